@@ -1,0 +1,34 @@
+.PHONY: help bench bench-full test test-integration lint format typecheck
+.DEFAULT_GOAL := help
+
+WEIR := node bin/weir.js
+TSX := node --import tsx
+DEPS := node_modules/.package-lock.json
+
+help: ## List these commands
+	@grep -hE '^[a-z-]+:.*## ' Makefile | awk -F ':.*## ' '{ printf "make %-18s%s\n", $$1, $$2 }'
+
+$(DEPS): package.json package-lock.json
+	npm ci --include=dev
+	@touch $@
+
+bench: $(DEPS) ## Run the benchmarks on a short plan, within four minutes (ARGS="Row -f 1")
+	$(WEIR) bench --short $(ARGS)
+
+bench-full: $(DEPS) ## Run every benchmark on its full plan (ARGS as above)
+	$(WEIR) bench $(ARGS)
+
+test: $(DEPS) ## Run the tests that need no server or browser (ARGS=REGEX picks files)
+	@$(TSX) testing/run_tests.ts $(ARGS)
+
+test-integration: $(DEPS) ## Run the tests that need servers or a browser (.ci/run installs them)
+	@$(TSX) testing/run_tests.ts --integration $(ARGS)
+
+lint: $(DEPS) ## Lint all code and check its format
+	npx biome check --error-on-warnings
+
+format: $(DEPS) ## Format all code
+	npx biome check --write
+
+typecheck: $(DEPS) ## Check the source's types
+	npx tsc

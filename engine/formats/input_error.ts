@@ -1,0 +1,9 @@
+/** A fault in what the user gave us. Tools print its message alone, with no stack trace, and exit with 2. */
+export class InputError extends Error {
+  override name = "InputError";
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(thrown: unknown): string {
+  return thrown instanceof Error ? thrown.message : String(thrown);
+}

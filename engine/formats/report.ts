@@ -1,0 +1,117 @@
+import * as v from "valibot";
+import { header } from "./stored.ts";
+
+const finite = v.pipe(v.number(), v.finite());
+const maybeNumber = v.nullish(finite, null);
+const maybeText = v.nullish(v.string(), null);
+
+/** What the judge needs of any measurement, wherever it came from. */
+const metric = {
+  unit: v.string(),
+  direction: v.picklist(["higher", "lower"]),
+  score: v.nullable(finite),
+  /** 95%, from the spread between forks. */
+  interval: v.nullish(v.tuple([finite, finite]), null),
+  /** One value for each measured iteration, by fork. Empty where another tool kept only a summary. */
+  forks: v.array(v.array(finite)),
+  /** Stands in for `forks` where the samples were not kept. */
+  summary: v.nullish(v.object({ count: finite, standard_deviation: finite }), null),
+};
+const metricSchema = v.object(metric);
+
+const warningSchema = v.object({ code: v.string(), message: v.string() });
+
+/** What one fork saw beside its scores, for each measured iteration: the evidence for why a result is unstable. */
+const forkEvidenceSchema = v.object({
+  warmup_scores: v.array(finite),
+  wall_ms: v.array(finite),
+  cpu_ms: v.array(finite),
+  gc_ms: v.array(finite),
+  /** Time for which the fork's main thread was ready to run and had no core. */
+  run_queue_ms: v.array(maybeNumber),
+  /** Cores that other processes and the hypervisor used. */
+  other_load_cores: v.array(maybeNumber),
+  deoptimisations: v.array(maybeNumber),
+});
+
+/** Medians over a pipeline's measured samples, and counts of them. */
+const pipelineSchema = v.object({
+  /** 0 when unpaced. */
+  offered_rate_rows_per_second: finite,
+  throughput_rows_per_second: maybeNumber,
+  cpu_time_ns_per_row: maybeNumber,
+  event_time_latency_p50_ms: maybeNumber,
+  event_time_latency_p95_ms: maybeNumber,
+  event_time_latency_p99_ms: maybeNumber,
+  event_time_latency_max_ms: maybeNumber,
+  latency_growth_ratio: maybeNumber,
+  backlog_growth_ms_per_second: maybeNumber,
+  samples: finite,
+  complete_samples: finite,
+  sustainable_samples: finite,
+  keeps_up_samples: finite,
+});
+
+export const resultSchema = v.object({
+  benchmark: v.string(),
+  params: v.record(v.string(), v.string()),
+  /** JMH's names: thrpt, avgt, sample, ss. */
+  mode: v.string(),
+  ...metric,
+  secondary: v.nullish(v.record(v.string(), metricSchema), {}),
+  warnings: v.nullish(v.array(warningSchema), []),
+  /** A failed result has no score and no forks. */
+  failure: v.nullish(v.object({ cause: v.string(), location: maybeText }), null),
+  /** The profiler that ran beside it. Such a score is never judged. */
+  profiled: maybeText,
+  threshold_percent: maybeNumber,
+  node_args: v.nullish(v.array(v.string()), null),
+  pipeline: v.nullish(pipelineSchema, null),
+  evidence: v.nullish(v.array(forkEvidenceSchema), null),
+});
+
+export const environmentSchema = v.object({
+  /** Whether the working tree had uncommitted changes. */
+  dirty: v.nullish(v.boolean(), null),
+  /** "node v20.20.2", "OpenJDK 64-Bit Server VM 21.0.2". */
+  runtime: maybeText,
+  v8: maybeText,
+  flags: v.nullish(v.array(v.string()), null),
+  platform: maybeText,
+  cpu_model: maybeText,
+  cores: maybeNumber,
+  cpu_quota_cores: maybeNumber,
+  memory_bytes: maybeNumber,
+  runner: maybeText,
+  /** One step of a fixed arithmetic loop, timed with the run: it moves with the host and not with the code. */
+  reference_loop_ns: maybeNumber,
+});
+
+export const reportSchema = v.object({
+  ...header("report", 1),
+  created_at: maybeText,
+  commit: maybeText,
+  environment: environmentSchema,
+  /** About the run as a whole: a short plan, an interrupt, a shift of the host. */
+  warnings: v.nullish(v.array(warningSchema), []),
+  results: v.array(resultSchema),
+});
+
+export type Metric = v.InferOutput<typeof metricSchema>;
+export type Warning = v.InferOutput<typeof warningSchema>;
+export type ForkEvidence = v.InferOutput<typeof forkEvidenceSchema>;
+export type PipelineSummary = v.InferOutput<typeof pipelineSchema>;
+export type Result = v.InferOutput<typeof resultSchema>;
+export type Environment = v.InferOutput<typeof environmentSchema>;
+export type Report = v.InferOutput<typeof reportSchema>;
+
+/** "Codec.decode (fields=8)": how a result is named wherever people read it. */
+export function labelOf({ benchmark, params }: Pick<Result, "benchmark" | "params">): string {
+  const settings = Object.entries(params).map(([name, value]) => `${name}=${value}`);
+  return settings.length === 0 ? benchmark : `${benchmark} (${settings.join(", ")})`;
+}
+
+/** The regular expression that selects just this benchmark. */
+export function selectorOf(benchmark: string): string {
+  return `^${benchmark.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+}

@@ -1,0 +1,60 @@
+// What a benchmark file declares. A fork loads this, so it imports nothing but types.
+
+export type Mode = "thrpt" | "avgt" | "sample" | "ss";
+export type TimeUnit = "ns" | "us" | "ms" | "s" | "min";
+export type ParamValue = string | number | boolean;
+export type ParamLists = Record<string, readonly ParamValue[]>;
+export type ParamsOf<Lists extends ParamLists> = { [Name in keyof Lists]: Lists[Name][number] };
+
+/** Lets a body report what the harness cannot see. */
+export interface Probe {
+  /** Counts this invocation as having taken this long, in place of the harness's own reading. */
+  duration(nanoseconds: number): void;
+  /** A secondary metric. An iteration's value is the mean of what it reported. Lower is better unless said otherwise. */
+  metric(name: string, value: number, unit: string, direction?: "higher" | "lower"): void;
+  /**
+   * Keeps a JSON file in this subfolder of the run, with `benchmark`, `params`, `fork`, `iteration` and `warmup` added.
+   * A `pipeline_sample` also gives the result its pipeline figures, and makes it count as a pipeline.
+   */
+  file(folder: string, content: object): void;
+}
+
+/** How long to measure. Flags override it. */
+export interface Plan {
+  forks: number;
+  warmupIterations: number;
+  iterations: number;
+  warmupTimeMs: number;
+  iterationTimeMs: number;
+  /** How far past its time an iteration or a hook may run before it counts as hung. */
+  timeoutMs: number;
+}
+
+export interface Options<Lists extends ParamLists = ParamLists> extends Partial<Plan> {
+  /** Each combination of these values is measured apart. */
+  params?: Lists;
+  /** Operations in a unit of time (`thrpt`, the default), mean time (`avgt`), its distribution, or one call. */
+  mode?: Mode | "throughput" | "average" | "single_shot";
+  /** The unit of time (default `s` for throughput, else `ns`). A score's whole unit, such as `ops/ms`, also does. */
+  unit?: TimeUnit | `${string}/${string}`;
+  operationsPerInvocation?: number | ((params: ParamsOf<Lists>) => number);
+  nodeArgs?: string[];
+  /** The smallest change that matters for this benchmark, in percent. */
+  threshold?: number;
+  /** It keeps working between invocations, so two of its forks are never alive at once. */
+  background?: boolean;
+}
+
+type Awaitable<T> = T | Promise<T>;
+
+export interface Definition<Lists extends ParamLists = ParamLists, State = unknown, Input = unknown, Output = unknown>
+  extends Options<Lists> {
+  /** Once in each fork. Without it, the state is the parameters. */
+  setup?(params: ParamsOf<Lists>): Awaitable<State>;
+  /** Before each invocation, untimed. It returns what that one call gets. */
+  beforeEach?(state: State): Awaitable<Input>;
+  run(input: Input, probe: Probe): Awaitable<Output>;
+  /** On the first result and the last of each iteration, untimed. `false` or a throw fails the benchmark. */
+  check?(result: Output, state: State): unknown;
+  teardown?(state: State): unknown;
+}
