@@ -1,0 +1,129 @@
+// The snapshot that every watched system gives. A recording is a header line and then one snapshot a line.
+// Counters run from the job's start, so that any two snapshots give a rate and nobody has to reset anything.
+import * as v from "valibot";
+import { header } from "./stored.ts";
+
+/** Left out, NaN or infinite all mean that the system did not say. */
+const measure = v.pipe(
+  v.nullish(v.union([v.number(), v.nan()], "a number or null is needed"), null),
+  v.transform((value) => (Number.isFinite(value) ? value : null)),
+);
+const words = v.nullish(v.string(), null);
+
+const subtask = v.object({
+  rows_in: measure,
+  rows_out: measure,
+  /** Counter: wall time in this operator's own code, awaited promises included, fused neighbours not. */
+  busy_ms: measure,
+  /** Counters of the thread, the same for all operators fused on it: waiting for input, and for room downstream. */
+  idle_ms: measure,
+  backpressured_ms: measure,
+  /** Rows in its state or buffers now, and rows waiting in its input channels. */
+  held_rows: measure,
+  queued_rows: measure,
+  state_bytes: measure,
+  /** Event time, for operators that keep it. */
+  watermark_ms: measure,
+  late_rows: measure,
+  cache_lookups: measure,
+  cache_misses: measure,
+});
+
+const operator = v.object({
+  name: v.string(),
+  /** "source", "sink", "merge", "join" and "gather" mean something to the rules. Any other word is only shown. */
+  kind: v.string(),
+  inputs: v.optional(v.array(v.string()), []),
+  /** Operators that share their threads share this name. */
+  chain: v.string(),
+  /** What its input is partitioned by. */
+  key: words,
+  /** Counters, in the order of `inputs`. Needed only where there are several. */
+  rows_by_input: v.nullish(v.array(measure), null),
+  /** Of a paced source: how long ago its next row fell due, the rows overdue, and the rate asked of it. */
+  lag_ms: measure,
+  lag_rows: measure,
+  offered_rows_per_second: measure,
+  /** The system's own count, where `subtasks` holds only their sum. */
+  parallelism: measure,
+  subtasks: v.array(subtask),
+});
+
+const checkpoints = v.object({
+  completed: measure,
+  failed: measure,
+  /** The cause of the latest failure. */
+  failure: words,
+  barriers_in_flight: measure,
+  /** Of the latest complete checkpoint, or the age of the oldest in flight if that is greater. */
+  barrier_latency_ms: measure,
+  /** The phases and size of the latest complete checkpoint. */
+  travel_ms: measure,
+  alignment_ms: measure,
+  snapshot_ms: measure,
+  persistence_ms: measure,
+  size_bytes: measure,
+});
+
+const process = v.object({
+  name: v.string(),
+  role: v.optional(v.picklist(["compute", "compaction", "other"]), "compute"),
+  /** Counter, over all its threads. */
+  cpu_ms: measure,
+  cores: measure,
+  resident_bytes: measure,
+  /** What counts against its memory, and that memory whole, before 30% is reserved. */
+  memory_used_bytes: measure,
+  memory_total_bytes: measure,
+  threads: v.optional(v.array(v.object({ name: v.string(), cpu_ms: measure })), []),
+});
+
+/** Of state on disk, summed over all stores. Meta is index and filter blocks. */
+const storage = v.object({
+  block_lookups: measure,
+  block_misses: measure,
+  meta_lookups: measure,
+  meta_misses: measure,
+  pending_compaction_bytes: measure,
+  compaction_cores: measure,
+});
+
+/** A traced row's way from its due time to the sink. Each stage has the time since the stage before. */
+const trace = v.object({ row: v.number(), stages: v.array(v.object({ name: v.string(), ms: v.number() })) });
+
+export const snapshotSchema = v.object({
+  /** Milliseconds since 1970 at which the counters were read. */
+  time_ms: v.pipe(v.number(), v.minValue(0), v.maxValue(8e15)),
+  system: v.picklist(["weir", "flink", "risingwave"]),
+  job: v.string(),
+  status: v.optional(v.picklist(["running", "restarting", "finished", "failed"]), "running"),
+  restarts: measure,
+  /** The cause of the latest restart or failure. */
+  failure: words,
+  /** Upstream first. */
+  operators: v.array(operator),
+  /** From due time to sink, over about the last second. */
+  latency_p50_ms: measure,
+  latency_p99_ms: measure,
+  checkpoints: v.optional(checkpoints, {}),
+  processes: v.optional(v.array(process), []),
+  storage: v.optional(storage, {}),
+  /** The latest hundred or so. Successive snapshots may repeat a row. */
+  traces: v.optional(v.array(trace), []),
+});
+
+export const recordingHeaderSchema = v.object({ ...header("recording", 1), source: v.string() });
+
+export type Snapshot = v.InferOutput<typeof snapshotSchema>;
+export type OperatorSnapshot = Snapshot["operators"][number];
+export type SubtaskSnapshot = OperatorSnapshot["subtasks"][number];
+
+/** A snapshot in which whatever is unknown may be left out. */
+export type SnapshotInput = v.InferInput<typeof snapshotSchema>;
+export type OperatorInput = SnapshotInput["operators"][number];
+export type SubtaskInput = OperatorInput["subtasks"][number];
+
+/** Puts null wherever the system said nothing. */
+export function completeSnapshot(input: SnapshotInput): Snapshot {
+  return v.parse(snapshotSchema, input);
+}
