@@ -1,0 +1,44 @@
+import * as v from "valibot";
+import { header } from "./stored.ts";
+
+const finite = v.pipe(v.number(), v.finite());
+const maybeNumber = v.nullish(finite, null);
+const maybeFlag = v.nullish(v.boolean(), null);
+
+/** What one run of a pipeline showed. An unpaced run has no latency, so those fields and both judgements are null. */
+export const pipelineSampleSchema = v.object({
+  ...header("pipeline_sample", 1),
+  processed_rows: finite,
+  /** Null where the number of results cannot be known beforehand, as behind a filter. */
+  expected_rows: maybeNumber,
+  complete: v.boolean(),
+  checksum: maybeNumber,
+  /** 0 when unpaced. */
+  offered_rate_rows_per_second: finite,
+  throughput_rows_per_second: maybeNumber,
+  cpu_time_ns_per_row: maybeNumber,
+  event_time_latency_p50_ms: maybeNumber,
+  event_time_latency_p95_ms: maybeNumber,
+  event_time_latency_p99_ms: maybeNumber,
+  event_time_latency_max_ms: maybeNumber,
+  first_half_p99_ms: maybeNumber,
+  second_half_p99_ms: maybeNumber,
+  latency_growth_ratio: maybeNumber,
+  latency_percentiles_clamped: v.boolean(),
+  latency_overflow_rows: finite,
+  /** Latency by percentile, out into the tail, for drawing. */
+  latency_percentiles: v.nullish(v.array(v.object({ percentile: finite, latency_ms: finite })), []),
+  sustainable: maybeFlag,
+  backlog_growth_ms_per_second: maybeNumber,
+  keeps_up: maybeFlag,
+  driver_limited: v.boolean(),
+
+  // Added by the harness to a benchmark's samples.
+  benchmark: v.optional(v.string()),
+  params: v.optional(v.record(v.string(), v.union([v.string(), v.number(), v.boolean()]))),
+  fork: v.optional(finite),
+  iteration: v.optional(finite),
+  warmup: v.optional(v.boolean()),
+});
+
+export type PipelineSample = v.InferOutput<typeof pipelineSampleSchema>;

@@ -1,0 +1,107 @@
+import { countLatency, createCounts, type LatencyCounts } from "./latency_counts.ts";
+
+const STRETCHES = 64;
+/** Each stretch of the run has three sums: rows, due times and latencies. */
+const SUMS = 3;
+
+/** What one sink saw. It has a fixed size (about 280 KB), and can be posted to another thread as it is. */
+export interface Arrivals {
+  rows: number;
+  firstUs: number;
+  /** The rows that came at `firstUs`. They took no part of the time from the first row to the last. */
+  firstRows: number;
+  lastUs: number;
+  maxLatencyUs: number;
+  /** The first index of the second half; infinite when the run's length was not known. */
+  halfway: number;
+  halves: [LatencyCounts, LatencyCounts];
+  /** How many indexes a stretch spans: a power of two, doubled whenever the run outgrows the stretches. */
+  stretchRows: number;
+  stretches: Float64Array;
+}
+
+function doubleStretches(arrivals: Arrivals): void {
+  const narrow = arrivals.stretches.slice();
+  arrivals.stretches.fill(0);
+  for (let at = 0; at < narrow.length; at++) {
+    arrivals.stretches[Math.floor(at / SUMS / 2) * SUMS + (at % SUMS)] += narrow[at];
+  }
+  arrivals.stretchRows *= 2;
+}
+
+/** One for each thread that receives rows. All times are on one clock, in microseconds. */
+export class LatencyRecorder {
+  readonly arrivals: Arrivals;
+
+  /** `offeredRows` is the number of rows in the whole run, over all threads, or null if that is not known. */
+  constructor(offeredRows: number | null) {
+    this.arrivals = {
+      rows: 0,
+      firstUs: Number.POSITIVE_INFINITY,
+      firstRows: 0,
+      lastUs: Number.NEGATIVE_INFINITY,
+      maxLatencyUs: 1,
+      halfway: (offeredRows ?? Number.POSITIVE_INFINITY) / 2,
+      halves: [createCounts(), createCounts()],
+      stretchRows: 1,
+      stretches: new Float64Array(STRETCHES * SUMS),
+    };
+  }
+
+  /** Call this once for each batch, paced or not. */
+  arrived(rows: number, atUs: number): void {
+    if (rows === 0) return;
+    const { arrivals } = this;
+    if (arrivals.rows === 0) arrivals.firstUs = atUs;
+    if (atUs === arrivals.firstUs) arrivals.firstRows += rows;
+    arrivals.rows += rows;
+    arrivals.lastUs = atUs;
+  }
+
+  /** Call this for each row of a paced run. It allocates nothing. */
+  record(index: number, dueUs: number, atUs: number): void {
+    const { arrivals } = this;
+    const latencyUs = atUs - dueUs;
+    countLatency(arrivals.halves[index < arrivals.halfway ? 0 : 1], latencyUs);
+    if (latencyUs > arrivals.maxLatencyUs) arrivals.maxLatencyUs = latencyUs;
+    while (index >= arrivals.stretchRows * STRETCHES) doubleStretches(arrivals);
+    const at = ((index / arrivals.stretchRows) | 0) * SUMS;
+    const { stretches } = arrivals;
+    stretches[at]++;
+    stretches[at + 1] += dueUs;
+    stretches[at + 2] += latencyUs;
+  }
+}
+
+function addTo(sums: Float64Array, more: Float64Array): void {
+  for (let at = 0; at < sums.length; at++) sums[at] += more[at];
+}
+
+/** What one sink would have seen in place of these. */
+export function mergeArrivals(parts: Arrivals[]): Arrivals {
+  const all = new LatencyRecorder(null).arrivals;
+  all.stretchRows = Math.max(1, ...parts.map((part) => part.stretchRows));
+  for (const part of parts) {
+    if (part.firstUs < all.firstUs) Object.assign(all, { firstUs: part.firstUs, firstRows: 0 });
+    if (part.firstUs === all.firstUs) all.firstRows += part.firstRows;
+    all.rows += part.rows;
+    all.lastUs = Math.max(all.lastUs, part.lastUs);
+    all.maxLatencyUs = Math.max(all.maxLatencyUs, part.maxLatencyUs);
+    all.halfway = part.halfway;
+    for (const half of [0, 1]) addTo(all.halves[half], part.halves[half]);
+    const widened = { ...part, stretches: part.stretches.slice() };
+    while (widened.stretchRows < all.stretchRows) doubleStretches(widened);
+    addTo(all.stretches, widened.stretches);
+  }
+  return all;
+}
+
+/** The mean due time and mean latency of each stretch that had rows, in order. */
+export function latencyByStretch({ stretches }: Arrivals): { dueUs: number; latencyUs: number }[] {
+  const points = [];
+  for (let at = 0; at < stretches.length; at += SUMS) {
+    const rows = stretches[at];
+    if (rows > 0) points.push({ dueUs: stretches[at + 1] / rows, latencyUs: stretches[at + 2] / rows });
+  }
+  return points;
+}
