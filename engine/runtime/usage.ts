@@ -1,0 +1,71 @@
+// What processes and threads use, from Linux's /proc. Elsewhere each answer is null or empty.
+import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { basename } from "node:path";
+
+/** /proc counts in ticks of 10 ms on every architecture that Node supports. */
+const TICK_MS = 10;
+
+/** Undefined also when the process ended between two reads. */
+function attempt<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
+export function readSystemFile(path: string): string | undefined {
+  return attempt(() => readFileSync(path, "utf8"));
+}
+
+function threadsOf(pid: number): string[] {
+  return attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+}
+
+export function childrenOf(pid: number): number[] {
+  const lists = threadsOf(pid).map((thread) => readSystemFile(`/proc/${pid}/task/${thread}/children`) ?? "");
+  return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
+}
+
+export interface Usage {
+  cpuMs: number;
+  /** The part of `cpuMs` that its descendants used, living or ended. */
+  childrenCpuMs: number;
+  residentBytes: number;
+}
+
+/** A process together with its descendants. */
+export function treeUsage(pid: number): Usage | null {
+  const stat = readSystemFile(`/proc/${pid}/stat`);
+  if (stat === undefined) return null;
+  const [user, system, endedUser, endedSystem] = stat.split(") ").at(-1)?.split(" ").slice(11, 15).map(Number) ?? [];
+  let childrenCpuMs = (endedUser + endedSystem) * TICK_MS;
+  let residentBytes = Number(/VmRSS:\s+(\d+)/.exec(readSystemFile(`/proc/${pid}/status`) ?? "")?.[1] ?? 0) * 1024;
+  for (const child of childrenOf(pid).map(treeUsage)) {
+    childrenCpuMs += child?.cpuMs ?? 0;
+    residentBytes += child?.residentBytes ?? 0;
+  }
+  return { cpuMs: (user + system) * TICK_MS + childrenCpuMs, childrenCpuMs, residentBytes };
+}
+
+/** The system's id of the calling thread: a key of `cpuMsByThread`. */
+export function systemThreadId(): number | null {
+  return attempt(() => Number(basename(readlinkSync("/proc/thread-self")))) ?? null;
+}
+
+export function cpuMsByThread(pid: number = process.pid): Map<number, number> {
+  const cpuMs = (thread: string): number =>
+    Number.parseInt(readSystemFile(`/proc/${pid}/task/${thread}/schedstat`) ?? "0", 10) / 1e6;
+  return new Map(threadsOf(pid).map((thread) => [Number(thread), cpuMs(thread)]));
+}
+
+/** CPU time that the whole machine has used, or lost to its hypervisor. */
+export function hostBusyMs(): number | null {
+  const ticks = /^cpu +(.*)/
+    .exec(readSystemFile("/proc/stat") ?? "")?.[1]
+    .split(" ")
+    .map(Number);
+  if (ticks === undefined) return null;
+  const [user, nice, system, , , interrupts, softInterrupts, stolen] = ticks;
+  return (user + nice + system + interrupts + softInterrupts + stolen) * TICK_MS;
+}
