@@ -10,6 +10,8 @@ export interface Axis {
   label: string;
   /** "time" takes milliseconds since 1970. */
   scale?: "linear" | "log" | "time" | "category";
+  /** Fits a vertical axis to the data. Without it, the axis begins at zero. */
+  zoom?: boolean;
 }
 
 export interface Series {
@@ -49,4 +51,34 @@ export interface Document {
   blocks: Block[];
   /** Makes a served page reload itself. */
   refreshSeconds?: number;
+}
+
+/** A table from titles and rows. A title that begins with ">" heads a column of numbers, aligned right. */
+export function table(titles: string[], rows: string[][]): Table {
+  const columns = titles.map((title): Table["columns"][number] =>
+    title.startsWith(">") ? { title: title.slice(1), align: "right" } : { title },
+  );
+  return { type: "table", columns, rows };
+}
+
+/** The blocks under a heading, or nothing when there are none. */
+export function section(heading: string, blocks: Block[]): Block[] {
+  const filled = blocks.filter((block) => block.type !== "table" || block.rows.length > 0);
+  return filled.length === 0 ? [] : [{ type: "heading", text: heading }, ...filled];
+}
+
+/** The blocks that text can show: no charts, and no heading that had only charts under it. */
+export function withoutCharts(blocks: Block[]): Exclude<Block, { type: "chart" }>[] {
+  const rest = blocks.filter((block) => block.type !== "chart");
+  return rest.filter((block, at) => block.type !== "heading" || (rest[at + 1]?.type ?? "heading") !== "heading");
+}
+
+export const NOTE_LABELS = { info: "Note", warning: "Warning", alarm: "Alarm" } as const;
+
+/** A link may lead to the web or to a file beside the report, but may not run a script. */
+export function safeHref(href: string): string {
+  const web = /^https?:\/\//i.test(href);
+  return href.replace(web ? /[\s<>"()\\]/g : /[\s<>"()\\:]/g, (char) =>
+    "()".includes(char) ? `%${char.charCodeAt(0).toString(16)}` : encodeURIComponent(char),
+  );
 }

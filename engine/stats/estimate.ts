@@ -1,0 +1,69 @@
+// A score and its interval. The fork is the unit: iterations in one process share its JIT and heap luck.
+import { createRequire } from "node:module";
+
+interface StudentT {
+  inv(probability: number, degreesOfFreedom: number): number;
+  cdf(t: number, degreesOfFreedom: number): number;
+}
+
+// jstat has no types of its own.
+const { studentt }: { studentt: StudentT } = createRequire(import.meta.url)("jstat");
+
+// Beyond this the t distribution is the normal one to four digits, and jstat's continued fraction loses accuracy.
+const MAX_DEGREES_OF_FREEDOM = 20_000;
+
+export type Interval = [low: number, high: number];
+
+export function sum(values: readonly number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+export function mean(values: readonly number[]): number {
+  return sum(values) / values.length;
+}
+
+/** The sample variance: NaN for fewer than two values. */
+export function variance(values: readonly number[]): number {
+  const centre = mean(values);
+  return sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1);
+}
+
+/** How many standard errors an interval reaches to each side, at a level such as 0.95. */
+export function criticalT(level: number, degreesOfFreedom: number): number {
+  return -studentt.inv((1 - level) / 2, Math.min(degreesOfFreedom, MAX_DEGREES_OF_FREEDOM));
+}
+
+/** The chance of a t statistic at least this far from zero, on either side. */
+export function twoSidedP(t: number, degreesOfFreedom: number): number {
+  if (Number.isNaN(t)) return 1;
+  if (Math.abs(t) > 1e7) return 0;
+  return 2 * studentt.cdf(-Math.abs(t), Math.min(degreesOfFreedom, MAX_DEGREES_OF_FREEDOM));
+}
+
+/** One number for each fork that measured anything. */
+export function forkMeans(forks: readonly (readonly number[])[]): number[] {
+  return forks.filter((fork) => fork.length > 0).map(mean);
+}
+
+/**
+ * The mean of the forks' means, with a 95% interval from their spread on logarithms.
+ * One fork gives no interval, since it cannot show how far another would differ.
+ */
+export function estimate(forks: readonly (readonly number[])[]): { score: number | null; interval: Interval | null } {
+  const means = forkMeans(forks);
+  if (means.length < 2) return { score: means[0] ?? null, interval: null };
+  const score = mean(means);
+  const reach = (values: number[]): number =>
+    criticalT(0.95, values.length - 1) * Math.sqrt(variance(values) / values.length);
+  // A count of allocations can be zero, which has no logarithm.
+  if (means.some((value) => value <= 0)) return { score, interval: [score - reach(means), score + reach(means)] };
+  const factor = Math.exp(reach(means.map(Math.log)));
+  return { score, interval: Number.isFinite(score * factor) ? [score / factor, score * factor] : null };
+}
+
+/** The standard deviation of all iterations as a share of their mean: 0.05 is 5%. */
+export function coefficientOfVariation(forks: readonly (readonly number[])[]): number | null {
+  const values = forks.flat();
+  const share = Math.sqrt(variance(values)) / Math.abs(mean(values));
+  return values.length > 1 && Number.isFinite(share) ? share : null;
+}

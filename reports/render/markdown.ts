@@ -1,0 +1,55 @@
+// GitHub's flavour of Markdown, as job summaries and pull requests show it.
+import { type Block, type Document, NOTE_LABELS, safeHref, type Table, withoutCharts } from "./document.ts";
+import { oneLine, printable } from "./terminal.ts";
+
+// Only what could become markup is escaped, so that the file also reads well as plain text:
+// an underscore inside a word is no emphasis, and brackets are no link unless a target follows.
+const MARKUP = /[\\`*|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])|\](?=[(:[])|&(?=#?\w+;)/gu;
+
+function escaped(text: string): string {
+  return oneLine(text).replace(MARKUP, "\\$&").replaceAll("<", "&lt;");
+}
+
+/** At the start of a line, more characters have a meaning. */
+function paragraph(text: string): string {
+  return escaped(text)
+    .trim()
+    .replace(/^[#>+=-]/, "\\$&")
+    .replace(/^(\d+)([.)]) /, "$1\\$2 ");
+}
+
+function tableText({ columns, rows }: Table): string {
+  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+  return [
+    line(columns.map(({ title }) => escaped(title))),
+    line(columns.map(({ align }) => (align === "right" ? "--:" : "---"))),
+    ...rows.map((row) => line(row.map(escaped))),
+  ].join("\n");
+}
+
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+function blockText(block: Exclude<Block, { type: "chart" }>): string {
+  switch (block.type) {
+    case "heading":
+      return `## ${escaped(block.text)}`;
+    case "text":
+      return paragraph(block.text);
+    case "note":
+      return `> **${NOTE_LABELS[block.level]}:** ${block.text.split("\n").map(paragraph).join("  \n> ")}`;
+    case "code":
+      return fenced(printable(block.text));
+    case "link":
+      return `[${escaped(block.text.replace(/[[\]]/g, " "))}](${safeHref(block.href)})`;
+    case "table":
+      return tableText(block);
+  }
+}
+
+export function toMarkdown({ title, blocks }: Document): string {
+  return `${[`# ${escaped(title)}`, ...withoutCharts(blocks).map(blockText)].join("\n\n")}\n`;
+}
