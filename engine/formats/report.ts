@@ -58,6 +58,8 @@ export const resultSchema = v.object({
   /** JMH's names: thrpt, avgt, sample, ss. */
   mode: v.string(),
   ...metric,
+  /** In sample mode: each iteration's durations as [value, count], by fork. */
+  histograms: v.optional(v.array(v.array(v.array(v.tuple([finite, finite]))))),
   secondary: v.nullish(v.record(v.string(), metricSchema), {}),
   warnings: v.nullish(v.array(warningSchema), []),
   /** A failed result has no score and no forks. */

@@ -12,6 +12,8 @@ export interface Probe {
   duration(nanoseconds: number): void;
   /** A secondary metric. An iteration's value is the mean of what it reported. Lower is better unless said otherwise. */
   metric(name: string, value: number, unit: string, direction?: "higher" | "lower"): void;
+  /** Counts things done, such as "rows". They become a secondary metric, in so many a second. */
+  count(noun: string, amount: number): void;
   /**
    * Keeps a JSON file in this subfolder of the run, with `benchmark`, `params`, `fork`, `iteration` and `warmup` added.
    * A `pipeline_sample` also gives the result its pipeline figures, and makes it count as a pipeline.
@@ -30,14 +32,22 @@ export interface Plan {
   timeoutMs: number;
 }
 
-export interface Options<Lists extends ParamLists = ParamLists> extends Partial<Plan> {
+/** The values that `-p` may give a parameter. */
+export type Limit = { min?: number; max?: number; whole?: boolean } | readonly string[];
+
+export interface Options<Lists extends ParamLists = ParamLists, State = unknown> extends Partial<Plan> {
   /** Each combination of these values is measured apart. */
   params?: Lists;
+  limits?: Record<string, Limit>;
+  /** Values that replace those of `params` under `--short`. */
+  shortParams?: ParamLists;
+  /** `false` leaves it out under `--short`, unless a selector picks it. */
+  short?: boolean;
   /** Operations in a unit of time (`thrpt`, the default), mean time (`avgt`), its distribution, or one call. */
   mode?: Mode | "throughput" | "average" | "single_shot";
   /** The unit of time (default `s` for throughput, else `ns`). A score's whole unit, such as `ops/ms`, also does. */
   unit?: TimeUnit | `${string}/${string}`;
-  operationsPerInvocation?: number | ((params: ParamsOf<Lists>) => number);
+  operationsPerInvocation?: number | ((params: ParamsOf<Lists>, state: State) => number);
   nodeArgs?: string[];
   /** The smallest change that matters for this benchmark, in percent. */
   threshold?: number;
@@ -45,10 +55,14 @@ export interface Options<Lists extends ParamLists = ParamLists> extends Partial<
   background?: boolean;
 }
 
-type Awaitable<T> = T | Promise<T>;
+export type Awaitable<T> = T | Promise<T>;
 
-export interface Definition<Lists extends ParamLists = ParamLists, State = unknown, Input = unknown, Output = unknown>
-  extends Options<Lists> {
+export interface Definition<
+  Lists extends ParamLists = ParamLists,
+  State = ParamsOf<Lists>,
+  Input = State,
+  Output = unknown,
+> extends Options<Lists, State> {
   /** Once in each fork. Without it, the state is the parameters. */
   setup?(params: ParamsOf<Lists>): Awaitable<State>;
   /** Before each invocation, untimed. It returns what that one call gets. */

@@ -1,0 +1,151 @@
+// The measuring loop. A fork runs one benchmark, so V8 sees one body here and inlines it, as a caller would.
+import type { Definition, Mode, Probe } from "./definition.ts";
+import { Recorder } from "./probe.ts";
+import type { Hook, IterationEnd, Slice } from "./protocol.ts";
+
+// Taken before the benchmark loads, since it may install fake timers.
+const { setImmediate } = globalThis;
+const nowMs = performance.now.bind(performance);
+
+/** Long enough to hide two readings of the clock, and short enough to end a slice on time. */
+const BATCH_MS = 0.2;
+/** The event loop gets a turn this often, so that work which a body defers is done, and counted. */
+const TURN_MS = 10;
+
+type Run = Definition["run"];
+
+/** Results go where V8 must assume that they are read. A number has its own place, since boxing it would allocate. */
+const numberSink = new Float64Array(1);
+
+/** New for each batch: storing into an old object would cost a write barrier on each call. */
+interface Holder {
+  result: unknown;
+}
+
+/** Returns the calls made: fewer than `count` if one gave a promise. The input alternates so that no call is hoisted. */
+function callBatch(run: Run, inputs: unknown[], probe: Probe, holder: Holder, count: number): number {
+  for (let call = 1; call < count; call++) {
+    const result = run(inputs[call & 1] as never, probe);
+    if (typeof result === "number") numberSink[0] = result;
+    else {
+      holder.result = result;
+      if (result instanceof Promise) return call;
+    }
+  }
+  holder.result = run(inputs[0] as never, probe);
+  return count;
+}
+
+async function awaitBatch(run: Run, input: unknown, probe: Probe, holder: Holder, count: number): Promise<void> {
+  for (let call = 0; call < count; call++) holder.result = await run(input as never, probe);
+}
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return typeof (value as PromiseLike<unknown> | undefined)?.then === "function";
+}
+
+/** A stream or a generator has done none of its work when it is returned. */
+function isUnstarted(value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  if ("pipe" in value && "on" in value)
+    return !("destroyed" in value && value.destroyed) && !("readableEnded" in value && value.readableEnded);
+  return (
+    /^\[object ((Async)?Generator|(Readable|Writable|Transform|\w+ompression|Text\w+)Stream)]$/.test(
+      Object.prototype.toString.call(value),
+    ) ||
+    "getReader" in Object(Reflect.get(value, "readable")) ||
+    "getReader" in value
+  );
+}
+
+export class Loop {
+  readonly probe = new Recorder();
+  /** The hook that is running, for a failure's report. */
+  hook: Hook = "run";
+  kind: IterationEnd["loop"];
+  readonly #definition: Definition;
+  readonly #inputs: unknown[];
+  readonly #sampled: boolean;
+  #holder: Holder = { result: undefined };
+  #batchSize = 1;
+  #checkedFirst = false;
+  #unchecked = false;
+
+  constructor(definition: Definition, state: unknown, mode: Mode) {
+    this.#definition = definition;
+    this.#inputs = [state, state];
+    this.#sampled = mode === "sample";
+    this.kind = definition.beforeEach !== undefined || mode === "sample" || mode === "ss" ? "clocked" : "sync";
+  }
+
+  async slice(durationMs: number): Promise<Pick<Slice, "invocations" | "timedNs" | "timedShare" | "reported">> {
+    const { probe } = this;
+    const { run, beforeEach } = this.#definition;
+    const startMs = nowMs();
+    let turnAtMs = startMs + TURN_MS;
+    let invocations = 0;
+    let clockedMs = 0;
+    let timedNs = 0;
+    let reported = false;
+    for (let done = false; !done; ) {
+      let input = this.#inputs[0];
+      if (beforeEach !== undefined) {
+        this.hook = "beforeEach";
+        input = beforeEach(input as never);
+        if (isThenable(input)) input = await input;
+      }
+      this.hook = "run";
+      const holder: Holder = { result: undefined };
+      this.#holder = holder;
+      let calls = this.#batchSize;
+      const fromMs = nowMs();
+      if (this.kind === "clocked") holder.result = run(input as never, probe);
+      else if (this.kind === "sync") calls = callBatch(run, this.#inputs, probe, holder, calls);
+      else await awaitBatch(run, input, probe, holder, calls);
+      if (isThenable(holder.result)) {
+        holder.result = await holder.result;
+        if (this.kind === "sync") this.kind = "async";
+      }
+      let toMs = nowMs();
+      done = toMs - startMs >= durationMs;
+      if (this.kind !== "clocked") {
+        this.#batchSize = Math.max(1, Math.min(calls * 2, Math.floor((calls * BATCH_MS) / (toMs - fromMs))));
+      }
+      if (done || toMs >= turnAtMs) {
+        await new Promise((resolve) => setImmediate(resolve));
+        if (this.kind !== "clocked") toMs = nowMs();
+        turnAtMs = nowMs() + TURN_MS;
+      }
+      const batchNs = probe.reportedNs + (toMs - fromMs) * 1e6 * Math.max(0, 1 - probe.reports / calls);
+      if (this.#sampled) probe.sample(batchNs);
+      reported ||= probe.reports > 0;
+      probe.reportedNs = probe.reports = 0;
+      invocations += calls;
+      clockedMs += toMs - fromMs;
+      timedNs += batchNs;
+      this.#unchecked = true;
+      if (!this.#checkedFirst) await this.check();
+    }
+    return { invocations, timedNs, timedShare: clockedMs / (nowMs() - startMs), reported };
+  }
+
+  /** Checks the latest result, once. */
+  async check(): Promise<void> {
+    if (!this.#unchecked) return;
+    this.#unchecked = false;
+    this.#checkedFirst = true;
+    const { result } = this.#holder;
+    if (isUnstarted(result)) {
+      throw new Error(
+        "run returned a stream or a generator, so only its construction would be timed. " +
+          "Drain it inside run, or use streamBenchmark",
+      );
+    }
+    this.hook = "check";
+    if ((await this.#definition.check?.(result, this.#inputs[0] as never)) === false) {
+      const shown = (await import("node:util")).inspect(result, { depth: 1, breakLength: Infinity }).slice(0, 200);
+      throw new Error(`check returned false for the result ${shown}`);
+    }
+    this.hook = "run";
+  }
+}

@@ -1,0 +1,84 @@
+import type { Awaitable, Options, ParamLists, ParamsOf } from "./definition.ts";
+import { benchmark } from "./registry.ts";
+
+/** What came out of the stream. */
+export interface Drained {
+  /** Chunks or objects. */
+  rows: number;
+  /** The length of the chunks that were bytes or text. */
+  bytes: number;
+  last: unknown;
+}
+
+type Transformer =
+  | NodeJS.ReadWriteStream
+  | { readable: ReadableStream; writable: WritableStream }
+  | ((chunks: AsyncIterable<Buffer>) => AsyncIterable<unknown>);
+
+export interface StreamDefinition<Lists extends ParamLists>
+  extends Omit<Options<Lists>, "operationsPerInvocation" | "unit"> {
+  /** The bytes to send through. A function is called once in each fork. */
+  input: string | Uint8Array | ((params: ParamsOf<Lists>) => Awaitable<string | Uint8Array>);
+  /** Default 65,536, as from a file. */
+  chunkBytes?: number | ((params: ParamsOf<Lists>) => number);
+  /** Makes a fresh stream, untimed: a Node stream, a web stream or an async generator function. */
+  stream(params: ParamsOf<Lists>): Awaitable<Transformer>;
+  check?(drained: Drained, params: ParamsOf<Lists>): unknown;
+}
+
+/** Sends bytes in chunks through a fresh stream and drains it. The score is MB/s of input, with rows/s beside it. */
+export function streamBenchmark<Lists extends ParamLists = Record<never, never>>(
+  name: string,
+  { input, chunkBytes = 65536, stream, check, ...options }: StreamDefinition<Lists>,
+): void {
+  if (input === undefined || typeof stream !== "function") {
+    throw new Error(`streamBenchmark "${name}" needs input (bytes, text or a function) and stream (a function)`);
+  }
+  benchmark(name, {
+    ...options,
+    unit: "MB/s",
+    async setup(params) {
+      const bytes = Buffer.from(typeof input === "function" ? await input(params) : input);
+      const size = typeof chunkBytes === "function" ? chunkBytes(params) : chunkBytes;
+      if (bytes.length === 0 || !(size >= 1))
+        throw new Error("input must not be empty, and chunkBytes must be 1 or more");
+      return { params, bytes, size, node: await import("node:stream") };
+    },
+    operationsPerInvocation: (_, { bytes }) => bytes.length / 1e6,
+    async beforeEach({ params, bytes, size, node }) {
+      // A copy, since a stream may change its chunks in place.
+      const copy = Buffer.from(bytes);
+      const chunks = Array.from({ length: Math.ceil(copy.length / size) }, (_, at) =>
+        copy.subarray(at * size, (at + 1) * size),
+      );
+      return { chunks, node, subject: await stream(params) };
+    },
+    async run({ chunks, node, subject }, probe) {
+      const drained: Drained = { rows: 0, bytes: 0, last: undefined };
+      const take = (row: unknown): void => {
+        drained.rows++;
+        drained.last = row;
+        if (typeof row === "string" || row instanceof Uint8Array) drained.bytes += row.length;
+      };
+      if (typeof subject === "function") {
+        for await (const row of subject(node.Readable.from(chunks))) take(row);
+      } else if ("pipe" in subject) {
+        await new Promise((resolve, reject) => {
+          node.finished(subject.on("data", take), (error) => (error ? reject(error) : resolve(null)));
+          node.Readable.from(chunks).pipe(subject);
+        });
+      } else {
+        const source = new ReadableStream({
+          start(controller) {
+            for (const chunk of chunks) controller.enqueue(chunk);
+            controller.close();
+          },
+        });
+        await source.pipeThrough(subject).pipeTo(new WritableStream({ write: take }));
+      }
+      probe.count("rows", drained.rows);
+      return drained;
+    },
+    check: (drained, { params }) => check?.(drained, params),
+  });
+}
