@@ -1,0 +1,54 @@
+// Real servers on loopback, for the tests and the demos. Each ends with the process that started it.
+import { once } from "node:events";
+import { type AddressInfo, createServer } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { type Child, startProcess } from "../engine/runtime/process.ts";
+import { scratch } from "./project.ts";
+
+export async function freePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+/** Asks until the answer is truthy. Fails, with their output, when one of the processes ends or the time is up. */
+export async function waitFor<T>(
+  what: string,
+  ask: () => Promise<T> | T,
+  ...children: Child[]
+): Promise<NonNullable<T>> {
+  let ended = false;
+  void Promise.race(children.map((child) => child.exited)).then(() => (ended = true));
+  for (const deadlineMs = Date.now() + 120_000; !ended && Date.now() < deadlineMs; await sleep(100)) {
+    const answer = await ask();
+    if (answer) return answer;
+  }
+  throw new Error(`Gave up waiting for ${what}.\n${children.map((child) => child.outputTail()).join("\n")}`);
+}
+
+export interface Server {
+  /** Host and port. */
+  address: string;
+  stop(): Promise<unknown>;
+}
+
+async function startServer(command: string, args: string[], announcement: RegExp): Promise<Server> {
+  const child = startProcess(command, args, { env: { PATH: `${process.env.PATH}:/usr/sbin` } });
+  const what = `${command} (on Debian: apt-get install ${command})`;
+  const [, address] = await waitFor(what, () => announcement.exec(child.outputTail()), child);
+  return { address, stop: () => child.stop() };
+}
+
+/** With JetStream. `args` can add credentials or TLS. */
+export function startNats(...args: string[]): Promise<Server> {
+  const own = ["-a", "127.0.0.1", "-p", "-1", "-js", "-sd", scratch()];
+  return startServer("nats-server", [...own, ...args], /client connections on (\S+).*Server is ready/s);
+}
+
+/** librdkafka's mock cluster, which lives as long as the kcat that holds it. The broker named here is replaced. */
+export function startMockKafka(): Promise<Server> {
+  const args = ["-P", "-t", "idle", "-b", "127.0.0.1:1", "-X", "test.mock.num.brokers=1"];
+  return startServer("kcat", args, /replaced with (127\.0\.0\.1:\d+)/);
+}
