@@ -36,12 +36,13 @@ function changesPlot({ rows, threshold }: Form<"changes">): Plot.PlotOptions {
       grid: true,
       ticks: 8,
       tickFormat: (percent: number) => `${percent > 0 ? "+" : ""}${percent}%`,
-      label: `← worse   |   the band is ±${threshold}%   |   better →`,
+      label: `← worse   |   the band is the threshold   |   better →`,
       labelAnchor: "center",
       labelArrow: "none",
     },
     y: {
-      type: "point",
+      type: "band",
+      padding: 0,
       domain: data.map(({ y }) => y),
       tickFormat: (y: number) => labels[y],
       tickSize: 0,
@@ -49,7 +50,13 @@ function changesPlot({ rows, threshold }: Form<"changes">): Plot.PlotOptions {
     },
     color: { type: "identity" },
     marks: [
-      Plot.rectX([0], { x1: -threshold, x2: threshold, fill: "currentColor", fillOpacity: 0.09 }),
+      Plot.barX(data, {
+        y: "y",
+        x1: (row: Row) => within(-(row.threshold ?? threshold)),
+        x2: (row: Row) => within(row.threshold ?? threshold),
+        fill: "currentColor",
+        fillOpacity: 0.09,
+      }),
       Plot.ruleX([0], { strokeOpacity: 0.6 }),
       Plot.ruleY(data, {
         y: "y",

@@ -12,6 +12,8 @@ export interface Axis {
   scale?: "linear" | "log" | "time" | "category";
   /** Fits a vertical axis to the data. Without it, the axis begins at zero. */
   zoom?: boolean;
+  /** Labels only whole numbers, although points lie between them. */
+  whole?: boolean;
 }
 
 export interface Series {
@@ -27,7 +29,8 @@ export type Chart =
   | {
       form: "changes";
       threshold: number;
-      rows: { label: string; value: number; interval: [number, number] | null; verdict: string }[];
+      /** A row's own `threshold` replaces the chart's. */
+      rows: { label: string; value: number; interval: [number, number] | null; verdict: string; threshold?: number }[];
     }
   /** A job's graph. `load` runs from 0 to 1. */
   | {
@@ -44,7 +47,11 @@ export type Block =
   | { type: "link"; text: string; href: string }
   | Table
   /** Drawn on a page, and left out of terminal text and Markdown. */
-  | { type: "chart"; title: string; chart: Chart };
+  | { type: "chart"; title: string; chart: Chart }
+  /** Words about the charts, left out wherever they are. */
+  | { type: "caption"; text: string };
+
+export type TextBlock = Exclude<Block, { type: "chart" | "caption" }>;
 
 export interface Document {
   title: string;
@@ -68,8 +75,8 @@ export function section(heading: string, blocks: Block[]): Block[] {
 }
 
 /** The blocks that text can show: no charts, and no heading that had only charts under it. */
-export function withoutCharts(blocks: Block[]): Exclude<Block, { type: "chart" }>[] {
-  const rest = blocks.filter((block) => block.type !== "chart");
+export function withoutCharts(blocks: Block[]): TextBlock[] {
+  const rest = blocks.filter((block) => block.type !== "chart" && block.type !== "caption");
   return rest.filter((block, at) => block.type !== "heading" || (rest[at + 1]?.type ?? "heading") !== "heading");
 }
 

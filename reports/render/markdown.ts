@@ -1,5 +1,5 @@
 // GitHub's flavour of Markdown, as job summaries and pull requests show it.
-import { type Block, type Document, NOTE_LABELS, safeHref, type Table, withoutCharts } from "./document.ts";
+import { type Document, NOTE_LABELS, safeHref, type Table, type TextBlock, withoutCharts } from "./document.ts";
 import { oneLine, printable } from "./terminal.ts";
 
 // Only what could become markup is escaped, so that the file also reads well as plain text:
@@ -33,7 +33,7 @@ function fenced(text: string): string {
   return `${fence}\n${text.trimEnd()}\n${fence}`;
 }
 
-function blockText(block: Exclude<Block, { type: "chart" }>): string {
+function blockText(block: TextBlock): string {
   switch (block.type) {
     case "heading":
       return `## ${escaped(block.text)}`;

@@ -29,6 +29,7 @@ async function blockHtml(block: Block): Promise<string> {
     case "heading":
       return `<h2>${escapeHtml(block.text)}</h2>`;
     case "text":
+    case "caption":
       return `<p>${escapeHtml(block.text)}</p>`;
     case "note":
       return `<p class="note ${block.level}"><b>${NOTE_LABELS[block.level]}</b> ${escapeHtml(block.text)}</p>`;

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { type Block, type Document, NOTE_LABELS, type Table, withoutCharts } from "./document.ts";
+import { type Document, NOTE_LABELS, type Table, type TextBlock, withoutCharts } from "./document.ts";
 
 // One very long name must not pad every other row to its length.
 const MAX_PADDED_WIDTH = 100;
@@ -26,7 +26,7 @@ function tableText({ columns, rows }: Table): string {
   return lines.map((line) => line.map(pad).join("  ").trimEnd()).join("\n");
 }
 
-function blockText(block: Exclude<Block, { type: "chart" }>): string {
+function blockText(block: TextBlock): string {
   switch (block.type) {
     case "heading":
       return `${oneLine(block.text)}\n${"-".repeat(Math.min(block.text.length, MAX_PADDED_WIDTH))}`;

@@ -53,7 +53,7 @@ export function shortened(text: string, length: number): string {
 
 const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 5 });
 
-function scaleOf({ label, scale }: Axis, values: (number | string)[]): Plot.ScaleOptions {
+function scaleOf({ label, scale, whole: wholeOnly }: Axis, values: (number | string)[]): Plot.ScaleOptions {
   const base = { label, labelArrow: "none" } as const;
   if (scale === "time") return { ...base, type: "utc", ticks: 6 };
   if (scale === "category" || values.some((value) => typeof value === "string")) {
@@ -62,7 +62,7 @@ function scaleOf({ label, scale }: Axis, values: (number | string)[]): Plot.Scal
     const room = Math.floor((WIDTH_PX - 80) / ticks.length / CHARACTER_PX);
     return { ...base, type: "band", domain, ticks, tickFormat: (value) => shortened(String(value), room) };
   }
-  const whole = values.every(Number.isInteger);
+  const whole = wholeOnly || values.every(Number.isInteger);
   const tickFormat = (value: number): string => (whole && !Number.isInteger(value) ? "" : compact.format(value));
   return { ...base, type: scale === "log" ? "log" : "linear", ticks: 6, tickFormat };
 }

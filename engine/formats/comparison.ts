@@ -1,0 +1,55 @@
+import * as v from "valibot";
+import { environmentSchema } from "./report.ts";
+import { header } from "./stored.ts";
+
+const finite = v.pipe(v.number(), v.finite());
+const maybeNumber = v.nullable(finite);
+
+/** Worst first. */
+export const VERDICTS = ["failed", "worse", "inconclusive", "better", "equivalent", "incomparable"] as const;
+
+const identity = { benchmark: v.string(), params: v.record(v.string(), v.string()), mode: v.string() };
+
+const rowSchema = v.object({
+  ...identity,
+  /** "score" for the main one. */
+  metric: v.string(),
+  /** The baseline's. The candidate's score is converted to it. */
+  unit: v.string(),
+  direction: v.picklist(["higher", "lower"]),
+  baseline_score: maybeNumber,
+  candidate_score: maybeNumber,
+  /** Candidate ÷ baseline. */
+  ratio: maybeNumber,
+  /** Positive is favourable, here and in the interval. */
+  change_percent: maybeNumber,
+  interval_percent: v.nullable(v.tuple([finite, finite])),
+  threshold_percent: finite,
+  verdict: v.picklist(VERDICTS),
+  /** The verdict rests on iterations or summaries, not on the spread between forks. */
+  weak: v.boolean(),
+  /** A slowdown that `--allow` accepted. */
+  allowed: v.boolean(),
+  reason: v.nullable(v.string()),
+});
+
+const sideSchema = v.object({ commit: v.nullable(v.string()), environment: environmentSchema });
+
+export const comparisonSchema = v.object({
+  ...header("comparison", 1),
+  method: v.picklist(["stored", "paired", "capacity"]),
+  /** Null for capacities, whose intervals come from their brackets. */
+  confidence_percent: maybeNumber,
+  threshold_percent: finite,
+  baseline: sideSchema,
+  candidate: sideSchema,
+  warnings: v.array(v.object({ code: v.string(), message: v.string() })),
+  results: v.array(rowSchema),
+  /** Each of these is also among `results`, as incomparable. */
+  added: v.array(v.object(identity)),
+  removed: v.array(v.object(identity)),
+});
+
+export type Verdict = (typeof VERDICTS)[number];
+export type ComparisonRow = v.InferOutput<typeof rowSchema>;
+export type Comparison = v.InferOutput<typeof comparisonSchema>;
