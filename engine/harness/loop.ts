@@ -46,16 +46,19 @@ function isThenable(value: unknown): value is PromiseLike<unknown> {
 
 /** A stream or a generator has done none of its work when it is returned. */
 function isUnstarted(value: unknown): boolean {
-  if (typeof value !== "object" || value === null) return false;
-  if ("pipe" in value && "on" in value)
-    return !("destroyed" in value && value.destroyed) && !("readableEnded" in value && value.readableEnded);
-  return (
-    /^\[object ((Async)?Generator|(Readable|Writable|Transform|\w+ompression|Text\w+)Stream)]$/.test(
-      Object.prototype.toString.call(value),
-    ) ||
-    "getReader" in Object(Reflect.get(value, "readable")) ||
-    "getReader" in value
-  );
+  const {
+    pipe,
+    on,
+    destroyed,
+    readableEnded,
+    getReader,
+    getWriter,
+    readable,
+    [Symbol.toStringTag]: tag,
+  } = Object(value);
+  if (typeof pipe === "function" && typeof on === "function") return !destroyed && !readableEnded;
+  const isWebStream = [getReader, getWriter, readable?.getReader].some((method) => typeof method === "function");
+  return isWebStream || tag === "Generator" || tag === "AsyncGenerator";
 }
 
 export class Loop {

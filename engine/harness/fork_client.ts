@@ -1,0 +1,136 @@
+// The tool's end of a fork: starts it, asks it one thing at a time, and turns every way of failing into a ForkFailure.
+import { randomUUID } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import type { Duplex } from "node:stream";
+import { setTimeout as delay } from "node:timers/promises";
+import { InputError } from "../formats/input_error.ts";
+import { runnable } from "../runtime/build.ts";
+import { buildFolder } from "../runtime/build_folder.ts";
+import { type Child, startNode } from "../runtime/process.ts";
+import { causeOfExit, ForkFailure, failureAt } from "./failure.ts";
+import { type Calls, type Hook, type Listing, PROTOCOL_FD, type Reply } from "./protocol.ts";
+import type { Origin } from "./side.ts";
+
+const HOOK_OF_CALL: Record<keyof Calls, Hook> = {
+  load: "load",
+  setup: "setup",
+  begin: "run",
+  slice: "run",
+  end: "check",
+  teardown: "teardown",
+};
+
+/** The longest delay that a timer holds. */
+const MAX_TIMEOUT_MS = 2 ** 31 - 1;
+
+export interface ForkOptions {
+  nodeArgs: string[];
+  timeoutMs: number;
+  countDeoptimisations?: boolean;
+  signal?: AbortSignal;
+}
+
+export class Fork {
+  readonly child: Child;
+  readonly #origin: Origin;
+  readonly #options: ForkOptions;
+  readonly #channel: Duplex;
+  readonly #tracePath: string;
+  /** Set once the fork can answer no more. */
+  #last: Reply | "ended" | undefined;
+  #onReply: (reply: Reply | "ended" | "hung") => void = () => {};
+
+  static async start(origin: Origin, options: ForkOptions): Promise<Fork> {
+    const tracePath = join(buildFolder(), `${randomUUID()}.trace`);
+    const tracing = ["--trace-deopt", "--redirect-code-traces", `--redirect-code-traces-to=${tracePath}`];
+    const child = await startNode(new URL("./fork.ts", import.meta.url), {
+      cwd: origin.folder,
+      // With --trace-sigint, a hung fork can be asked where it is.
+      nodeArgs: [...options.nodeArgs, "--trace-sigint", ...(options.countDeoptimisations ? tracing : [])],
+      stdio: ["ignore", "pipe", "pipe", "pipe"],
+      env: { NODE_V8_COVERAGE: "" },
+    });
+    return new Fork(child, origin, options, tracePath);
+  }
+
+  private constructor(child: Child, origin: Origin, options: ForkOptions, tracePath: string) {
+    this.child = child;
+    this.#origin = origin;
+    this.#options = options;
+    this.#tracePath = tracePath;
+    this.#channel = child.process.stdio[PROTOCOL_FD] as Duplex;
+    createInterface({ input: this.#channel })
+      .on("error", () => {})
+      .on("line", (line) => {
+        const reply: Reply = JSON.parse(line);
+        if ("fault" in reply) this.#last = reply;
+        this.#onReply(reply);
+      });
+    const kill = (): unknown => child.stop(0);
+    options.signal?.addEventListener("abort", kill);
+    void child.exited.then(() => {
+      options.signal?.removeEventListener("abort", kill);
+      this.#last ??= "ended";
+      this.#onReply(this.#last);
+    });
+  }
+
+  get pid(): number {
+    return this.child.process.pid ?? 0;
+  }
+
+  /** How often V8 has thrown optimised code away so far. */
+  deoptimisations(): number | null {
+    if (!this.#options.countDeoptimisations) return null;
+    return existsSync(this.#tracePath) ? readFileSync(this.#tracePath, "latin1").split("[bailout").length - 1 : 0;
+  }
+
+  async load(): Promise<Listing[]> {
+    const url = await runnable(this.#origin.file).catch((thrown) => {
+      if (!(thrown instanceof InputError)) throw thrown;
+      throw new ForkFailure(thrown.message, /^Cannot build (.+?:\d+)/.exec(thrown.message)?.[1] ?? this.#origin.file);
+    });
+    return this.call("load", url.href);
+  }
+
+  async call<Name extends keyof Calls>(name: Name, arg: Parameters<Calls[Name]>[0]): Promise<ReturnType<Calls[Name]>> {
+    const { signal, timeoutMs } = this.#options;
+    signal?.throwIfAborted();
+    let timer: NodeJS.Timeout | undefined;
+    const reply =
+      this.#last ??
+      (await new Promise<Reply | "ended" | "hung">((resolve) => {
+        this.#onReply = resolve;
+        timer = setTimeout(resolve, Math.min(MAX_TIMEOUT_MS, timeoutMs + (name === "slice" ? Number(arg) : 0)), "hung");
+        this.#channel.write(`${JSON.stringify([name, arg])}\n`);
+      }));
+    clearTimeout(timer);
+    if (typeof reply === "object" && "value" in reply) return reply.value as ReturnType<Calls[Name]>;
+    signal?.throwIfAborted();
+    throw await this.#explain(reply, HOOK_OF_CALL[name]);
+  }
+
+  async #explain(reply: Exclude<Reply, { value: unknown }> | "ended" | "hung", hook: Hook): Promise<ForkFailure> {
+    const { child } = this;
+    if (typeof reply === "object") {
+      const { message, stack, hook } = reply.fault;
+      return failureAt(this.#origin, `${hook === "load" ? "loading" : hook} failed: ${message}`, stack, hook);
+    }
+    if (reply === "ended")
+      return failureAt(this.#origin, causeOfExit(await child.exited, child.outputTail()), "", hook);
+    child.process.kill("SIGINT");
+    await Promise.race([child.exited, delay(500)]);
+    const cause = `${hook} hung: no answer ${this.#options.timeoutMs / 1000} s past its time. If it is only slow, raise -to`;
+    return failureAt(this.#origin, cause, child.outputTail().split("KEYBOARD_INTERRUPT")[1] ?? "", hook);
+  }
+
+  /** A fork exits when its channel closes, and so its exit handlers run. One that is busy is killed. */
+  async stop(): Promise<void> {
+    this.#channel.end();
+    const timer = setTimeout(() => this.child.stop(0), 1000);
+    await this.child.exited;
+    clearTimeout(timer);
+  }
+}

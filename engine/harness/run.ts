@@ -1,0 +1,72 @@
+// What measuring leaves behind, before any of it is summed up.
+import { sum } from "../stats/estimate.ts";
+import type { IterationEnd, Slice } from "./protocol.ts";
+import type { Side } from "./side.ts";
+
+export interface Iteration extends IterationEnd {
+  slices: Slice[];
+  /** Whether the fork shared one core with the other sides. */
+  pinned: boolean;
+  /** What the fork's own child processes used. */
+  childrenCpuMs: number;
+  otherLoadCores: number | null;
+  deoptimisations: number | null;
+}
+
+export interface ForkRun {
+  operationsPerInvocation: number;
+  warmups: Iteration[];
+  iterations: Iteration[];
+  /** What the side's profiler returned from `finish`. */
+  profile: unknown;
+  loadedFiles: string[];
+  /** The end of what it printed. */
+  output: string;
+}
+
+/** One side's forks. With several sides, the forks at one index ran together. */
+export interface Run {
+  side: Side;
+  forks: ForkRun[];
+  failure: { cause: string; location: string } | null;
+}
+
+export function total(slices: Slice[], read: (slice: Slice) => number): number {
+  return sum(slices.map(read));
+}
+
+/** CPU time of all threads but the main one. */
+export function helperCpuNs(slices: Slice[]): number {
+  const helperNs = total(slices, ({ cpuNs, main }) => (main === null ? 0 : cpuNs - main.cpuNs));
+  return Math.max(0, helperNs);
+}
+
+/**
+ * The time that slices cost. On a shared core, wall time would charge a fork for its neighbours and for the other
+ * side's background collection. There, the cost is the fork's own time on the core, in all its threads, and the time
+ * for which it chose to wait.
+ */
+export function costNs(slices: Slice[], pinned: boolean): number {
+  const timedNs = total(slices, (slice) => slice.timedNs);
+  if (!pinned || slices.some(({ main, reported }) => main === null || reported)) return timedNs;
+  const timedPart = (read: (slice: Slice) => number | undefined): number =>
+    total(slices, (slice) => ((read(slice) ?? 0) * slice.timedNs) / slice.wallNs);
+  const mainNs = timedPart(({ main }) => main?.cpuNs);
+  // The main thread may be waiting for its own helpers, which must not count twice.
+  return (
+    mainNs +
+    Math.max(
+      timedPart(({ main }) => main?.blockedNs),
+      timedPart(({ cpuNs }) => cpuNs) - mainNs,
+    )
+  );
+}
+
+export function nsPerInvocation(slices: Slice[], pinned: boolean): number {
+  // A reported duration can be zero, which has neither a rate nor a logarithm.
+  return Math.max(1, costNs(slices, pinned)) / total(slices, ({ invocations }) => invocations);
+}
+
+export function samplesIn({ files }: Iteration): object[] {
+  return files.map(({ content }) => content).filter((content) => Object(content).kind === "pipeline_sample");
+}

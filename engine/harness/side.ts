@@ -1,0 +1,63 @@
+import type { Mode, ParamValue, Plan } from "./definition.ts";
+
+/** A benchmark as its file declares it. */
+export interface Origin {
+  /** The working directory of its forks. */
+  folder: string;
+  file: string;
+  /** Where `benchmark()` is called. */
+  line: number;
+}
+
+/** All that decides what a fork runs. */
+export interface Side extends Origin {
+  name: string;
+  params: Record<string, ParamValue>;
+  mode: Mode;
+  /** "ops/ms", "ns/op", "MB/s". */
+  unit: string;
+  /** Nanoseconds in the unit's time. */
+  unitNs: number;
+  nodeArgs: string[];
+  /** Only what the benchmark or a flag has set. Each schedule has its own defaults for the rest. */
+  plan: Partial<Plan>;
+  thresholdPercent: number | null;
+  background: boolean;
+  /** A module whose default export makes a `Profiler` in the fork. With a `name`, the score is marked as profiled. */
+  profiler?: { module: URL; options?: unknown; name?: string };
+}
+
+export const DEFAULT_PLAN: Plan = {
+  forks: 3,
+  warmupIterations: 3,
+  iterations: 5,
+  warmupTimeMs: 500,
+  iterationTimeMs: 500,
+  timeoutMs: 60_000,
+};
+
+export const SHORT_PLAN: Partial<Plan> = {
+  forks: 3,
+  warmupIterations: 1,
+  iterations: 2,
+  warmupTimeMs: 200,
+  iterationTimeMs: 200,
+};
+
+/** Node sizes its heap by the machine's memory, which would make the same code collect differently elsewhere. */
+const HEAP_LIMITS = ["--max-old-space-size=2048", "--max-semi-space-size=16"];
+
+export function withHeapLimits(nodeArgs: string[]): string[] {
+  const given = nodeArgs.map((flag) => flag.split("=")[0].replaceAll("_", "-"));
+  return [...HEAP_LIMITS.filter((flag) => !given.includes(flag.split("=")[0])), ...nodeArgs];
+}
+
+export function planOf(side: Side): Plan {
+  return { ...DEFAULT_PLAN, ...side.plan };
+}
+
+/** A side's name and parameters as a result stores them. */
+export function identityOf({ name, params }: Side): { benchmark: string; params: Record<string, string> } {
+  const entries = Object.entries(params).map(([key, value]) => [key, String(value)]);
+  return { benchmark: name, params: Object.fromEntries(entries) };
+}

@@ -1,0 +1,83 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { join } from "node:path";
+import { writeJson } from "../engine/formats/files.ts";
+import { oneOf } from "../engine/formats/quantity.ts";
+import type { Declared } from "../engine/harness/discover.ts";
+import { emptyReport } from "../engine/harness/environment.ts";
+import { resultOfBroken } from "../engine/harness/result.ts";
+import { paramListsOf, pick, type Selection, sidesOf } from "../engine/harness/select.ts";
+import { WEIR_ROOT } from "../engine/runtime/build_folder.ts";
+import { toJmh } from "../reports/summary/to_jmh.ts";
+import { summaryDocument } from "../reports/summary/summary_document.ts";
+import { option, positionals, regex, text, toggle } from "./lib/arguments.ts";
+import { benchSides, saveReport } from "./lib/bench_run.ts";
+import { benchmarkFiles, catalogueOf, fileFlag, harnessFlags, selectionOf } from "./lib/harness_flags.ts";
+import { createRunFolder, outputFolder } from "./lib/run_folder.ts";
+import { outputFlags, save, show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+const SHORT = {
+  code: "short_plan",
+  message: "This is a short plan: 3 forks, with few and brief iterations. For figures to keep, run without --short.",
+};
+
+function listing(declared: Declared, selection: Selection, withParams: boolean): string {
+  const lists = withParams ? Object.entries(paramListsOf(declared, selection)) : [];
+  return [declared.name, ...lists.map(([name, values]) => `  ${name} = ${values.join(", ")}`)].join("\n");
+}
+
+/** Runs benchmarks, each in fresh processes. Exits with 1 when one failed. */
+export default defineTool(import.meta, {
+  description: "Run benchmarks, and keep every sample in a run folder",
+  examples: ["weir bench", "weir bench 'Json.decode$' -p fields=8,64 -f 5 -prof gc", "weir bench --builtin --short"],
+  args: {
+    regex: positionals("Run the benchmarks whose names match (default: all)", false),
+    file: fileFlag,
+    builtin: toggle("Run Weir's own benchmarks"),
+    short: toggle("A quick look: 3 forks of 1 warm-up and 2 measured iterations, 200ms each"),
+    l: toggle("List the benchmarks, and run none"),
+    lp: toggle("List them with their parameters"),
+    ...harnessFlags,
+    foe: option("Stop at the first failure", "true|false", oneOf("true", "false"), "false"),
+    rf: option("Also write JMH's format to jmh-result.json", "json", oneOf("json")),
+    rff: option("Also write JMH's format to this file", "FILE", text),
+    output: outputFolder,
+    ...outputFlags,
+  },
+  async run(args, signal) {
+    const include = args.regex.map((pattern) => regex(pattern, "REGEX"));
+    const selection = { ...selectionOf(args), include, short: args.short };
+    const builtin = args.builtin ? (await benchmarkFiles(WEIR_ROOT, [])).map((file) => join(WEIR_ROOT, file)) : [];
+    const catalogue = await catalogueOf(".", [...args.file, ...builtin], selection, signal);
+    // With a selector, a broken file is someone else's business; without one, it is a failure of this run.
+    const broken = include.length === 0 ? catalogue.broken : [];
+    const picked = catalogue.declared.length === 0 && broken.length > 0 ? [] : pick(catalogue, selection);
+    const sides = picked.length === 0 ? [] : sidesOf(picked, selection);
+    for (const { failure } of catalogue.broken) progress(`Cannot load ${failure.location}: ${failure.cause}`);
+    if (args.l || args.lp) {
+      for (const declared of picked) console.log(listing(declared, selection, args.lp));
+      return broken.length > 0 ? Exit.Failed : Exit.Ok;
+    }
+
+    const folder = await createRunFolder("bench", args.output);
+    const report = await emptyReport(args.builtin ? WEIR_ROOT : ".", selection.nodeArgs, signal);
+    report.results.push(...broken.map(resultOfBroken));
+    if (args.short) report.warnings.push(SHORT);
+    await writeJson(join(folder, "environment.json"), {
+      kind: "environment",
+      version: 1,
+      commit: report.commit,
+      ...report.environment,
+    });
+    await benchSides(sides, report, { folder, stopOnFailure: args.foe === "true", signal });
+
+    const summary = summaryDocument(report);
+    await saveReport(folder, report);
+    await save(summary, { markdown: join(folder, "summary.md"), html: join(folder, "summary.html") });
+    progress(`The run is in ${folder}\n`);
+    await show(summary, args, report);
+    if (args.rf ?? args.rff) await writeJson(args.rff ?? "jmh-result.json", toJmh(report));
+    return report.results.some(({ failure }) => failure !== null) ? Exit.Failed : Exit.Ok;
+  },
+});
