@@ -44,6 +44,8 @@ const operator = v.object({
   lag_ms: measure,
   lag_rows: measure,
   offered_rows_per_second: measure,
+  /** Counter: how long its inputs waited for room in it, where the system tells that apart from their other outputs. */
+  blocking_ms: measure,
   /** The system's own count, where `subtasks` holds only their sum. */
   parallelism: measure,
   subtasks: v.array(subtask),

@@ -116,7 +116,12 @@ export class Fork {
     const { child } = this;
     if (typeof reply === "object") {
       const { message, stack, hook } = reply.fault;
-      return failureAt(this.#origin, `${hook === "load" ? "loading" : hook} failed: ${message}`, stack, hook);
+      return failureAt(
+        this.#origin,
+        message.startsWith(`${hook} `) ? message : `${message} (${hook === "load" ? "while loading" : `in ${hook}`})`,
+        stack,
+        hook,
+      );
     }
     if (reply === "ended")
       return failureAt(this.#origin, causeOfExit(await child.exited, child.outputTail()), "", hook);

@@ -3,7 +3,8 @@ import { median } from "simple-statistics";
 import * as v from "valibot";
 import { type PipelineSample, pipelineSampleSchema } from "../formats/pipeline_sample.ts";
 import { type ForkEvidence, type Metric, type PipelineSummary, type Result, resultSchema } from "../formats/report.ts";
-import { estimate, mean, sum } from "../stats/estimate.ts";
+import { mean, metricFrom, sum } from "../stats/estimate.ts";
+import { percentiles } from "../stats/histogram.ts";
 import type { Broken } from "./discover.ts";
 import type { Reading } from "./protocol.ts";
 import { costNs, type ForkRun, type Iteration, nsPerInvocation, type Run, samplesIn, total } from "./run.ts";
@@ -11,11 +12,7 @@ import { identityOf, type Side } from "./side.ts";
 
 type Histogram = [value: number, count: number][];
 
-const PERCENTILES = { "p0.50": 0.5, "p0.99": 0.99, "p1.00": 1 };
-
-function metricOf(forks: number[][], unit: string, direction: Metric["direction"]): Metric {
-  return { unit, direction, ...estimate(forks), forks, summary: null };
-}
+const PERCENTILES = { "p0.50": 50, "p0.99": 99, "p1.00": 100 };
 
 function scoreOf({ mode, unitNs }: Side, fork: ForkRun, { slices, pinned }: Iteration): number {
   const time = nsPerInvocation(slices, pinned) / fork.operationsPerInvocation / unitNs;
@@ -24,15 +21,6 @@ function scoreOf({ mode, unitNs }: Side, fork: ForkRun, { slices, pinned }: Iter
 
 function histogramOf({ unitNs }: Side, fork: ForkRun, { histogram }: Iteration): Histogram {
   return histogram.map(([ns, count]) => [ns / fork.operationsPerInvocation / unitNs, count]);
-}
-
-function percentile(histogram: Histogram, share: number): number {
-  let left = share * sum(histogram.map(([, count]) => count));
-  for (const [value, count] of histogram.toSorted(([a], [b]) => a - b)) {
-    left -= count;
-    if (left <= 0) return value;
-  }
-  return Number.NaN;
 }
 
 function pipelineSamples(iteration: Iteration): PipelineSample[] {
@@ -55,8 +43,8 @@ function readingsOf(side: Side, fork: ForkRun, iteration: Iteration, withCpuTime
   for (const [noun, count] of Object.entries(counts)) {
     add(`${noun}/s`, [(count * 1e9) / Math.max(1, costNs(slices, pinned))], `${noun}/s`, "higher");
   }
-  for (const [name, share] of side.mode === "sample" ? Object.entries(PERCENTILES) : []) {
-    add(name, [percentile(histogramOf(side, fork, iteration), share)], side.unit);
+  for (const [name, percent] of side.mode === "sample" ? Object.entries(PERCENTILES) : []) {
+    add(name, percentiles(histogramOf(side, fork, iteration), [percent]), side.unit);
   }
   const samples = pipelineSamples(iteration);
   add("cpu_time_per_row", known(samples, "cpu_time_ns_per_row"), "ns/row");
@@ -74,12 +62,12 @@ function secondaryOf({ side, forks }: Run, withCpuTime: boolean): Record<string,
   const secondary: Record<string, Metric> = {};
   for (const [name, { unit, direction }] of new Map(readings.flat().flatMap(Object.entries<Reading>))) {
     const values = readings.map((fork) => fork.flatMap((iteration) => iteration[name]?.value ?? []));
-    secondary[name] = metricOf(values, unit, direction);
+    secondary[name] = metricFrom(values, unit, direction);
   }
   // A mean of percentiles is no percentile, so these scores come from all the durations together.
   const pooled = forks.flatMap((fork) => fork.iterations.flatMap((each) => histogramOf(side, fork, each)));
-  for (const [name, share] of pooled.length > 0 ? Object.entries(PERCENTILES) : []) {
-    Object.assign(secondary[name], { score: percentile(pooled, share), interval: null });
+  for (const [name, percent] of pooled.length > 0 ? Object.entries(PERCENTILES) : []) {
+    Object.assign(secondary[name], { score: percentiles(pooled, [percent])[0], interval: null });
   }
   return secondary;
 }
@@ -129,7 +117,7 @@ export function resultOf(run: Run, withCpuTime = false): Result {
   return {
     ...identityOf(side),
     mode: side.mode,
-    ...metricOf(byIteration(scoreOf), side.unit, side.mode === "thrpt" ? "higher" : "lower"),
+    ...metricFrom(byIteration(scoreOf), side.unit, side.mode === "thrpt" ? "higher" : "lower"),
     histograms: side.mode === "sample" ? byIteration(histogramOf) : undefined,
     secondary: secondaryOf({ ...run, forks }, withCpuTime),
     warnings: [],

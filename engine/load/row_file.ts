@@ -16,7 +16,7 @@ export interface RowFileOptions extends LayoutOptions, Partial<ColumnOptions> {
   /** By default, NDJSON if the text opens with a brace. */
   format?: "csv" | "ndjson";
   /** Columns that stay text whatever they look like. */
-  textFields?: string[];
+  isText?(name: string): boolean;
 }
 
 /** The first batch is what column types and date orders are settled from, so it is larger than the rest. */
@@ -98,7 +98,7 @@ async function* csvRows(
       names = layout.names;
       const columns = names.map((name, column) => ({
         name,
-        cells: options.textFields?.includes(name) ? ["text"] : records.map((record) => record[column] ?? ""),
+        cells: options.isText?.(name) ? ["text"] : records.map((record) => record[column] ?? ""),
       }));
       readers = cellReaders(columns, options);
     }

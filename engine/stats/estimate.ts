@@ -61,6 +61,11 @@ export function estimate(forks: readonly (readonly number[])[]): { score: number
   return { score, interval: Number.isFinite(score * factor) ? [score / factor, score * factor] : null };
 }
 
+/** Samples in the form that the judge takes. */
+export function metricFrom(forks: number[][], unit: string, direction: "higher" | "lower") {
+  return { unit, direction, ...estimate(forks), forks, summary: null };
+}
+
 /** The standard deviation of all iterations as a share of their mean: 0.05 is 5%. */
 export function coefficientOfVariation(forks: readonly (readonly number[])[]): number | null {
   const values = forks.flat();

@@ -6,8 +6,8 @@ import { measure, plannedSchedule } from "../../engine/harness/measure.ts";
 import { resultOf } from "../../engine/harness/result.ts";
 import { identityOf, type Side } from "../../engine/harness/side.ts";
 import { warningsOf } from "../../engine/harness/warnings.ts";
-import { toJmh } from "../../reports/summary/to_jmh.ts";
 import { formatQuantity } from "../../reports/render/numbers.ts";
+import { toJmh } from "../../reports/summary/to_jmh.ts";
 import { saveProbeFiles } from "./run_files.ts";
 import { progress } from "./tool.ts";
 

@@ -1,0 +1,37 @@
+import * as v from "valibot";
+import { header } from "./stored.ts";
+
+/** What `diagnose --verify` measured for a piece of advice. Positive is faster. */
+const verification = v.object({
+  outcome: v.picklist(["helped", "did_not_help", "inconclusive", "output_differs", "failed"]),
+  change_percent: v.nullable(v.number()),
+  interval_percent: v.nullable(v.tuple([v.number(), v.number()])),
+  summary: v.string(),
+});
+
+const finding = v.object({
+  rule: v.string(),
+  severity: v.picklist(["alarm", "note"]),
+  subject: v.string(),
+  /** Milliseconds since 1970. Null for what is read from a job file alone. */
+  from_ms: v.nullable(v.number()),
+  to_ms: v.nullable(v.number()),
+  evidence: v.string(),
+  advice: v.string(),
+  verification: v.nullable(verification),
+});
+
+export const diagnosisSchema = v.object({
+  ...header("diagnosis", 1),
+  job: v.string(),
+  /** The time for which rates are known: gaps, restarts and stale replies are left out. */
+  observed_ms: v.number(),
+  enough_data: v.boolean(),
+  findings: v.array(finding),
+  /** What could not be judged, and what it would take. */
+  warnings: v.array(v.string()),
+});
+
+export type Diagnosis = v.InferOutput<typeof diagnosisSchema>;
+export type Finding = v.InferOutput<typeof finding>;
+export type Verification = v.InferOutput<typeof verification>;

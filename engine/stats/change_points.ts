@@ -1,0 +1,80 @@
+// Where a series moves from one level to another.
+import { median } from "simple-statistics";
+import { independentDifference, momentsOf } from "./difference.ts";
+
+/** A level must hold for this many points: one or two that stray are outliers. */
+export const MIN_LEVEL_POINTS = 3;
+const ALPHA = 0.01;
+
+/** The standard deviation, from neighbours' differences: shifts and outliers touch too few of them to matter. */
+function noiseOf(values: number[]): number {
+  return median(values.slice(1).map((value, at) => Math.abs(value - values[at]))) / 0.954;
+}
+
+/** A running median keeps a step where it is, and removes what strays for less than a level's length. */
+function withoutOutliers(values: number[], noise: number): number[] {
+  const width = 2 * MIN_LEVEL_POINTS - 1;
+  return values.map((value, at) => {
+    const from = Math.max(0, Math.min(at - MIN_LEVEL_POINTS + 1, values.length - width));
+    const typical = median(values.slice(from, from + width));
+    return Math.abs(value - typical) > 3 * noise ? typical : value;
+  });
+}
+
+/** Splits where the squared error falls most. Halves, quarters and so on are tried too, or a short level would drown. */
+function candidates(values: number[], leastGain: number): number[] {
+  const sums = [0];
+  for (const value of values) sums.push(sums[sums.length - 1] + value - values[0]);
+  const cuts: number[] = [];
+  const stretches = [[0, values.length]];
+  for (const [from, to] of stretches) {
+    let best = { gain: leastGain, cut: -1 };
+    for (let width = to - from; width >= 2 * MIN_LEVEL_POINTS; width >>= 1) {
+      for (let start = from; start < to; start += width >> 1) {
+        const end = Math.min(to, start + width);
+        for (let cut = start + MIN_LEVEL_POINTS; cut <= end - MIN_LEVEL_POINTS; cut++) {
+          const step = (sums[end] - sums[cut]) / (end - cut) - (sums[cut] - sums[start]) / (cut - start);
+          const gain = (step ** 2 * (cut - start) * (end - cut)) / (end - start);
+          if (gain > best.gain) best = { gain, cut };
+        }
+      }
+    }
+    if (best.cut < 0) continue;
+    cuts.push(best.cut);
+    stretches.push([from, best.cut], [best.cut, to]);
+  }
+  return cuts.sort((a, b) => a - b);
+}
+
+/** The index of the first point of each new level whose median lies at least `leastStep` from the one before. */
+export function changePoints(series: number[], leastStep: number): number[] {
+  if (series.length < 2 * MIN_LEVEL_POINTS) return [];
+  const noise = noiseOf(series);
+  const values = withoutOutliers(series, noise);
+  const edges = [
+    0,
+    ...candidates(values, Math.max(3 * Math.log(values.length) * noise ** 2, leastStep ** 2 / 4, 1e-18)),
+    values.length,
+  ];
+  const strengthAt = (at: number): number => {
+    const [before, after] = [values.slice(edges[at - 1], edges[at]), values.slice(edges[at], edges[at + 1])];
+    // The cut was chosen as the best of all places, which the test must allow for.
+    const { p, interval } = independentDifference(momentsOf(before), momentsOf(after), ALPHA);
+    const step = Math.abs(median(after) - median(before));
+    const clear = p < ALPHA / values.length || step > 8 * noise;
+    // A step within a standard error or so of the threshold would come and go as points are added.
+    const margin = (interval[1] - interval[0]) / 6;
+    return clear && step - margin >= leastStep ? Number.POSITIVE_INFINITY : step;
+  };
+  const strengths = edges.map((_, at) =>
+    at === 0 || at === edges.length - 1 ? Number.POSITIVE_INFINITY : strengthAt(at),
+  );
+  // The weakest cut goes first, since its neighbours then rest on longer levels.
+  for (let weakest = Math.min(...strengths); Number.isFinite(weakest); weakest = Math.min(...strengths)) {
+    const at = strengths.indexOf(weakest);
+    edges.splice(at, 1);
+    strengths.splice(at, 1);
+    for (const next of [at - 1, at]) if (next > 0 && next < edges.length - 1) strengths[next] = strengthAt(next);
+  }
+  return edges.slice(1, -1);
+}

@@ -1,0 +1,83 @@
+import * as v from "valibot";
+import { InputError } from "../../engine/formats/input_error.ts";
+import type { Metric, Report } from "../../engine/formats/report.ts";
+import { checked } from "../../engine/formats/stored.ts";
+import { metricFrom } from "../../engine/stats/estimate.ts";
+import { histogramMoments } from "../../engine/stats/histogram.ts";
+import { directionOf, isTimeUnit } from "../compare/units.ts";
+import { groupBy } from "../summary/result_charts.ts";
+import { PROFILER_UNIT } from "../summary/to_jmh.ts";
+import { finite, type ResultDraft, reportFrom } from "./foreign.ts";
+
+/** JMH writes what is no number as a string. */
+const number = v.pipe(
+  v.union([v.number(), v.picklist(["NaN", "+INF", "-INF"])], "a number is needed"),
+  v.transform(Number),
+);
+const metricSchema = v.object({
+  score: number,
+  scoreUnit: v.string(),
+  rawData: v.optional(v.array(v.array(number))),
+  rawDataHistogram: v.optional(v.array(v.array(v.array(v.tuple([finite, finite]))))),
+});
+const entrySchema = v.object({
+  benchmark: v.string(),
+  mode: v.picklist(["thrpt", "avgt", "sample", "ss"]),
+  threads: v.optional(v.number(), 1),
+  params: v.nullish(
+    v.record(v.string(), v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String))),
+    {},
+  ),
+  vmName: v.optional(v.string()),
+  jdkVersion: v.optional(v.string()),
+  primaryMetric: metricSchema,
+  secondaryMetrics: v.nullish(v.record(v.string(), metricSchema), {}),
+});
+type Entry = v.InferOutput<typeof entrySchema>;
+
+function metricOf(metric: Entry["primaryMetric"], direction: Metric["direction"]): Metric {
+  const values = metric.rawDataHistogram?.map((fork) => fork.map((iteration) => histogramMoments(iteration).mean));
+  const forks = (values ?? metric.rawData ?? []).map((fork) => fork.filter(Number.isFinite));
+  const read = metricFrom(forks, metric.scoreUnit, direction);
+  // JMH's own score stands: it sums some metrics, and weighs a sample's iterations by their counts.
+  return Number.isFinite(metric.score) ? { ...read, score: metric.score } : read;
+}
+
+function resultOf(entry: Entry, withThreads: boolean, place: string): ResultDraft {
+  const { benchmark, mode, primaryMetric } = entry;
+  const unit = primaryMetric.scoreUnit;
+  if (!isTimeUnit(unit.split("/")[mode === "thrpt" ? 1 : 0] ?? "")) {
+    throw new InputError(
+      `Cannot read ${place} (${benchmark}) has the unit "${unit}". Known time units: ns, us, ms, s, min.`,
+    );
+  }
+  const others = Object.entries(entry.secondaryMetrics).map(([name, metric]) => ({
+    // Older versions write "·gc.count" and "method·p0.50".
+    name: name.replace(/^.*·/, ""),
+    metric,
+  }));
+  const measured = others.filter(({ metric }) => metric.scoreUnit !== PROFILER_UNIT);
+  const directionFor = (name: string, unit: string) => (name.startsWith("gc.") ? "lower" : directionOf(unit));
+  return {
+    benchmark,
+    params: withThreads ? { ...entry.params, threads: String(entry.threads) } : entry.params,
+    mode,
+    ...metricOf(primaryMetric, mode === "thrpt" ? "higher" : "lower"),
+    histograms: primaryMetric.rawDataHistogram,
+    secondary: Object.fromEntries(
+      measured.map(({ name, metric }) => [name, metricOf(metric, directionFor(name, metric.scoreUnit))]),
+    ),
+    profiled: others.find(({ metric }) => metric.scoreUnit === PROFILER_UNIT)?.name ?? null,
+  };
+}
+
+export function readJmh(content: unknown, path: string): Report {
+  const entries = checked(v.array(entrySchema), content, path);
+  const byName = groupBy(entries, ({ benchmark }) => benchmark);
+  const swept = new Set(
+    [...byName].filter(([, all]) => all.some(({ threads }) => threads !== all[0].threads)).map(([name]) => name),
+  );
+  const results = entries.map((entry, at) => resultOf(entry, swept.has(entry.benchmark), `${path}: result ${at + 1}`));
+  const runtime = [entries[0]?.vmName, entries[0]?.jdkVersion].filter(Boolean).join(" ");
+  return reportFrom(results, path, { runtime: runtime || null });
+}

@@ -1,0 +1,54 @@
+// Results of the same benchmark, from several runs or repeated in one file, become one result with all their forks.
+import { InputError } from "../../engine/formats/input_error.ts";
+import { labelOf, type Metric, type Report, type Result } from "../../engine/formats/report.ts";
+import { metricFrom } from "../../engine/stats/estimate.ts";
+import { machineMismatch } from "../compare/host.ts";
+import { keyOf } from "../compare/metrics.ts";
+import { inUnit } from "../compare/units.ts";
+import { groupBy } from "../summary/result_charts.ts";
+
+function mergeMetrics(metrics: Metric[]): Metric | null {
+  const [{ unit, direction }] = metrics;
+  const converted = metrics.flatMap((metric) => inUnit(metric, unit) ?? []);
+  if (converted.length < metrics.length) return null;
+  // A summary stands for one process.
+  const forks = converted.flatMap(({ forks, score }) => (forks.length > 0 || score === null ? forks : [[score]]));
+  return metricFrom(forks, unit, direction);
+}
+
+function mergeResults(results: Result[], paths: string): Result {
+  const [first] = results;
+  const spoiled = results.find(({ failure, profiled }) => failure ?? profiled);
+  if (results.length === 1 || spoiled) return spoiled ?? first;
+  const main = mergeMetrics(results);
+  if (main === null) {
+    const units = [...new Set(results.map(({ unit }) => unit))].join(" and ");
+    throw new InputError(`Cannot merge ${paths}: ${labelOf(first)} is measured in ${units}. Keep one of them.`);
+  }
+  const secondary = Object.keys(first.secondary).flatMap((name) => {
+    const merged = mergeMetrics(results.flatMap((result) => result.secondary[name] ?? []));
+    return merged ? [[name, merged]] : [];
+  });
+  const ofOneRun = { histograms: undefined, evidence: null, warnings: [] };
+  return { ...first, ...main, ...ofOneRun, secondary: Object.fromEntries(secondary) };
+}
+
+export function mergeReports(reports: Report[], paths: string): Report {
+  const [first] = reports;
+  for (const { environment, commit } of reports) {
+    const commits =
+      commit && first.commit && commit !== first.commit && "they are of different commits: save each apart";
+    const obstacle = machineMismatch(first.environment, environment) ?? commits;
+    if (obstacle) throw new InputError(`Cannot merge ${paths}: ${obstacle}.`);
+  }
+  const groups = groupBy(
+    reports.flatMap(({ results }) => results),
+    keyOf,
+  );
+  const warnings = new Map(reports.flatMap(({ warnings }) => warnings).map((warning) => [warning.message, warning]));
+  return {
+    ...first,
+    warnings: [...warnings.values()],
+    results: [...groups.values()].map((group) => mergeResults(group, paths)),
+  };
+}

@@ -1,0 +1,74 @@
+// Recognises a file of results by its content.
+import { readdir, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { type Capacity, capacitySchema } from "../../engine/formats/capacity.ts";
+import { diagnosticSchema } from "../../engine/formats/diagnostic.ts";
+import { fileError, readText } from "../../engine/formats/files.ts";
+import { InputError } from "../../engine/formats/input_error.ts";
+import { type Report, reportSchema } from "../../engine/formats/report.ts";
+import { checked, parseJson } from "../../engine/formats/stored.ts";
+import { GO_RESULT, readGo } from "./go.ts";
+import { readHyperfine } from "./hyperfine.ts";
+import { readJmh } from "./jmh.ts";
+import { mergeReports } from "./merge.ts";
+import { readVitest } from "./vitest.ts";
+
+const KNOWN = "Give a report, a run folder, JMH's JSON, go test -bench's text, or hyperfine's or vitest's JSON.";
+
+function fromJson(content: unknown, path: string): Report | Capacity {
+  if (Array.isArray(content)) return readJmh(content, path);
+  const { kind, results, files } = Object(content);
+  if (kind === "capacity") return checked(capacitySchema, content, path);
+  if (kind === "diagnostic") return { ...checked(diagnosticSchema, content, path), kind: "report" };
+  if (kind !== undefined) return checked(reportSchema, content, path);
+  if (results !== undefined) return readHyperfine(content, path);
+  if (files !== undefined) return readVitest(content, path);
+  throw new InputError(`Cannot read ${path}: this JSON holds no benchmark results. ${KNOWN}`);
+}
+
+async function readFile(path: string): Promise<Report | Capacity> {
+  const text = await readText(path);
+  if (/^\s*[[{]/.test(text)) return fromJson(parseJson(text, path), path);
+  if (GO_RESULT.test(text)) return readGo(text, path);
+  if (/^\s*"?Benchmark"?[,;\s]+"?Mode/i.test(text)) {
+    throw new InputError(`Cannot read ${path}: JMH's CSV and text hold no samples. Run JMH with -rf json.`);
+  }
+  throw new InputError(
+    `Cannot read ${path}: it ${text.trim() === "" ? "is empty" : "holds no benchmark results"}. ${KNOWN}`,
+  );
+}
+
+/** The file itself, or the results that a run folder holds. */
+async function filesAt(path: string): Promise<string[]> {
+  const found = await stat(path).catch((thrown) => Promise.reject(fileError("read", path, thrown)));
+  if (!found.isDirectory()) return [path];
+  const names = (await readdir(path)).sort();
+  for (const pattern of [/\.report\.json$/, /^(capacity|profile)\.json$/, /\.jmh\.json$/]) {
+    if (names.some((name) => pattern.test(name)))
+      return names.filter((name) => pattern.test(name)).map((name) => join(path, name));
+  }
+  throw new InputError(
+    `Cannot read ${path}: the folder has no *.report.json or *.jmh.json. Name one run's folder, or a file.`,
+  );
+}
+
+/** A capacity, or one report of all the results at these paths. */
+export async function readResults(...paths: string[]): Promise<Report | Capacity> {
+  const files = (await Promise.all(paths.map(filesAt))).flat();
+  const read = await Promise.all(files.map(readFile));
+  if (read.length === 1 && read[0].kind === "capacity") return read[0];
+  return mergeReports(
+    read.map((content, at) => asReport(content, files[at])),
+    files.join(", "),
+  );
+}
+
+function asReport(content: Report | Capacity, path: string): Report {
+  if (content.kind === "report") return content;
+  throw new InputError(`Cannot read ${path}: it is a capacity. Only regression_report takes one, beside another.`);
+}
+
+/** Reads a report, a run folder, or the results of JMH, Go, hyperfine or vitest. Several are merged. */
+export async function readReport(...paths: string[]): Promise<Report> {
+  return asReport(await readResults(...paths), paths[0]);
+}

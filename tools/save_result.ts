@@ -1,0 +1,39 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { resolve } from "node:path";
+import { InputError } from "../engine/formats/input_error.ts";
+import { readReport } from "../reports/read/read_report.ts";
+import { summaryDocument } from "../reports/summary/summary_document.ts";
+import { addToHistory, HOST_SHIFT } from "../reports/trend/history.ts";
+import { option, positionals, text, toggle } from "./lib/arguments.ts";
+import { outputFlags, show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+export default defineTool(import.meta, {
+  description: "Turn raw results, ours or another tool's, into a report",
+  examples: [
+    "weir save_result jmh-result.json --json main.report.json",
+    "weir save_result results/RUN --history history",
+  ],
+  args: {
+    results: positionals("Reports, run folders, or files of JMH, Go, hyperfine or vitest; several are merged"),
+    history: option("Add the report to the history in this folder", "DIR", text),
+    commit: option("The commit that was measured, where the results do not say", "SHA", text),
+    hostShift: toggle("Mark the run as disturbed by its host, so that trend leaves it out"),
+    ...outputFlags,
+  },
+  async run(args) {
+    const overwritten = args.results.find((path) => args.json !== undefined && resolve(path) === resolve(args.json));
+    if (overwritten)
+      throw new InputError(`Cannot write ${overwritten}: it is also an input. Give --json another name.`);
+    const report = await readReport(...args.results);
+    if (report.results.length === 0)
+      throw new InputError(`Cannot save ${args.results.join(", ")}: it has no results. Run the benchmarks again.`);
+    report.commit = args.commit ?? report.commit;
+    report.created_at ??= new Date().toISOString();
+    if (args.hostShift) report.warnings.push(HOST_SHIFT);
+    if (args.history !== undefined) progress(`Added ${await addToHistory(args.history, report)}`);
+    await show(summaryDocument(report), args, report);
+    return Exit.Ok;
+  },
+});

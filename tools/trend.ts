@@ -1,0 +1,30 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { oneOf, parsePercent } from "../engine/formats/quantity.ts";
+import { findTrend } from "../reports/trend/find_trend.ts";
+import { trendDocument } from "../reports/trend/trend_document.ts";
+import { option, positionals } from "./lib/arguments.ts";
+import { tableFlags } from "./lib/file_flags.ts";
+import { readHistory } from "./lib/read_history.ts";
+import { outputFlags, show } from "./lib/show.ts";
+import { defineTool, Exit } from "./lib/tool.ts";
+
+/** A shift may be long past, so it does not fail the command. */
+export default defineTool(import.meta, {
+  description: "Find the commits at which a history shifted",
+  examples: ["weir trend history --html trend.html", "weir trend scores.csv --better higher"],
+  args: {
+    history: positionals(
+      "A folder of reports, result files from oldest to newest, or a CSV with a row for each commit",
+    ),
+    threshold: option("The smallest shift that matters, in percent", "PERCENT", parsePercent, "5"),
+    better: option("Which way a CSV's values are better", "higher|lower", oneOf("higher", "lower")),
+    ...tableFlags,
+    ...outputFlags,
+  },
+  async run(args) {
+    const trend = findTrend(await readHistory(args.history, args), args.threshold);
+    await show(trendDocument(trend), args, trend);
+    return Exit.Ok;
+  },
+});
