@@ -50,7 +50,7 @@ async function* textOf(path: string): AsyncGenerator<string> {
   yield `${decoder.decode()}\n`;
 }
 
-function objectOf(line: string, path: string, lineNumber: number): Row {
+export function objectOf(line: string, path: string, lineNumber: number): Row {
   const place = `${path}, line ${lineNumber}`;
   const row = line.trimStart().startsWith("{") ? parseJson(line, place) : undefined;
   if (row !== undefined) return row as Row;

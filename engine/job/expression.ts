@@ -1,0 +1,147 @@
+// A job's expressions: JavaScript's own syntax, less whatever assigns, loops or declares.
+import { type AnyNode, parseExpressionAt } from "acorn";
+import { InputError, messageOf } from "../formats/input_error.ts";
+import { type FieldType, fieldOf, type Schema } from "./schema.ts";
+
+export const MAX_EXPRESSION_LENGTH = 4000;
+const MAX_DEPTH = 200;
+
+export interface Expression {
+  /** As it was written. */
+  text: string;
+  /** JavaScript over `row` and `functions`. */
+  code: string;
+  type: FieldType;
+  /** The fields that it reads, and the user's functions that it calls. */
+  reads: string[];
+  calls: string[];
+}
+
+type Translation = Pick<Expression, "code" | "type">;
+
+const GLOBALS = ["Math", "Number", "String", "Boolean", "JSON", "Date", "NaN", "Infinity", "undefined"];
+const CONVERSIONS: Record<string, FieldType> = { Number: "number", String: "string", Boolean: "boolean" };
+const COMPARISONS = ["==", "!=", "===", "!==", "<", "<=", ">", ">="];
+
+function parse(text: string): AnyNode {
+  if (text.length > MAX_EXPRESSION_LENGTH) {
+    throw new InputError(`an expression may have ${MAX_EXPRESSION_LENGTH} characters. Move this one to a function.`);
+  }
+  try {
+    const tree = parseExpressionAt(text, 0, { ecmaVersion: 2022, preserveParens: true });
+    const rest = text.slice(tree.end).trim();
+    if (rest === "") return tree;
+    throw new Error(`unexpected "${rest.slice(0, 20)}"`);
+  } catch (thrown) {
+    const remedy = 'Write it as in JavaScript, with && and ||, and row["a name"] for a name with spaces.';
+    throw new InputError(`cannot read the expression "${text.slice(0, 200)}": ${messageOf(thrown)}. ${remedy}`);
+  }
+}
+
+function binaryType(operator: string, left: FieldType, right: FieldType, text: string): FieldType {
+  const types = [left, right];
+  if (operator === "+") return types.includes("string") ? "string" : types.includes("any") ? "any" : "number";
+  if (operator === "in" || operator === "instanceof") return "boolean";
+  const compares = COMPARISONS.includes(operator);
+  if (types.includes("string") && (!compares || types.includes("number"))) {
+    throw new InputError(`"${text}" uses text as a number. Declare the field as a number, or wrap it in Number().`);
+  }
+  return compares ? "boolean" : "number";
+}
+
+/** Checks an expression against the fields that it may read. With no schema, any name is a field. */
+export function parseExpression(text: string, schema?: Schema): Expression {
+  const reads = new Set<string>();
+  const calls = new Set<string>();
+  const declared = (name: string): boolean => schema?.fields.some((field) => field.name === name) ?? false;
+  const builtIn = (name: string): boolean => GLOBALS.includes(name) && !declared(name);
+  const either = (a: Translation, b: Translation): FieldType => (a.type === b.type ? a.type : "any");
+
+  function field(name: string): Translation {
+    reads.add(name);
+    return { code: `row[${JSON.stringify(name)}]`, type: schema ? fieldOf(schema, name).type : "any" };
+  }
+
+  function translate(node: AnyNode, depth: number): Translation {
+    if (depth > MAX_DEPTH) throw new InputError(`the expression is nested over ${MAX_DEPTH} deep. Use a function.`);
+    const source = text.slice(node.start, node.end);
+    // The text around a node's children stays as written, so precedence and literals need no printer.
+    const around = (...children: (AnyNode | null)[]): [string, ...Translation[]] => {
+      let code = "";
+      let at = node.start;
+      const parts = children.flatMap((child) => {
+        if (child === null) return [];
+        const part = translate(child, depth + 1);
+        code += text.slice(at, child.start) + part.code;
+        at = child.end;
+        return [part];
+      });
+      return [code + text.slice(at, node.end), ...parts];
+    };
+    switch (node.type) {
+      case "Identifier":
+        return builtIn(node.name) ? { code: node.name, type: "any" } : field(node.name);
+      case "Literal": {
+        const type = typeof node.value;
+        if (type === "bigint") break;
+        return { code: source, type: type === "number" || type === "string" || type === "boolean" ? type : "any" };
+      }
+      case "TemplateLiteral":
+        return { code: around(...node.expressions)[0], type: "string" };
+      case "ArrayExpression":
+        return { code: around(...node.elements)[0], type: "any" };
+      case "ParenthesizedExpression":
+      case "ChainExpression": {
+        const [code, { type }] = around(node.expression);
+        return { code, type };
+      }
+      case "UnaryExpression": {
+        if (node.operator === "delete" || node.operator === "void") break;
+        const type = node.operator === "!" ? "boolean" : node.operator === "typeof" ? "string" : "number";
+        return { code: around(node.argument)[0], type };
+      }
+      case "BinaryExpression": {
+        const [code, left, right] = around(node.left, node.right);
+        return { code, type: binaryType(node.operator, left.type, right.type, source) };
+      }
+      case "LogicalExpression": {
+        const [code, left, right] = around(node.left, node.right);
+        return { code, type: either(left, right) };
+      }
+      case "ConditionalExpression": {
+        const [code, , yes, no] = around(node.test, node.consequent, node.alternate);
+        return { code, type: either(yes, no) };
+      }
+      case "MemberExpression": {
+        const { object, property, computed } = node;
+        if (object.type === "Identifier" && object.name === "row" && !declared("row")) {
+          if (property.type === "Literal") return field(String(property.value));
+          if (property.type === "Identifier" && !computed) return field(property.name);
+          break;
+        }
+        return { code: around(object, computed ? property : null)[0], type: "any" };
+      }
+      case "CallExpression": {
+        const { callee } = node;
+        if (callee.type !== "Identifier") {
+          const isMath = source.startsWith("Math.") && builtIn("Math") && callee.type === "MemberExpression";
+          const direct = isMath && callee.object.type === "Identifier";
+          return { code: around(callee, ...node.arguments)[0], type: direct ? "number" : "any" };
+        }
+        const [code] = around(...node.arguments);
+        if (Object.hasOwn(CONVERSIONS, callee.name)) return { code, type: CONVERSIONS[callee.name] };
+        calls.add(callee.name);
+        return { code: `functions.${code}`, type: "any" };
+      }
+    }
+    const remedy = node.type === "AssignmentExpression" ? "Compare with ==." : "Move it to a function of your own.";
+    throw new InputError(`an expression cannot hold "${source}". ${remedy}`);
+  }
+
+  const { code, type } = translate(parse(text), 0);
+  return { text, code: `(${code})`, type, reads: [...reads], calls: [...calls] };
+}
+
+export function fieldsRead(text: string): string[] {
+  return parseExpression(text).reads;
+}

@@ -1,0 +1,107 @@
+// A checked job. It is plain data, so it can cross to a thread, be analysed, and be written out again.
+import type * as v from "valibot";
+import type { Expression } from "./expression.ts";
+import type { Field, Schema } from "./schema.ts";
+import type { JobSettings, SourceSettings } from "./settings.ts";
+
+export type Role = "source" | "operator" | "sink";
+
+/** One entry of a job file, as written. */
+export interface NodeSpec {
+  type: string;
+  name?: string;
+  input?: string | string[];
+  [setting: string]: unknown;
+}
+
+/** A job file's content with every name and input spelled out. Edited, it can be checked again. */
+export interface JobSpec {
+  sources: NodeSpec[];
+  operators: NodeSpec[];
+  sinks: NodeSpec[];
+  [setting: string]: unknown;
+}
+
+export interface Stream {
+  /** Its node's name, or `node.output` where the node has named outputs. */
+  name: string;
+  node: string;
+  schema: Schema;
+}
+
+export interface JobNode {
+  name: string;
+  type: string;
+  role: Role;
+  /** Such as "orders.yaml, line 12". */
+  place: string;
+  inputs: Stream[];
+  outputs: Stream[];
+  parallelism: number;
+  /** What each input is partitioned by. Empty if it is not. */
+  keys: Expression[];
+  /** The name of the first node on its threads. */
+  chain: string;
+  /** Every input field that its key and options read, and every function of the user's that they call. */
+  reads: string[];
+  calls: string[];
+  /** What its type's `plan` made of its options. */
+  config: unknown;
+  /** Of a source. `rows` is the limit that `rows`, or `duration` at a rate, sets. */
+  source?: Omit<SourceSettings, "event_time"> & { event_time?: Expression };
+}
+
+export interface Job {
+  name: string;
+  /** Paths in the job are relative to this. */
+  folder: string;
+  settings: JobSettings;
+  /** Upstream first: sources, operators, sinks, each in the order of `spec`. */
+  nodes: JobNode[];
+  spec: JobSpec;
+}
+
+/** What a type is given to check one use of it. `at` is the option's path, from which an error gets its line. */
+export interface Planner {
+  inputs: Stream[];
+  keys: Expression[];
+  settings: JobSettings;
+  folder: string;
+  /** Against the first input, unless another schema is given. */
+  expression(text: string, at: (string | number)[], schema?: Schema): Expression;
+  field(name: string, at: (string | number)[], schema?: Schema): Field;
+  /** Takes a sentence in lower case, with the cause and the remedy. */
+  refuse(problem: string, at?: (string | number)[]): never;
+}
+
+export interface NodePlan<Config> {
+  /** Plain data, which each subtask gets. */
+  config: Config;
+  /** One output's schema, or those of several by name. A sink has none. */
+  schema?: Schema;
+  outputs?: Record<string, Schema>;
+  /** It runs as one subtask, whatever the job's parallelism. */
+  single?: boolean;
+}
+
+/** The half of a source, operator or sink type that checks a job. */
+export interface NodeRules<Options extends v.ObjectEntries = v.ObjectEntries, Config = unknown> {
+  options: Options;
+  /** The least and most inputs that it takes. The default is exactly one. */
+  inputs?: [number, number];
+  plan(
+    options: v.InferOutput<v.ObjectSchema<Options, undefined>>,
+    planner: Planner,
+  ): NodePlan<Config> | Promise<NodePlan<Config>>;
+}
+
+/** The nodes that share threads, upstream first. */
+export function chainsOf(job: Job): JobNode[][] {
+  const heads = job.nodes.filter((node) => node.chain === node.name);
+  return heads.map((head) => job.nodes.filter((node) => node.chain === head.name));
+}
+
+/** A slot is a thread, and runs one subtask of one chain. */
+export function slotsNeeded(job: Job): number {
+  return chainsOf(job).reduce((sum, [head]) => sum + head.parallelism, 0);
+}

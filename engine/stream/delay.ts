@@ -1,0 +1,13 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { nowUs } from "../runtime/clock.ts";
+
+/** Stands in for a slow outside system. Timers overshoot, so what one wait took too long is taken off the next. */
+export function delayer(rowMs: number): (rows: number) => Promise<void> {
+  let owedMs = 0;
+  return async (rows) => {
+    owedMs += rows * rowMs;
+    const fromUs = nowUs();
+    if (owedMs >= 1) await sleep(owedMs);
+    owedMs = Math.max(-5, owedMs - (nowUs() - fromUs) / 1000);
+  };
+}

@@ -1,0 +1,39 @@
+import type { PipelineSample } from "../formats/pipeline_sample.ts";
+import type { Snapshot } from "../formats/recording.ts";
+import type { Job } from "../job/job.ts";
+import { makeSample, type RunFacts } from "../load/sample.ts";
+import { sum } from "../stats/estimate.ts";
+import type { Measured } from "./sinks/measurement.ts";
+
+const KEEP_EVERY_ROW = ["map", "project", "copy_and_hash", "heartbeat"];
+
+/** Sums up what all the job's sinks saw. */
+export function sampleOf(
+  job: Job,
+  results: Record<string, unknown[]>,
+  { operators }: Snapshot,
+  facts: Pick<RunFacts, "cpuTimeUs" | "p99LimitMs" | "growthLimit">,
+): PipelineSample {
+  const emitted = (name: string): number =>
+    sum(operators.find((one) => one.name === name)?.subtasks.map((one) => one.rows_out ?? 0) ?? []);
+  /** The rows that a stream must carry, or NaN behind an operator that may drop or make rows. */
+  const owed = (name: string): number => {
+    const [{ role, type, inputs }] = job.nodes.filter((node) => node.name === name);
+    if (role === "source") return emitted(name);
+    return role === "sink" || KEEP_EVERY_ROW.includes(type) ? owed(inputs[0].node) : Number.NaN;
+  };
+  const sinks = job.nodes.filter(({ name, role }) => role === "sink" && results[name][0] !== undefined);
+  const sources = job.nodes.filter(({ role }) => role === "source");
+  const measured = sinks.flatMap(({ name }) => results[name] as Measured[]);
+  const expectedRows = sum(sinks.map(({ name }) => owed(name)));
+  return makeSample(
+    measured.map(({ arrivals }) => arrivals),
+    {
+      ...facts,
+      offeredRowsPerSecond: sum(sources.map(({ source }) => source?.rate ?? 0)),
+      expectedRows: Number.isNaN(expectedRows) ? null : expectedRows,
+      checksum: sum(measured.map(({ checksum }) => checksum)) >>> 0,
+      inputRows: sum(sources.map(({ name }) => emitted(name))),
+    },
+  );
+}

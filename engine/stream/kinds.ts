@@ -1,0 +1,38 @@
+// Every type that a job may name.
+import type { JobNode, Role } from "../job/job.ts";
+import type { Kind, Operator, Source } from "./operator.ts";
+import { aggregate } from "./operators/aggregate.ts";
+import { copyAndHash } from "./operators/copy_and_hash.ts";
+import { filter } from "./operators/filter.ts";
+import { gather } from "./operators/gather.ts";
+import { heartbeat } from "./operators/heartbeat.ts";
+import { join } from "./operators/join.ts";
+import { map, project } from "./operators/map.ts";
+import { merge } from "./operators/merge.ts";
+import { table } from "./operators/table.ts";
+import { top } from "./operators/top.ts";
+import { inlet, outlet } from "./ports.ts";
+import { fileSink } from "./sinks/file.ts";
+import { measure } from "./sinks/measure.ts";
+import { fileSource } from "./sources/file.ts";
+import { generated } from "./sources/generated.ts";
+import { nexmark } from "./sources/nexmark.ts";
+
+type Kinds = Record<Role, Record<string, Kind<Operator | Source>>>;
+
+export const KINDS = {
+  source: { generated, nexmark, csv: fileSource("csv"), ndjson: fileSource("ndjson") },
+  operator: { filter, map, project, copy_and_hash: copyAndHash, aggregate, top, join, merge, gather, heartbeat, table },
+  sink: { measure, csv: fileSink("csv"), ndjson: fileSink("ndjson") },
+} as unknown as Kinds;
+
+/** With the two that only a program can use, since their options are shared memory. */
+export const ALL_KINDS = {
+  ...KINDS,
+  source: { ...KINDS.source, inlet },
+  sink: { ...KINDS.sink, outlet },
+} as unknown as Kinds;
+
+export function kindOf({ role, type }: JobNode): Kind<Operator | Source> {
+  return ALL_KINDS[role][type];
+}

@@ -1,0 +1,93 @@
+// What a source, operator or sink type implements. Each is one file, listed in kinds.ts.
+import type * as v from "valibot";
+import type { SnapshotInput, SubtaskInput } from "../formats/recording.ts";
+import type { Job, JobNode, NodeRules } from "../job/job.ts";
+import type { Wait } from "./channel.ts";
+import type { Row, UserFunctions } from "./row.ts";
+
+export type Awaitable<T> = T | Promise<T>;
+
+export type OperatorMetrics = Pick<
+  SubtaskInput,
+  "held_rows" | "state_bytes" | "late_rows" | "cache_lookups" | "cache_misses"
+> & {
+  storage?: SnapshotInput["storage"];
+};
+
+export interface Checkpointing {
+  /** The path of a file that is this operator's alone. If it is written, it becomes part of the checkpoint. */
+  file: string;
+  /** Has the coordinator flush another file to disk before the checkpoint counts, so that the subtask need not wait. */
+  flush(path: string): void;
+}
+
+/** One subtask of a node. A hook that returns a promise gets no further call until it settles. */
+export interface Operator {
+  /** A batch, never empty, from the input at this index. Neither the array nor its rows may be changed. */
+  process(rows: Row[], input: number): Awaitable<void>;
+  /** No input will bring a row earlier than this. It is passed on afterwards, and is Infinity when all have ended. */
+  watermark?(timeMs: number): Awaitable<void>;
+  /** About every 20 ms, whether or not rows arrive. */
+  tick?(nowMs: number): void;
+  /** Its state, as anything that structuredClone takes. A throw fails the checkpoint and not the job. */
+  snapshot?(checkpoint: Checkpointing): unknown;
+  /** Read about ten times a second, and at the end. */
+  metrics?(): OperatorMetrics;
+  /** The whole job has succeeded. What it returns reaches the client. */
+  commit?(): unknown;
+  /** Always last, also after a failure. */
+  close?(): Awaitable<void>;
+}
+
+/** Subtask s of p makes the rows s, s + p, s + 2p and so on. A restored one just starts further on. */
+export interface Source {
+  /** Up to `count` rows, or null at its end. */
+  read(firstId: number, step: number, count: number): Awaitable<Row[] | null>;
+  /** Time in `read` is a wait for another system, and counts as idle. */
+  waits?: boolean;
+  close?(): Awaitable<void>;
+}
+
+export interface Context {
+  job: Job;
+  node: JobNode;
+  subtask: number;
+  functions: UserFunctions;
+  /** What `snapshot` returned and the file that it was offered, if the job goes on from a checkpoint. */
+  restored?: { state: unknown; file: string };
+  /** Output files that exist may be replaced. */
+  overwrite: boolean;
+  /** Where state on disk lives while the job runs. */
+  workFolder: string;
+  /** One counter for the whole job, changed with Atomics.add: the bytes that count against its memory budget. */
+  heldBytes: BigInt64Array;
+  /** Passes a batch on, and with it the array. It blocks while a channel is full. */
+  emit(rows: Row[], output?: number): void;
+  /** Tells the operators downstream not to wait for this stream, until it emits again. */
+  emitIdle(): void;
+  /** The least of the inputs' watermarks, which a checkpoint keeps. */
+  watermarkMs(): number;
+  /** Waits until the operators after it on this thread have caught up: for one that emits much in one call. */
+  drained(): Promise<void>;
+  /** For an operator that writes to a channel of its own. */
+  waitForRoom: Wait;
+}
+
+export interface Kind<Running, Options extends v.ObjectEntries = v.ObjectEntries, Config = unknown>
+  extends NodeRules<Options, Config> {
+  /** Called on the subtask's own thread, before the job's clock starts. */
+  open(config: Config, context: Context): Awaitable<Running>;
+}
+
+/** For operators and sinks. */
+export function defineOperator<Options extends v.ObjectEntries, Config>(
+  kind: Kind<Operator, Options, Config>,
+): Kind<Operator, Options, Config> {
+  return kind;
+}
+
+export function defineSource<Options extends v.ObjectEntries, Config>(
+  kind: Kind<Source, Options, Config>,
+): Kind<Source, Options, Config> {
+  return kind;
+}

@@ -1,0 +1,92 @@
+// What the operators with state share: their options, their store, and the count of late rows.
+import * as v from "valibot";
+import type { Planner, Stream } from "../../job/job.ts";
+import type { Field, Schema } from "../../job/schema.ts";
+import { size } from "../../job/settings.ts";
+import type { Context, Operator } from "../operator.ts";
+import { compile, evaluator, type Row, rowLiteral } from "../row.ts";
+import { MemoryStore } from "../state/memory_store.ts";
+import type { Key, Store } from "../state/store.ts";
+
+/** Of each subtask, where state is on disk. */
+export const cacheOption = { cache: v.optional(size, "32mb") };
+
+export interface State<Value, Extra = object> {
+  store: Store<Value>;
+  /** Kept by a checkpoint beside the store. */
+  kept: { lateRows: number; heldRows: number | null } & Extra;
+  /** The hooks that every such operator has. */
+  hooks: Pick<Operator, "snapshot" | "metrics" | "close">;
+}
+
+export async function openState<Value, Extra = object>(
+  context: Context,
+  cacheBytes: number,
+  extra = {} as Extra,
+): Promise<State<Value, Extra>> {
+  const saved = context.restored?.state as { store: unknown; kept: State<Value, Extra>["kept"] } | undefined;
+  const store: Store<Value> =
+    context.job.settings.state === "disk"
+      ? await (await import("../state/disk_store.ts")).DiskStore.open(context, cacheBytes)
+      : new MemoryStore(context);
+  if (saved) await store.restore(saved.store, context.restored?.file ?? "");
+  const kept = saved?.kept ?? { lateRows: 0, heldRows: null, ...extra };
+  const hooks: State<Value>["hooks"] = {
+    snapshot: async ({ file }) => ({ store: await store.snapshot(file), kept }),
+    metrics: () => ({ ...store.metrics(), held_rows: kept.heldRows ?? store.size, late_rows: kept.lateRows }),
+    close: () => store.close(),
+  };
+  return { store, kept, hooks };
+}
+
+export function requireEventTime({ inputs, refuse }: Planner): void {
+  const untimed = inputs.find(({ schema }) => !schema.timed);
+  if (untimed) refuse(`the rows of "${untimed.name}" have no event time. Give their source an "event_time".`);
+}
+
+export function requireKey({ keys, refuse }: Planner): void {
+  if (keys.length === 0) refuse('"key" is missing. Add the expression that its rows are matched by.');
+}
+
+/** For each input. Without a key, all rows have the same one. */
+export function keyReaders({ node, functions }: Context): ((row: Row) => Key)[] {
+  return node.inputs.map((_, input) => {
+    const key = node.keys[input];
+    if (key === undefined) return () => 0;
+    const read = evaluator<Key>(key, functions);
+    if (key.type !== "any") return read;
+    return (row) => {
+      const value = read(row) ?? null;
+      return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+    };
+  });
+}
+
+/** The fields of all the inputs. A name that is taken gets its input's name in front. */
+export function sideBySide(inputs: Stream[]): {
+  schema: Schema;
+  origins: Record<string, [input: number, field: string]>;
+} {
+  const origins: Record<string, [number, string]> = {};
+  const fields = inputs.flatMap((stream, input) =>
+    stream.schema.fields.map(({ name, type }): Field => {
+      const free = Object.hasOwn(origins, name) ? `${stream.name.replace(/\W/g, "_")}_${name}` : name;
+      origins[free] = [input, name];
+      return { name: free, type };
+    }),
+  );
+  return { schema: { fields, timed: inputs.every(({ schema }) => schema.timed) }, origins };
+}
+
+/** Makes one row from a row of each input, or null where an input has none. It is as recent as the latest of them. */
+export function combiner(
+  schema: Schema,
+  origins: ReturnType<typeof sideBySide>["origins"],
+): (rows: (Row | undefined)[]) => Row {
+  const literal = rowLiteral(schema, (name) =>
+    Object.hasOwn(origins, name)
+      ? `rows[${origins[name][0]}]?.[${JSON.stringify(origins[name][1])}] ?? null`
+      : `rows.reduce((most, row) => row?.${name} > most ? row.${name} : most, ${name === "weir_time_ms" ? "-Infinity" : 0})`,
+  );
+  return compile(`function combineRows(rows) { return ${literal}; }`);
+}

@@ -1,0 +1,27 @@
+// What every sink records of the rows that reach it.
+
+import type { Job } from "../../job/job.ts";
+import { type Arrivals, LatencyRecorder } from "../../load/latency_recorder.ts";
+import { nowUs } from "../../runtime/clock.ts";
+import type { Row } from "../row.ts";
+
+export interface Measured {
+  arrivals: Arrivals;
+  checksum: number;
+  digest?: [number, number];
+}
+
+export function recorderFor(job: Job): { arrivals: Arrivals; record(rows: Row[]): void } {
+  const lengths = job.nodes.flatMap(({ source }) => (source ? (source.rows ?? Number.POSITIVE_INFINITY) : []));
+  const recorder = new LatencyRecorder(Number.isFinite(Math.max(...lengths)) ? Math.max(...lengths) : null);
+  const paced = job.nodes.some(({ source }) => source?.rate);
+  return {
+    arrivals: recorder.arrivals,
+    record(rows) {
+      const atUs = nowUs();
+      recorder.arrived(rows.length, atUs);
+      if (paced)
+        for (const { weir_id, weir_due_us } of rows) if (weir_due_us !== 0) recorder.record(weir_id, weir_due_us, atUs);
+    },
+  };
+}

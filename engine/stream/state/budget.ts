@@ -1,0 +1,32 @@
+// A job's memory budget, which all its stores share.
+import type { Context } from "../operator.ts";
+
+/** The rest is reserved for the runtime, channels and rows in flight. */
+export const USABLE_SHARE = 0.7;
+
+/** Above each share of usable memory, the share of itself that a cache gives up after a batch. */
+const EVICTION = [
+  [0.9, 0.5],
+  [0.8, 0.1],
+  [0.7, 0.02],
+];
+
+/** One store's part in the budget. */
+export class Budget {
+  readonly #held: BigInt64Array;
+  readonly #usableBytes: number;
+  #ownBytes = 0;
+
+  constructor({ heldBytes, job }: Pick<Context, "heldBytes" | "job">) {
+    this.#held = heldBytes;
+    this.#usableBytes = (job.settings.memory ?? Number.POSITIVE_INFINITY) * USABLE_SHARE;
+  }
+
+  /** Says what the store holds now, and returns the share of it to evict. */
+  hold(bytes: number): number {
+    const change = Math.round(bytes) - this.#ownBytes;
+    this.#ownBytes += change;
+    const used = (Number(Atomics.add(this.#held, 0, BigInt(change))) + change) / this.#usableBytes;
+    return EVICTION.find(([above]) => used > above)?.[1] ?? 0;
+  }
+}
