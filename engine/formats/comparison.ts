@@ -48,6 +48,24 @@ export const comparisonSchema = v.object({
   /** Each of these is also among `results`, as incomparable. */
   added: v.array(v.object(identity)),
   removed: v.array(v.object(identity)),
+  /** From `compare --explain`: for each regression, the functions whose own time per operation grew most. */
+  explanations: v.optional(
+    v.array(
+      v.object({
+        ...identity,
+        functions: v.array(
+          v.object({
+            name: v.string(),
+            file: v.nullable(v.string()),
+            line: maybeNumber,
+            baseline_ns: finite,
+            candidate_ns: finite,
+            gained_ns: finite,
+          }),
+        ),
+      }),
+    ),
+  ),
 });
 
 export type Verdict = (typeof VERDICTS)[number];

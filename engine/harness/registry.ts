@@ -10,8 +10,12 @@ export interface Registered {
   stack: string;
 }
 
-/** What this process has loaded. Only a fork reads it. */
-export const registered: Registered[] = [];
+const REGISTERED = Symbol.for("weir-bench.registered");
+const shared = globalThis as { [REGISTERED]?: Registered[] };
+shared[REGISTERED] ??= [];
+
+/** What this process has loaded, through whichever copy of Weir. Only a fork reads it. */
+export const registered = shared[REGISTERED];
 
 /** Where a fork leaves the public API, for `require("weir-bench")`. */
 export const FORK_API = Symbol.for("weir-bench.fork");

@@ -1,0 +1,46 @@
+// The defaults that the benchmarks share, and the engine's lifecycle: it starts outside the clock and ends with the fork.
+import type { Job } from "../engine/job/job.ts";
+import type { Probe } from "../engine/mod.ts";
+import { Engine } from "../engine/stream/engine.ts";
+import { jobFrom } from "../engine/stream/load_job.ts";
+import type { RunOptions } from "../engine/stream/run_options.ts";
+import type { JobResult } from "../engine/stream/running_job.ts";
+
+/** Node applies the limit to each thread. */
+export const PIPELINE = { unit: "rows/s" as const, nodeArgs: ["--max-old-space-size=4096"] };
+
+export interface Bench {
+  engine: Engine;
+  job: Job;
+}
+
+/** Takes a checked job, or the content of a job file. */
+export async function startEngine(content: Job | object): Promise<Bench> {
+  const job = "nodes" in content ? (content as Job) : await jobFrom(content);
+  const engine = new Engine();
+  await engine.prepare(job);
+  return { engine, job };
+}
+
+export function stopEngine({ engine }: Bench): Promise<void> {
+  return engine.close();
+}
+
+/** Submission, scheduling and completion. */
+export async function runJob({ engine, job }: Bench, probe?: Probe, options?: RunOptions): Promise<JobResult> {
+  const result = await (await engine.submit(job, options)).done;
+  probe?.file("pipeline-results", result.sample);
+  return result;
+}
+
+/** What the measuring sinks made of the rows, whatever their order. */
+export function digestOf({ results }: JobResult): string {
+  const sinks = Object.values(results).flat() as ({ digest?: number[]; arrivals: { rows: number } } | undefined)[];
+  const total = (read: (sink: NonNullable<(typeof sinks)[number]>) => number): number =>
+    sinks.reduce((sum, sink) => (sum + (sink ? read(sink) : 0)) | 0, 0);
+  return [
+    total(({ arrivals }) => arrivals.rows),
+    total(({ digest }) => digest?.[0] ?? 0),
+    total(({ digest }) => digest?.[1] ?? 0),
+  ].join(" ");
+}

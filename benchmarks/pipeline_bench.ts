@@ -1,0 +1,56 @@
+// What do a transform, metrics and tracing cost a pipeline, and does it keep up with the offered rate?
+// Timed: submitting the job until it has completed. Not timed: starting the engine's threads.
+// Checked: every row arrived, and the checksum is that of a hand-written loop (zero without a transform).
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { payloadPool } from "../engine/load/payloads.ts";
+import { benchmark } from "../engine/mod.ts";
+import { PIPELINE, runJob, startEngine, stopEngine } from "./environment.ts";
+import { PAYLOAD_CHARACTERS, TRANSFORM_OPERATIONS } from "./sizes.ts";
+import { handLoop } from "./work.ts";
+
+const SCENARIOS: Record<string, { transform?: boolean; observability?: boolean; tracing?: boolean }> = {
+  sourceSink: {},
+  sourceTransformSink: { transform: true },
+  sourceTransformSinkWithObservability: { transform: true, observability: true },
+  sourceTransformSinkWithTrace: { transform: true, tracing: true },
+  sourceTransformSinkWithObservabilityAndTrace: { transform: true, observability: true, tracing: true },
+};
+
+for (const [name, { transform = false, observability = false, tracing = false }] of Object.entries(SCENARIOS)) {
+  benchmark(`PipelineBenchmark.${name}`, {
+    ...PIPELINE,
+    params: {
+      offeredRatePerSecond: [600_000],
+      parallelism: [4],
+      payloadSize: [PAYLOAD_CHARACTERS],
+      transformOperations: [TRANSFORM_OPERATIONS],
+      rows: [1_000_000],
+    },
+    shortParams: { rows: [400_000] },
+    limits: {
+      offeredRatePerSecond: { min: 0 },
+      parallelism: { min: 1, max: 6, whole: true },
+      payloadSize: { min: 1, max: 200_000, whole: true },
+      transformOperations: { min: 1, whole: true },
+      rows: { min: 2, max: 2 ** 30, whole: true },
+    },
+    operationsPerInvocation: ({ rows }) => rows,
+    async setup({ offeredRatePerSecond: rate, parallelism, payloadSize, transformOperations: operations, rows }) {
+      const bench = await startEngine({
+        ...{ name, parallelism, observability, tracing },
+        source: { type: "generated", rows, rate, payload_size: payloadSize },
+        // Metrics come with a bounded boundary between threads, so that there is a queue to observe.
+        operators: transform ? [{ type: "copy_and_hash", operations, own_thread: observability }] : [],
+        sink: { type: "measure" },
+      });
+      const checksum = transform ? handLoop(rows, 0, 1, operations, payloadPool(1, payloadSize)) : 0;
+      return { ...bench, rows, checksum, folder: await mkdtemp(join(tmpdir(), "weir-traces-")) };
+    },
+    run: (bench, probe) => runJob(bench, probe, { traceFile: join(bench.folder, "traces.ndjson") }),
+    check: ({ sample, snapshot }, { rows, checksum }) =>
+      sample.processed_rows === rows && sample.checksum === checksum && snapshot.traces.length > 0 === tracing,
+    teardown: (bench) => stopEngine(bench).then(() => rm(bench.folder, { recursive: true })),
+  });
+}

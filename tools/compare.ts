@@ -1,0 +1,58 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { join } from "node:path";
+import { compareReports } from "../reports/compare/compare_reports.ts";
+import { comparisonDocument } from "../reports/compare/comparison_document.ts";
+import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./lib/arguments.ts";
+import { compareRevisions } from "./lib/compare_revisions.ts";
+import { explainRegressions } from "./lib/explain.ts";
+import { fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
+import { budgetFlag } from "./lib/paired.ts";
+import { outputFolder } from "./lib/run_folder.ts";
+import { outputFlags, save, show } from "./lib/show.ts";
+import { defineTool, progress } from "./lib/tool.ts";
+import { verdictExitCode, verdictFlags } from "./lib/verdict_flags.ts";
+
+/** Measures two revisions in turns. Exits with 1 when the candidate is worse. */
+export default defineTool(import.meta, {
+  description: "Measure two revisions against each other, live",
+  examples: ["weir compare main", 'weir compare v1.2.0 HEAD --benchmark Json --setup "npm run build" --explain'],
+  args: {
+    base: positional("A git ref or a folder. A branch means its merge base"),
+    candidate: optionalPositional("A git ref or a folder (default: the working tree)"),
+    benchmark: repeated("Only the benchmarks that match", "REGEX", regex),
+    file: fileFlag,
+    setup: option("Build both sides with this command, in copies", "COMMAND", text),
+    budget: budgetFlag,
+    explain: toggle("Profile each regression, and rank functions by the time that they gained"),
+    ...verdictFlags("paired"),
+    ...sideFlags,
+    output: outputFolder,
+    ...outputFlags,
+  },
+  async run(args, signal) {
+    const selection = { ...selectionOf(args), include: args.benchmark };
+    const compared = await compareRevisions({
+      ...args,
+      files: args.file,
+      selection,
+      thresholdPercent: args.threshold,
+      budgetMs: args.budget,
+      signal,
+    });
+    const { folder, baseline, candidate } = compared;
+    const comparison = compareReports(baseline, candidate, {
+      paired: true,
+      thresholdPercent: args.threshold,
+      allow: args.allow,
+    });
+    comparison.warnings.push(...compared.warnings);
+    if (args.explain) comparison.explanations = await explainRegressions(comparison, compared.pairs, signal);
+    const document = comparisonDocument(comparison, compared);
+    const [json, markdown, html] = ["comparison.json", "summary.md", "summary.html"].map((name) => join(folder, name));
+    await save(document, { json, markdown, html }, comparison);
+    progress(`The run is in ${folder}\n`);
+    await show(document, args, comparison);
+    return verdictExitCode(comparison, args.failOn);
+  },
+});

@@ -1,0 +1,65 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { InputError } from "../engine/formats/input_error.ts";
+import { parsePercent } from "../engine/formats/quantity.ts";
+import { labelOf } from "../engine/formats/report.ts";
+import { emptyReport } from "../engine/harness/environment.ts";
+import { pick, sidesOf } from "../engine/harness/select.ts";
+import { identityOf } from "../engine/harness/side.ts";
+import { compareReports } from "../reports/compare/compare_reports.ts";
+import { raceDocument } from "../reports/compare/race_document.ts";
+import { groupBy } from "../reports/summary/result_charts.ts";
+import { option, positionals, regex, text } from "./lib/arguments.ts";
+import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
+import { budgetFlag, measurePaired, type Paired } from "./lib/paired.ts";
+import { outputFlags, show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+/** Exits with 1 only when a contender failed: being slower is what a race is there to show. */
+export default defineTool(import.meta, {
+  description: "Measure several benchmarks against the first of them, in turns",
+  examples: ["weir race 'Json.(decode|decodeFast)$'", "weir race Tuning.filterEarly --by advice"],
+  args: {
+    regex: positionals("The benchmarks to race (default: all)", false),
+    file: fileFlag,
+    by: option("Race the values of this parameter, for each benchmark apart", "PARAM", text),
+    budget: budgetFlag,
+    threshold: option("The smallest difference that matters, in percent", "PERCENT", parsePercent, "2"),
+    width: option("Go on until each interval is this narrow, in percent", "PERCENT", parsePercent, "4"),
+    ...sideFlags,
+    ...outputFlags,
+  },
+  async run(args, signal) {
+    const selection = { ...selectionOf(args), include: args.regex.map((pattern) => regex(pattern, "REGEX")) };
+    const sides = sidesOf(pick(await catalogueOf(".", args.file, selection, signal), selection), selection);
+    const heats = [
+      ...groupBy(sides, ({ name, params, mode }) =>
+        JSON.stringify(args.by ? [name, mode, { ...params, [args.by]: "" }] : [mode, params]),
+      ).values(),
+    ];
+    const alone = heats.find(({ length }) => length < 2);
+    if (alone) {
+      throw new InputError(
+        `${labelOf(identityOf(alone[0]))} has nothing to race. Select benchmarks with the same parameters, or name one with several values in --by.`,
+      );
+    }
+    const report = await emptyReport(".", selection.nodeArgs, signal);
+    const races: Paired[] = [];
+    for (const heat of heats) {
+      if (signal.aborted) break;
+      progress(`[${races.length + 1}/${heats.length}] ${labelOf(identityOf(heat[0]))} and ${heat.length - 1} more`);
+      races.push(
+        await measurePaired(heat, {
+          thresholdPercent: args.threshold,
+          budgetMs: args.budget,
+          widthPercent: args.width,
+          signal,
+        }),
+      );
+    }
+    const comparison = compareReports(report, report, { paired: true, thresholdPercent: args.threshold });
+    comparison.results = races.flatMap(({ rows }) => rows.flat());
+    await show(raceDocument(races, report), args, comparison);
+    return races.some(({ results }) => results.some(({ failure }) => failure)) ? Exit.Failed : Exit.Ok;
+  },
+});
