@@ -38,5 +38,5 @@ benchmark("CheckpointSchedulingBenchmark.triggerDelay", {
     return delayUs;
   },
   check: (delayUs) => delayUs >= 0,
-  teardown: stopFleet,
+  teardown: (fleet) => stopFleet(fleet),
 });

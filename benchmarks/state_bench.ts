@@ -30,5 +30,5 @@ benchmark("StateBenchmark.table", {
     return result;
   },
   check: (result, { expected }) => digestOf(result) === expected,
-  teardown: stopEngine,
+  teardown: (bench) => stopEngine(bench),
 });

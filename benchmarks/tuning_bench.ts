@@ -66,6 +66,6 @@ for (const [name, contentOf] of Object.entries(PAIRS)) {
     },
     run: (bench, probe) => runJob(bench, probe),
     check: (result, { expected }) => digestOf(result) === expected,
-    teardown: stopEngine,
+    teardown: (bench) => stopEngine(bench),
   });
 }

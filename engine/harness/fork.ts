@@ -68,7 +68,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
 
   async slice(durationMs) {
     const start = readTimes();
-    const slice = await loop.slice(durationMs);
+    const slice = await loop.weirSlice(durationMs);
     const end = readTimes();
     const times = timesBetween(previous, start, end);
     previous = end;
@@ -141,7 +141,7 @@ async function serve(): Promise<void> {
 
 Object.assign(globalThis, { [FORK_API]: api });
 // These flags serve the harness, and must not reach the benchmark's own child processes.
-process.execArgv = process.execArgv.filter((flag) => !/^--(trace-sigint|trace-deopt|redirect-code-traces)/.test(flag));
+process.execArgv = process.execArgv.filter((flag) => !/^--(turbo-filter|trace-sigint|trace-deopt|redirect-code-traces)/.test(flag));
 installLoaders();
 process.on("worker", (worker) => {
   workers.most = Math.max(workers.most, ++workers.alive);

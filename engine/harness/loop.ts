@@ -81,7 +81,8 @@ export class Loop {
     this.kind = definition.beforeEach !== undefined || mode === "sample" || mode === "ss" ? "clocked" : "sync";
   }
 
-  async slice(durationMs: number): Promise<Pick<Slice, "invocations" | "timedNs" | "timedShare" | "reported">> {
+  /** Forks leave this one function unoptimised, by its name: compiling it takes 30 ms, just as measuring begins. */
+  async weirSlice(durationMs: number): Promise<Pick<Slice, "invocations" | "timedNs" | "timedShare" | "reported">> {
     const { probe } = this;
     const { run, beforeEach } = this.#definition;
     const startMs = nowMs();

@@ -17,6 +17,8 @@ export interface Phase {
   sliceMs: number;
   /** Moves the forks to one core first, where the system can. */
   pin?: boolean;
+  /** All forks run at once, which saves time where nothing is measured. */
+  together?: boolean;
 }
 
 export interface Round {
@@ -99,7 +101,7 @@ async function iterate(players: Player[], phase: Phase, kind: "warmups" | "itera
   };
   await inTurn(players, ({ fork }) => fork.call("begin", kind === "iterations"));
   const before = snapshot();
-  await takeTurns(players, phase);
+  await Promise.all((phase.together ? players.map((player) => [player]) : [players]).map((some) => takeTurns(some, phase)));
   const after = snapshot();
   const otherLoad = (after.othersMs - before.othersMs) / (after.atMs - before.atMs);
   // The system counts in ticks of 10 ms, which say nothing of a very short iteration.

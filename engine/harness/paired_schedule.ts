@@ -1,4 +1,5 @@
 // The rounds of a live comparison: how long forks are warmed and measured, whether they share a core, when to stop.
+import { availableParallelism } from "node:os";
 import { median } from "simple-statistics";
 import { mean } from "../stats/estimate.ts";
 import type { Phase, Round, Schedule } from "./measure.ts";
@@ -46,6 +47,7 @@ export class PairedSchedule {
   #roundStartMs = this.#startMs;
   #pipeline = false;
   #longPairs = 0;
+  #sides = 0;
 
   constructor(options: PairedOptions) {
     this.#options = options;
@@ -58,6 +60,7 @@ export class PairedSchedule {
   readonly next: Schedule = (runs) => {
     const alive = runs.filter(({ failure }) => failure === null);
     if (alive.length < 2) return undefined;
+    this.#sides = alive.length;
     const pairs = alive[0].forks.length;
     const nowMs = performance.now();
     const lastRoundMs = nowMs - this.#roundStartMs;
@@ -86,9 +89,11 @@ export class PairedSchedule {
   #round(side: Side, pairs: number, long: boolean): Round {
     const single = (iterations: number): Phase => ({ iterations, timeMs: 0, sliceMs: 0 });
     const { warmupIterations = 1, warmupTimeMs = WARMUP_MS } = side.plan;
+    // The first warm-up must show whether the body uses threads.
+    const together = pairs > 0 && !this.threaded && this.#sides <= availableParallelism();
     // A plan that was written for `bench` must not use the whole budget up on warming.
     const warmupMs = Math.min(warmupIterations * warmupTimeMs, Math.max(WARMUP_MS, this.budgetMs / 30));
-    const warmup = { iterations: warmupIterations === 0 ? 0 : 1, timeMs: warmupMs, sliceMs: Math.min(25, warmupMs) };
+    const warmup = { iterations: warmupIterations === 0 ? 0 : 1, timeMs: warmupMs, sliceMs: Math.min(25, warmupMs), together };
     return {
       listFiles: pairs === 0,
       warmup: side.mode === "ss" ? single(planOf(side).warmupIterations) : warmup,

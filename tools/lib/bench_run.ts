@@ -12,6 +12,8 @@ import { saveProbeFiles } from "./run_files.ts";
 import { progress } from "./tool.ts";
 
 const PRINTED_LINES = 5;
+/** V8 prints part of its trace of deoptimisations to stdout, wherever it is told to put it. */
+const V8_TRACE = /for deoptimization, reason|^\[marking dependent|^0x[0-9a-f]+ <|<SharedFunctionInfo/;
 
 export async function saveReport(folder: string, report: Report): Promise<void> {
   await writeJson(join(folder, "bench.report.json"), report);
@@ -36,7 +38,7 @@ export async function benchSides(
       const result = resultOf(run);
       result.warnings = await warningsOf(run, result, signal);
       report.results.push(result);
-      const printed = run.forks[0]?.output.split("\n").filter(Boolean) ?? [];
+      const printed = run.forks[0]?.output.split("\n").filter((line) => line !== "" && !V8_TRACE.test(line)) ?? [];
       for (const line of printed.slice(-PRINTED_LINES)) progress(`    | ${line.slice(0, 200)}`);
       progress(`    ${outcomeOf(result)}`);
       await saveReport(folder, report);
