@@ -1,4 +1,4 @@
-.PHONY: help bench bench-full test test-integration lint format typecheck
+.PHONY: help peers trials flink-demo nats-demo bench bench-full test test-integration lint format typecheck
 .DEFAULT_GOAL := help
 
 WEIR := node bin/weir.js
@@ -17,6 +17,18 @@ bench: $(DEPS) ## Run the benchmarks on a short plan, within four minutes (ARGS=
 
 bench-full: $(DEPS) ## Run every benchmark on its full plan (ARGS as above)
 	$(WEIR) bench $(ARGS)
+
+peers: $(DEPS) ## Race the engine, the driver and the harness against their peers (ARGS=REGEX picks races)
+	$(TSX) scripts/peers.ts $(ARGS)
+
+trials: $(DEPS) ## Count the verdicts of live comparisons whose truth is known (hours; it can be taken up again)
+	$(TSX) scripts/live_trials.ts $(ARGS)
+
+flink-demo: $(DEPS) ## Start a local Flink (FLINK_HOME), find a job's capacity, and stop it
+	$(TSX) scripts/flink_demo.ts $(ARGS)
+
+nats-demo: $(DEPS) ## Start a local NATS with processors in queue groups, and find their capacity
+	$(TSX) scripts/nats_demo.ts $(ARGS)
 
 test: $(DEPS) ## Run the tests that need no server or browser (ARGS=REGEX picks files)
 	@$(TSX) testing/run_tests.ts $(ARGS)

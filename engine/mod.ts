@@ -2,3 +2,4 @@
 export type { Definition, Probe } from "./harness/definition.ts";
 export { benchmark } from "./harness/registry.ts";
 export { streamBenchmark } from "./harness/stream_benchmark.ts";
+export { targetBenchmark } from "./targets/target_benchmark.ts";

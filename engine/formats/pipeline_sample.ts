@@ -33,6 +33,33 @@ export const pipelineSampleSchema = v.object({
   keeps_up: maybeFlag,
   driver_limited: v.boolean(),
 
+  // Added by the driver, for a target.
+  driver_lateness_p99_ms: v.nullish(finite),
+  sent_rows: v.optional(finite),
+  /** Null where it cannot be known: behind a filter, or in a trial that was cut short. */
+  lost_rows: v.nullish(finite),
+  unfinished_rows: v.nullish(finite),
+  duplicated_rows: v.optional(finite),
+  reordered_rows: v.optional(finite),
+  buffers_output: v.optional(v.boolean()),
+  target_cpu_cores: v.nullish(finite),
+  target_resident_bytes: v.nullish(finite),
+  target_event_loop_delay_p99_ms: v.nullish(finite),
+  failure: v.nullish(v.string()),
+  /** Why it did not keep up. */
+  reason: v.nullish(v.string()),
+  timeline: v.optional(
+    v.array(
+      v.object({
+        end_ms: finite,
+        sent_rows_per_second: finite,
+        processed_rows_per_second: finite,
+        p50_ms: maybeNumber,
+        p99_ms: maybeNumber,
+        max_ms: maybeNumber,
+      }),
+    ),
+  ),
   // Added by the harness to a benchmark's samples.
   benchmark: v.optional(v.string()),
   params: v.optional(v.record(v.string(), v.union([v.string(), v.number(), v.boolean()]))),

@@ -1,5 +1,7 @@
 // What a profiled process hands to its tool. The trees are V8's own, as in .cpuprofile and .heapprofile files.
 
+import type { Collections } from "./diagnostic.ts";
+
 /** Lines and columns count from 0, and are -1 in native code. */
 export interface CallFrame {
   functionName: string;
@@ -56,6 +58,8 @@ export interface Samples {
   /** Used by threads that run no JavaScript. */
   nativeCpuMs: number | null;
   takes: Take[];
+  /** Of a profile by allocation. */
+  collections?: Collections;
 }
 
 /** In place of the address of a frame that belongs to the harness, followed by its file's name. */

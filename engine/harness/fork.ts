@@ -141,7 +141,9 @@ async function serve(): Promise<void> {
 
 Object.assign(globalThis, { [FORK_API]: api });
 // These flags serve the harness, and must not reach the benchmark's own child processes.
-process.execArgv = process.execArgv.filter((flag) => !/^--(turbo-filter|trace-sigint|trace-deopt|redirect-code-traces)/.test(flag));
+process.execArgv = process.execArgv.filter(
+  (flag) => !/^--(turbo-filter|trace-sigint|trace-deopt|redirect-code-traces)/.test(flag),
+);
 installLoaders();
 process.on("worker", (worker) => {
   workers.most = Math.max(workers.most, ++workers.alive);

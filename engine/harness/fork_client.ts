@@ -48,7 +48,12 @@ export class Fork {
     const child = await startNode(new URL("./fork.ts", import.meta.url), {
       cwd: origin.folder,
       // With --trace-sigint, a hung fork can be asked where it is.
-      nodeArgs: [...options.nodeArgs, "--trace-sigint", "--turbo-filter=-weirSlice", ...(options.countDeoptimisations ? tracing : [])],
+      nodeArgs: [
+        ...options.nodeArgs,
+        "--trace-sigint",
+        "--turbo-filter=-weirSlice",
+        ...(options.countDeoptimisations ? tracing : []),
+      ],
       stdio: ["ignore", "pipe", "pipe", "pipe"],
       env: { NODE_V8_COVERAGE: "" },
     });

@@ -101,7 +101,9 @@ async function iterate(players: Player[], phase: Phase, kind: "warmups" | "itera
   };
   await inTurn(players, ({ fork }) => fork.call("begin", kind === "iterations"));
   const before = snapshot();
-  await Promise.all((phase.together ? players.map((player) => [player]) : [players]).map((some) => takeTurns(some, phase)));
+  await Promise.all(
+    (phase.together ? players.map((player) => [player]) : [players]).map((some) => takeTurns(some, phase)),
+  );
   const after = snapshot();
   const otherLoad = (after.othersMs - before.othersMs) / (after.atMs - before.atMs);
   // The system counts in ticks of 10 ms, which say nothing of a very short iteration.

@@ -93,7 +93,12 @@ export class PairedSchedule {
     const together = pairs > 0 && !this.threaded && this.#sides <= availableParallelism();
     // A plan that was written for `bench` must not use the whole budget up on warming.
     const warmupMs = Math.min(warmupIterations * warmupTimeMs, Math.max(WARMUP_MS, this.budgetMs / 30));
-    const warmup = { iterations: warmupIterations === 0 ? 0 : 1, timeMs: warmupMs, sliceMs: Math.min(25, warmupMs), together };
+    const warmup = {
+      iterations: warmupIterations === 0 ? 0 : 1,
+      timeMs: warmupMs,
+      sliceMs: Math.min(25, warmupMs),
+      together,
+    };
     return {
       listFiles: pairs === 0,
       warmup: side.mode === "ss" ? single(planOf(side).warmupIterations) : warmup,

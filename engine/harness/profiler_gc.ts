@@ -39,10 +39,9 @@ function leaveOutBeforeEach(leaveOut: (from: MeterReading, to: MeterReading) => 
   }
 }
 
-export default function gcProfiler(): Profiler {
+export default function gcProfiler(_?: unknown, threads = watchThreads("memory")): Profiler {
   // Otherwise buffers are freed after the pause, where nothing sees it, and their bytes cannot be counted.
   setFlagsFromString("--no-concurrent-array-buffer-sweeping");
-  const threads = watchThreads("memory");
   const [main] = threads;
   const { weirMeter } = globalThis as unknown as MeterGlobals;
   const whole = emptyTally();

@@ -2,6 +2,7 @@
 import type { HeapTree, Samples, Take, TimeTree } from "../formats/samples.ts";
 import { nowUs } from "../runtime/clock.ts";
 import { cpuMsByThread, readSystemFile } from "../runtime/usage.ts";
+import gcProfiler from "./profiler_gc.ts";
 import type { MeterReading } from "./profiler_meter.ts";
 import { answered, type Thread, watchThreads } from "./profiler_threads.ts";
 import type { Profiler } from "./protocol.ts";
@@ -80,7 +81,7 @@ export default function stackProfiler({ by }: { by: "time" | "allocation" }): Pr
     }
   }
 
-  const threads = watchThreads("time", {
+  const threads = watchThreads(by === "time" ? "time" : "memory", {
     started: (thread) => void (measuring && start(thread)),
     ending(thread) {
       stopping.push(stop(thread));
@@ -88,7 +89,7 @@ export default function stackProfiler({ by }: { by: "time" | "allocation" }): Pr
     },
   });
   markBeforeEach();
-
+  const gc = by === "allocation" ? gcProfiler(undefined, threads) : undefined;
   return {
     async begin() {
       measuring = true;
@@ -98,10 +99,11 @@ export default function stackProfiler({ by }: { by: "time" | "allocation" }): Pr
       cpuBefore = cpuMsByThread();
       windowFromUs = nowUs();
       windowToUs = Number.POSITIVE_INFINITY;
+      await gc?.begin();
     },
-
     async end(operations, timedNs) {
       windowToUs = nowUs();
+      const readings = await gc?.end(operations, timedNs);
       measuring = false;
       await answered(threads, (thread) => thread.read());
       countNativeThreads();
@@ -109,9 +111,8 @@ export default function stackProfiler({ by }: { by: "time" | "allocation" }): Pr
       await Promise.all(stopping.splice(0));
       samples.operations += operations;
       samples.timedMs += timedNs / 1e6;
-      return {};
+      return readings ?? {};
     },
-
-    finish: async () => samples,
+    finish: async () => ({ ...samples, collections: await gc?.finish() }),
   };
 }

@@ -20,8 +20,8 @@ export function createCounts(): LatencyCounts {
   return new Float64Array(OVERFLOW + 1);
 }
 
-export function countLatency(counts: LatencyCounts, latencyUs: number): void {
-  counts[latencyUs > MAX_LATENCY_US ? OVERFLOW : bucketOf(latencyUs < 1 ? 1 : latencyUs | 0)]++;
+export function countLatency(counts: LatencyCounts, latencyUs: number, rows = 1): void {
+  counts[latencyUs > MAX_LATENCY_US ? OVERFLOW : bucketOf(latencyUs < 1 ? 1 : latencyUs | 0)] += rows;
 }
 
 export function overflowRows(counts: LatencyCounts): number {
@@ -30,13 +30,21 @@ export function overflowRows(counts: LatencyCounts): number {
 
 /** In microseconds. Rows past the range stand at its end. */
 export function toHistogram(...parts: LatencyCounts[]): hdr.Histogram {
-  const histogram = hdr.build({ bitBucketSize: 64, highestTrackableValue: MAX_LATENCY_US });
+  return scaledHistogram(parts, 1);
+}
+
+export function inNanoseconds(counts: LatencyCounts): hdr.Histogram {
+  return scaledHistogram([counts], 1000);
+}
+
+function scaledHistogram(parts: LatencyCounts[], scale: number): hdr.Histogram {
+  const histogram = hdr.build({ bitBucketSize: 64, highestTrackableValue: MAX_LATENCY_US * scale });
   for (const counts of parts) {
     for (let bucket = 0; bucket <= OVERFLOW; bucket++) {
       if (counts[bucket] === 0) continue;
       const shift = Math.max(0, (bucket >> HALF_BITS) - 1);
       const lowestUs = (bucket - (shift << HALF_BITS)) << shift;
-      histogram.recordValueWithCount(Math.min(lowestUs, MAX_LATENCY_US), counts[bucket]);
+      histogram.recordValueWithCount(Math.min(lowestUs, MAX_LATENCY_US) * scale, counts[bucket]);
     }
   }
   return histogram;

@@ -25,6 +25,7 @@ export interface ProcessOptions {
   env?: NodeJS.ProcessEnv;
   /** Default: three pipes. */
   stdio?: StdioOptions;
+  serialization?: "advanced";
   /** The caller reads stdout itself, as data. */
   ownStdout?: boolean;
   onOutput?(text: string): void;
@@ -44,10 +45,25 @@ process.prependListener("exit", () => {
   for (const pid of groups) signalGroup(pid, "SIGKILL");
 });
 
+/** Makes a group that one of our children started end with us too. Returns the function that ends it now. */
+export function adoptGroup(pid: number): () => void {
+  groups.add(pid);
+  return () => {
+    signalGroup(pid, "SIGKILL");
+    groups.delete(pid);
+  };
+}
+
 /** Starts a program as the leader of a process group, which ends with it, and with us. */
 export function startProcess(command: string, args: string[], options: ProcessOptions = {}): Child {
   const { cwd, env, stdio, ownStdout, onOutput } = options;
-  const child = spawn(command, args, { cwd, env: { ...process.env, ...env }, stdio, detached: true });
+  const child = spawn(command, args, {
+    cwd,
+    env: { ...process.env, ...env },
+    stdio,
+    detached: true,
+    serialization: options.serialization,
+  });
   const { pid } = child;
   if (pid !== undefined) groups.add(pid);
   let tail = "";

@@ -7,6 +7,17 @@ import type { Measured } from "./sinks/measurement.ts";
 
 const KEEP_EVERY_ROW = ["map", "project", "copy_and_hash", "heartbeat"];
 
+/** Whether each row of one source reaches this node, once. */
+export function keepsEveryRow(job: Job, name: string): boolean {
+  return originOf(job, name) !== undefined;
+}
+
+function originOf(job: Job, name: string): string | undefined {
+  const [{ role, type, inputs }] = job.nodes.filter((node) => node.name === name);
+  if (role === "source") return name;
+  return role === "sink" || KEEP_EVERY_ROW.includes(type) ? originOf(job, inputs[0].node) : undefined;
+}
+
 /** Sums up what all the job's sinks saw. */
 export function sampleOf(
   job: Job,
@@ -16,12 +27,7 @@ export function sampleOf(
 ): PipelineSample {
   const emitted = (name: string): number =>
     sum(operators.find((one) => one.name === name)?.subtasks.map((one) => one.rows_out ?? 0) ?? []);
-  /** The rows that a stream must carry, or NaN behind an operator that may drop or make rows. */
-  const owed = (name: string): number => {
-    const [{ role, type, inputs }] = job.nodes.filter((node) => node.name === name);
-    if (role === "source") return emitted(name);
-    return role === "sink" || KEEP_EVERY_ROW.includes(type) ? owed(inputs[0].node) : Number.NaN;
-  };
+  const owed = (name: string): number => (keepsEveryRow(job, name) ? emitted(originOf(job, name) ?? "") : Number.NaN);
   const sinks = job.nodes.filter(({ name, role }) => role === "sink" && results[name][0] !== undefined);
   const sources = job.nodes.filter(({ role }) => role === "source");
   const measured = sinks.flatMap(({ name }) => results[name] as Measured[]);

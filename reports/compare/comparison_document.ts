@@ -1,5 +1,6 @@
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
 import { labelOf, type Report } from "../../engine/formats/report.ts";
+import { explanationBlocks } from "../profile/profile_document.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
 import { formatChange, formatInterval, formatNumber } from "../render/numbers.ts";
 import { describeRun } from "../summary/environment.ts";
@@ -107,6 +108,7 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
       ...(changes.length > 0 ? [chart] : []),
       ...(cells.length > 0 ? [table(titles, cells)] : []),
       ...[...reasons].map(([text, number]): Block => ({ type: "note", level: "info", text: `[${number}] ${text}` })),
+      ...explanationBlocks(comparison),
       ...section("Added", names(added)),
       ...section("Removed", names(removed)),
       ...section("Measured on", runs),

@@ -4,6 +4,7 @@ import { isPaced } from "../compare/metrics.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
 import { formatInterval, formatNumber, formatShare } from "../render/numbers.ts";
 import { describeRun } from "./environment.ts";
+import { instabilityNotes } from "./instability.ts";
 import { readings } from "./readings.ts";
 import { firstCharts, forksChart, groupBy, latencyChart, sweepCharts } from "./result_charts.ts";
 
@@ -100,7 +101,7 @@ export function summaryDocument(report: Report): Document {
       ...section("Failures", results.flatMap(failureNote)),
       ...section("Pipelines: medians of the measured samples", [table(PIPELINE_TITLES, measured.flatMap(pipelineRow))]),
       ...section("What the numbers say", readings(measured)),
-      ...section("Warnings", results.flatMap(warningNotes)),
+      ...section("Warnings", [...results.flatMap(warningNotes), ...measured.flatMap(instabilityNotes)]),
       ...section("Scores by parameter", sweepCharts(measured)),
       ...section("Every fork and iteration", evidence),
     ],

@@ -1,0 +1,114 @@
+// The one load driver. Its schedule is absolute: a row that cannot be sent on time keeps its due time.
+import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
+import { nowUs } from "../runtime/clock.ts";
+import type { Feed } from "./feed.ts";
+import { countLatency, createCounts } from "./latency_counts.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Row } from "./row_file.ts";
+import type { Target } from "./target.ts";
+
+const MAX_BATCH_ROWS = 256;
+/** For a target that only counts, each send may be a round trip. */
+const MAX_COUNTED_BATCH_ROWS = 4096;
+/** Answers are read at least this often. */
+const TURN_US = 1000;
+
+export interface Offer {
+  feed: Feed;
+  startUs: number;
+  paced: boolean;
+  /** Asked before each batch. */
+  shouldStop(atUs: number): boolean;
+}
+
+/** The time for which this thread has had nothing to do. */
+function idleUs(): number {
+  return performance.eventLoopUtilization().idle * 1000;
+}
+
+export class Driver {
+  /** For each batch, how late it was through Weir's own doing. */
+  readonly ownLateness = createCounts();
+  /** On a thread that is shared with the target, the time that went to Weir. */
+  ownWorkUs = 0;
+  /** Since when the target has not been ready for rows. */
+  blockedSinceUs: number | undefined;
+  lastSentUs = 0;
+  readonly #target: Target;
+  readonly #ledger: Ledger;
+  #wake = (): void => {};
+
+  constructor(target: Target, ledger: Ledger) {
+    this.#target = target;
+    this.#ledger = ledger;
+  }
+
+  /** Stops waiting for a target that is not ready. */
+  interrupt(): void {
+    this.#wake();
+  }
+
+  /** Returns whether the whole feed was sent. */
+  async offer({ feed, startUs, paced, shouldStop }: Offer): Promise<boolean> {
+    const { sharedCostUs, completed } = this.#target;
+    let [turnAtUs, excusedUs, ownLateUs, lastDueUs] = [0, 0, 0, startUs];
+    for (;;) {
+      let fromUs = nowUs();
+      if (feed.available === 0) await feed.refill();
+      const readingUs = nowUs() - fromUs;
+      const firstDueUs = startUs + feed.nextDueUs();
+      if (firstDueUs === Number.POSITIVE_INFINITY) return true;
+      fromUs = nowUs();
+      if (shouldStop(fromUs)) return false;
+      if (firstDueUs > fromUs) {
+        await sleep(Math.min(50, (firstDueUs - fromUs) / 1000));
+        continue;
+      }
+      const rows: Row[] = [];
+      const most = Math.min(feed.available, completed ? MAX_COUNTED_BATCH_ROWS : MAX_BATCH_ROWS);
+      const previousDueUs = lastDueUs;
+      for (
+        let dueUs = firstDueUs;
+        dueUs <= fromUs;
+        dueUs = rows.length < most ? startUs + feed.nextDueUs() : Number.POSITIVE_INFINITY
+      ) {
+        const row = feed.take();
+        lastDueUs = Math.ceil(paced ? dueUs : fromUs);
+        if (!completed) {
+          row.weir_id = this.#ledger.total.sent + rows.length;
+          row.weir_due_us = lastDueUs;
+        }
+        rows.push(row);
+      }
+      if (sharedCostUs === undefined) {
+        excusedUs = Math.min(excusedUs, fromUs - firstDueUs);
+        ownLateUs = fromUs - firstDueUs - excusedUs;
+      } else {
+        // On a shared thread the clock cannot tell whose time it was. This is the lateness that Weir's work alone would cause.
+        const workUs = readingUs + nowUs() - fromUs + sharedCostUs * rows.length;
+        this.ownWorkUs += workUs;
+        ownLateUs = Math.max(0, ownLateUs + workUs - (lastDueUs - previousDueUs));
+      }
+      countLatency(this.ownLateness, ownLateUs, rows.length);
+      this.#ledger.sent(rows.length, completed && [Math.min(Math.ceil(firstDueUs), lastDueUs), lastDueUs]);
+      this.lastSentUs = fromUs;
+      const busy = this.#target.send(rows);
+      if (busy !== undefined) excusedUs += await this.#waitFor(busy);
+      if (nowUs() < turnAtUs) continue;
+      await turn();
+      turnAtUs = nowUs() + TURN_US;
+    }
+  }
+
+  /** Returns the part of the wait that was the target's: reading its answers meanwhile is Weir's work. */
+  async #waitFor(ready: Promise<unknown>): Promise<number> {
+    const before = idleUs();
+    this.blockedSinceUs = nowUs();
+    await new Promise<unknown>((resolve) => {
+      this.#wake = () => resolve(null);
+      ready.then(resolve, resolve);
+    });
+    this.blockedSinceUs = undefined;
+    return idleUs() - before;
+  }
+}

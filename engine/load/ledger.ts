@@ -1,0 +1,71 @@
+// Accounts for every row of the measured phase: sent, come back, come twice, come out of order.
+import { LatencyRecorder } from "./latency_recorder.ts";
+
+const PAGE_IDS = 2 ** 16;
+
+export class Ledger {
+  readonly counts = { sent: 0, unique: 0, duplicated: 0, reordered: 0 };
+  recorder = new LatencyRecorder(null);
+  /** Of all phases: rows sent, results come, and the due time of the latest row that has come. */
+  readonly total = { sent: 0, received: 0, latestDueUs: 0 };
+  #fromUs = Number.POSITIVE_INFINITY;
+  #firstId = 0;
+  #paced = true;
+  #highest = -1;
+  /** A bit for each id. A page that is full is dropped, so memory follows the rows in flight. */
+  readonly #pages: ({ bits: Uint8Array; count: number } | "full")[] = [];
+  /** For a target that only counts: the batches that it has not finished. */
+  readonly #unfinished: { firstId: number; count: number; fromUs: number; toUs: number }[] = [];
+
+  /** What is sent from now on is measured. Halves and stretches go by due time, which every result carries. */
+  begin(fromUs: number, durationUs: number | null, paced: boolean): void {
+    [this.#fromUs, this.#firstId, this.#paced] = [fromUs, this.total.sent, paced];
+    this.recorder = new LatencyRecorder(durationUs);
+  }
+
+  sent(count: number, dueUs?: [first: number, last: number]): void {
+    if (dueUs) this.#unfinished.push({ firstId: this.total.sent, count, fromUs: dueUs[0], toUs: dueUs[1] });
+    this.total.sent += count;
+    if (Number.isFinite(this.#fromUs)) this.counts.sent += count;
+  }
+
+  receive(id: number, dueUs: number, atUs: number): void {
+    this.total.received++;
+    if (dueUs > this.total.latestDueUs) this.total.latestDueUs = dueUs;
+    if (dueUs < this.#fromUs) return;
+    const index = id - this.#firstId;
+    if (index >= 0 && index < this.counts.sent) this.#tick(index);
+    this.recorder.arrived(1, atUs);
+    if (this.#paced) this.recorder.record(dueUs - this.#fromUs, dueUs, atUs);
+  }
+
+  /** Rows are taken to finish in the order sent. */
+  finished(count: number, atUs: number): void {
+    for (
+      let [batch] = this.#unfinished;
+      batch !== undefined && this.total.received < count;
+      [batch] = this.#unfinished
+    ) {
+      const at = this.total.received - batch.firstId;
+      this.receive(
+        this.total.received,
+        batch.fromUs + ((batch.toUs - batch.fromUs) * at) / Math.max(1, batch.count - 1),
+        atUs,
+      );
+      if (at === batch.count - 1) this.#unfinished.shift();
+    }
+    this.counts.duplicated = Math.max(0, count - this.total.sent);
+  }
+
+  #tick(index: number): void {
+    const number = Math.floor(index / PAGE_IDS);
+    const page = this.#pages[number] ?? { bits: new Uint8Array(PAGE_IDS / 8), count: 0 };
+    const [byte, bit] = [(index % PAGE_IDS) >> 3, 1 << (index & 7)];
+    if (page === "full" || page.bits[byte] & bit) return void this.counts.duplicated++;
+    page.bits[byte] |= bit;
+    this.#pages[number] = ++page.count === PAGE_IDS ? "full" : page;
+    this.counts.unique++;
+    if (index < this.#highest) this.counts.reordered++;
+    else this.#highest = index;
+  }
+}

@@ -1,0 +1,32 @@
+// What the driver needs of any pipeline. engine/targets has an adapter for each kind.
+import type { Row } from "./row_file.ts";
+
+/** How a target answers. */
+export interface Listener {
+  /** A result came. `id` is NaN where it has none, as behind an aggregate. */
+  receive(id: number, dueUs: number, atUs: number): void;
+  /** It will give no more. Before its input has ended, that is a failure. */
+  closed(how: string): void;
+  fail(cause: string): void;
+}
+
+export interface Target {
+  /** Returns a promise when it is not ready for more. */
+  send(rows: Row[]): Promise<unknown> | undefined;
+  /** For a pipeline that ends elsewhere: the rows that it has finished so far. Such a target gets its rows untouched. */
+  completed?(): Promise<number>;
+  /** Ends its input, after which it gives what it held back and closes. A server has no such thing. */
+  end?(): void;
+  stop(): Promise<unknown>;
+  /** Where it shares the driver's thread: what handing over and taking back one row costs the driver. */
+  sharedCostUs?: number;
+  /** It answers from the moment that it is open. Any other is sent rows until it does. */
+  ready?: boolean;
+  /** The process that does its work, where Weir can see it. */
+  pid?: number;
+  /** By its nature it gives more or fewer rows than it gets. */
+  reshapes?: boolean;
+  errorOutput?(): string;
+}
+
+export type OpenTarget = (listener: Listener) => Promise<Target>;

@@ -1,0 +1,46 @@
+// The program of a trial's own process. The tool watches it from outside, so a target that hangs it is still reported.
+import { InputError } from "../formats/input_error.ts";
+import { Trial } from "../load/trial.ts";
+import type { Progress } from "../load/trial_sample.ts";
+import { installLoaders } from "../runtime/loaders.ts";
+import { describeThrown } from "./module.ts";
+import { prepareTrial, type TrialRequest } from "./request.ts";
+
+export type HostMessage =
+  | { type: "process"; pid: number }
+  | { type: "progress"; progress: Progress }
+  | { type: "done"; progress: Progress; profile: unknown }
+  | { type: "failed" | "refused"; message: string };
+
+const send = (message: HostMessage, then?: () => void): void =>
+  void process.send?.(message, undefined, undefined, then);
+const finish = (message: HostMessage): void => send(message, () => process.exit(0));
+
+async function serve(request: TrialRequest & { profile: boolean }): Promise<void> {
+  const interrupt = new AbortController();
+  process.once("message", () => interrupt.abort());
+  const profiler = request.profile
+    ? (await import("../harness/profiler_stacks.ts")).default({ by: "time" })
+    : undefined;
+  const { open, feedFor } = await prepareTrial(request, (pid) => send({ type: "process", pid }));
+  const trial = new Trial(request.plan, {
+    feedFor,
+    profiler,
+    signal: interrupt.signal,
+    onProgress: (progress) => send({ type: "progress", progress }),
+  });
+  process.on("uncaughtException", (thrown) => trial.fail(describeThrown(thrown)));
+  finish({ type: "done", progress: await trial.run(open), profile: await profiler?.finish() });
+}
+
+installLoaders();
+process.on("disconnect", () => process.exit(1));
+process.once("message", (request) =>
+  serve(request as TrialRequest & { profile: boolean }).catch((thrown) => {
+    const own = thrown instanceof InputError;
+    finish({
+      type: own ? "refused" : "failed",
+      message: own || /^cannot /.test(thrown?.message) ? thrown.message : describeThrown(thrown),
+    });
+  }),
+);

@@ -1,0 +1,89 @@
+// Runs one trial in a fresh process, and keeps what it had seen if that process hangs or dies.
+import { InputError } from "../formats/input_error.ts";
+import type { PipelineSample } from "../formats/pipeline_sample.ts";
+import { IntervalLog } from "../load/interval_log.ts";
+import { createCounts } from "../load/latency_counts.ts";
+import { Ledger } from "../load/ledger.ts";
+import { type Progress, sampleOfTrial } from "../load/trial_sample.ts";
+import { adoptGroup, startNode } from "../runtime/process.ts";
+import type { HostMessage } from "./host.ts";
+import type { TrialRequest } from "./request.ts";
+
+/** Building and loading a module, and its `start`, may take this much longer than an answer. */
+const STARTUP_MS = 20_000;
+
+export interface Outcome {
+  sample: PipelineSample;
+  log: IntervalLog;
+  notes: string[];
+  profile: unknown;
+}
+
+function nothingYet(): Progress {
+  const { recorder, counts } = new Ledger();
+  return {
+    ...{
+      elapsedUs: 0,
+      lastArrivalUs: 0,
+      arrivals: recorder.arrivals,
+      counts,
+      plannedRows: null,
+      ownLateness: createCounts(),
+      ownWorkUs: 0,
+      reshapes: false,
+    },
+    state: { failure: null, cut: false, heldRows: 0, offeredUs: 0, notes: [] },
+    usage: { cpuMs: null, residentBytes: null, loopDelayP99Ms: null },
+  };
+}
+
+export async function hostedTrial(request: TrialRequest, signal: AbortSignal, profile = false): Promise<Outcome> {
+  const { plan, rates } = request;
+  const child = await startNode(new URL("./host.ts", import.meta.url), { serialization: "advanced" });
+  const log = new IntervalLog(plan.durationMs);
+  let [progress, last]: [Progress, HostMessage?] = [nothingYet()];
+  let endGroup = (): void => {};
+  const onHang = (): void => {
+    last ??= {
+      type: "failed",
+      message: `it hung, blocking its thread or never starting, for ${plan.timeoutMs / 1000} s or more. If it is only slow, raise --timeout`,
+    };
+    void child.stop(0);
+  };
+  let watchdog = setTimeout(onHang, plan.timeoutMs + STARTUP_MS);
+  const interrupt = (): void => {
+    child.process.send("stop", () => {});
+    setTimeout(() => child.stop(0), 2000).unref();
+  };
+  signal.addEventListener("abort", interrupt);
+  child.process.on("message", (message: HostMessage) => {
+    if (message.type === "process") endGroup = adoptGroup(message.pid);
+    else if (message.type !== "progress") last = message;
+    if (!("progress" in message)) return;
+    progress = message.progress;
+    log.add(progress, message.type === "done");
+    clearTimeout(watchdog);
+    watchdog = setTimeout(onHang, plan.timeoutMs + 1000);
+  });
+  child.process.send({ ...request, profile }, () => {});
+  const exit = await child.exited;
+  clearTimeout(watchdog);
+  signal.removeEventListener("abort", interrupt);
+  endGroup();
+
+  if (last?.type === "refused") throw new InputError(last.message);
+  if (last?.type !== "done") {
+    const cause =
+      last && "message" in last ? last.message : `its process ended with ${exit.signal ?? `exit code ${exit.code}`}`;
+    Object.assign(progress.state, signal.aborted ? { cut: true } : { failure: cause });
+  }
+  const lastWords = child.outputTail().trim().slice(-1500);
+  if (progress.state.failure !== null && lastWords) progress.state.failure += `. Its output ended with:\n${lastWords}`;
+  const sample = sampleOfTrial(progress, plan, rates ? (rates[0] + rates[1]) / 2 : null);
+  return {
+    sample: { ...sample, timeline: log.timeline },
+    log,
+    notes: progress.state.notes,
+    profile: last?.type === "done" ? last.profile : undefined,
+  };
+}

@@ -1,0 +1,133 @@
+// A job file on the embedded engine. Its first source and all its sinks are replaced, so its real output is never touched.
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError, messageOf } from "../formats/input_error.ts";
+import { type Job, slotsNeeded } from "../job/job.ts";
+import { fieldNames, type Schema } from "../job/schema.ts";
+import { looped, type RowSupply } from "../load/feed.ts";
+import type { Row as Record } from "../load/row_file.ts";
+import type { OpenTarget } from "../load/target.ts";
+import { nowUs } from "../runtime/clock.ts";
+import { createDoorbell, park } from "../runtime/park.ts";
+import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/channel.ts";
+import { Engine } from "../stream/engine.ts";
+import { keepsEveryRow } from "../stream/job_sample.ts";
+import { kindOf } from "../stream/kinds.ts";
+import { revised } from "../stream/load_job.ts";
+import type { Context, Source } from "../stream/operator.ts";
+import { RECEIPTS } from "../stream/ports.ts";
+import { rowImporter } from "../stream/row.ts";
+
+const PORT_ROWS = 16_384;
+
+/** The rows of the job's own source, over and over. */
+export function sourceRows(job: Job): () => RowSupply {
+  const [node] = job.nodes;
+  let firstId = 0;
+  async function* batches(): AsyncGenerator<Record[]> {
+    const source = (await kindOf(node).open(node.config, { job, node } as Context)) as Source;
+    try {
+      for (let rows = await source.read(firstId, 1, 256); rows !== null; rows = await source.read(firstId, 1, 256)) {
+        firstId += rows.length;
+        yield rows;
+      }
+      firstId = 0;
+    } finally {
+      await source.close?.();
+    }
+  }
+  return () => looped(batches, node.place);
+}
+
+export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
+  return async (listener) => {
+    const [source] = original.nodes;
+    const sinks = original.nodes.filter(({ role }) => role === "sink");
+    const [{ schema }] = source.outputs;
+    const settings = { channel_rows: PORT_ROWS, max_row_size: Math.max(2 ** 21, original.settings.max_row_size) };
+    const channelsFor = (carried: Schema, count: number) =>
+      Array.from({ length: count }, () =>
+        createChannel(carried, settings, { reader: createDoorbell(), writer: createDoorbell() }),
+      );
+    const inlets = channelsFor(schema, source.parallelism);
+    const outlets = sinks.map(({ parallelism }) => channelsFor(RECEIPTS, parallelism));
+    const { event_time, max_delay, date_order } = original.spec.sources[0];
+    const job = await revised(original, {
+      checkpoints: undefined,
+      sources: [
+        {
+          type: "inlet",
+          name: source.name,
+          parallelism: source.parallelism,
+          channels: inlets,
+          event_time,
+          max_delay,
+          date_order,
+        },
+        ...original.spec.sources.slice(1),
+      ],
+      sinks: original.spec.sinks.map(({ name, input, key, own_thread }, at) => ({
+        type: "outlet",
+        name,
+        input,
+        key,
+        own_thread,
+        parallelism: sinks[at].parallelism,
+        channels: outlets[at],
+      })),
+    });
+
+    const readers = outlets.flat().map((channel) => new ChannelReader(channel));
+    const collect = (): void => {
+      for (const reader of readers) {
+        while (reader.next() === Frame.Rows)
+          for (const row of reader.rows) listener.receive(row.weir_id, row.weir_due_us, row.weir_at_us as number);
+      }
+    };
+    let sendingSinceUs = 0;
+    const writers = inlets.map(
+      (channel) =>
+        new ChannelWriter(channel, (doorbell, seen) => {
+          if (nowUs() - sendingSinceUs > timeoutMs * 1000) throw new Error("it stopped reading its input");
+          collect();
+          park(doorbell, seen, 1);
+        }),
+    );
+    const engine = new Engine(slotsNeeded(job));
+    const running = await engine.submit(job).catch((thrown) => engine.close().then(() => Promise.reject(thrown)));
+    running.done.then(
+      () => (collect(), listener.closed("ended")),
+      (thrown) => listener.fail(messageOf(thrown)),
+    );
+    const collector = setInterval(collect, 1);
+    const importRow = rowImporter(schema);
+    let [turn, stopped] = [0, false];
+    async function roomIn(at: number): Promise<void> {
+      while (!stopped && queuedRows(inlets[at]) > PORT_ROWS / 2) await sleep(1);
+    }
+    return {
+      ...{ ready: true, pid: process.pid, reshapes: sinks.length > 1 || !keepsEveryRow(original, sinks[0].name) },
+      send(records) {
+        const lacking = turn === 0 && fieldNames(schema).find((name) => !(name in records[0]));
+        if (lacking)
+          throw new InputError(
+            `Cannot feed ${original.name}: the rows have no field "${lacking}", which its source has. Offer rows with ${fieldNames(schema).join(", ")}.`,
+          );
+        const rows = records.map((record) => {
+          const row = importRow(record, record.weir_id as number);
+          row.weir_due_us = record.weir_due_us as number;
+          if (schema.timed) row.weir_time_ms = (record.weir_time_ms ?? 0) as number;
+          return row;
+        });
+        sendingSinceUs = nowUs();
+        writers[turn++ % writers.length].write(rows);
+        return queuedRows(inlets[turn % inlets.length]) > PORT_ROWS / 2 ? roomIn(turn % inlets.length) : undefined;
+      },
+      end: () => writers.forEach((writer) => void writer.control(Frame.End)),
+      stop() {
+        stopped = true;
+        clearInterval(collector);
+        return engine.close();
+      },
+    };
+  };
+}

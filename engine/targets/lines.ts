@@ -1,0 +1,65 @@
+// Rows as lines of JSON, for every target outside the process.
+import { once } from "node:events";
+import type { Readable, Writable } from "node:stream";
+import { messageOf } from "../formats/input_error.ts";
+import { lineSplitter } from "../load/lines.ts";
+import type { Listener, Target } from "../load/target.ts";
+import { nowUs } from "../runtime/clock.ts";
+
+/** This many answers are parsed whole. After that only two numbers are read, or Weir would be slower than most targets. */
+const PARSED_LINES = 1000;
+const TAIL = /"weir_id":(\d+),"weir_due_us":(\d+)\}$/y;
+
+export function receiveRow(listener: Listener, row: unknown, atUs: number): void {
+  const { weir_id, weir_due_us } = (row ?? {}) as Record<string, unknown>;
+  const dueUs = Number(weir_due_us ?? Number.NaN);
+  if (dueUs <= atUs + 1) return listener.receive(Number(weir_id ?? Number.NaN), dueUs, atUs);
+  listener.fail(
+    `it gave ${String(JSON.stringify(row)).slice(0, 200)}, which lacks the row's weir_due_us. Hand weir_id and weir_due_us on`,
+  );
+}
+
+export function lineReceiver(listener: Listener): (line: string, atUs: number) => void {
+  let lines = 0;
+  return (line, atUs) => {
+    TAIL.lastIndex = line.lastIndexOf('"weir_id"');
+    const tail = ++lines > PARSED_LINES && line[0] === "{" ? TAIL.exec(line) : null;
+    if (tail !== null) return listener.receive(Number(tail[1]), Number(tail[2]), atUs);
+    try {
+      if (line.trim() !== "") receiveRow(listener, JSON.parse(line), atUs);
+    } catch {
+      listener.fail(
+        `it wrote something that is not JSON: ${JSON.stringify(line.slice(0, 200))}. Write one row on each line, and logs to stderr`,
+      );
+    }
+  };
+}
+
+export function textReceiver(listener: Listener): (text: string) => void {
+  const [linesOf, receive] = [lineSplitter(), lineReceiver(listener)];
+  return (text) => {
+    try {
+      const atUs = nowUs();
+      for (const line of linesOf(text)) receive(line, atUs);
+    } catch (thrown) {
+      listener.fail(messageOf(thrown));
+    }
+  };
+}
+
+export function readLines(input: Readable, listener: Listener): void {
+  const receive = textReceiver(listener);
+  input
+    .setEncoding("utf8")
+    .on("data", receive)
+    .on("end", () => receive("\n"));
+}
+
+export function lineSender(output: Writable): Target["send"] {
+  return (rows) => {
+    let text = "";
+    for (const row of rows) text += `${JSON.stringify(row)}\n`;
+    // A write that fails shows as the target's closing, with a better cause.
+    return output.write(text) ? undefined : once(output, "drain").catch(() => new Promise(() => {}));
+  };
+}

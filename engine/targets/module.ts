@@ -1,0 +1,138 @@
+// A pipeline that runs on the driver's own thread: an async generator, a Node stream or a web stream.
+import { once } from "node:events";
+import { type Duplex, PassThrough } from "node:stream";
+import { InputError, messageOf } from "../formats/input_error.ts";
+import { Ledger } from "../load/ledger.ts";
+import type { Row } from "../load/row_file.ts";
+import type { Listener, OpenTarget, Target } from "../load/target.ts";
+import { nowUs } from "../runtime/clock.ts";
+import { originalStack } from "../runtime/source_map.ts";
+import { countingTarget } from "./counting.ts";
+import { lineSender, receiveRow, textReceiver } from "./lines.ts";
+
+type Generator = (rows: AsyncIterable<Row>) => AsyncIterable<unknown>;
+type Adapter = Pick<Target, "send" | "end">;
+
+/** With the line that threw it. */
+export function describeThrown(thrown: unknown): string {
+  const place = /^ +at (.*(?:file:)?\/.*)$/m.exec(originalStack(Object(thrown).stack ?? ""))?.[1];
+  return `it threw ${messageOf(thrown)}${place ? `, at ${place}` : ""}`;
+}
+
+function consume(results: AsyncIterable<unknown>, listener: Listener): void {
+  (async () => {
+    for await (const row of results) receiveRow(listener, row, nowUs());
+    listener.closed("returned");
+  })().catch((thrown) => listener.fail(describeThrown(thrown)));
+}
+
+/** Written by hand, since a generator in between would cost more than the rest of the driver. */
+function pulled(pipeline: Generator, listener: Listener): Adapter {
+  let [batch, at, ended]: [Row[], number, boolean] = [[], 0, false];
+  let [onRows, onTaken]: (((value?: unknown) => void) | undefined)[] = [];
+  const next = (): Promise<IteratorResult<Row>> => {
+    if (at < batch.length) return Promise.resolve({ done: false, value: batch[at++] });
+    onTaken?.();
+    return ended
+      ? Promise.resolve({ done: true, value: undefined })
+      : new Promise((resolve) => (onRows = resolve)).then(next);
+  };
+  consume(pipeline({ [Symbol.asyncIterator]: () => ({ next }) }), listener);
+  return {
+    send(rows) {
+      [batch, at] = [at < batch.length ? [...batch.slice(at), ...rows] : rows, 0];
+      onRows?.();
+      return new Promise((resolve) => (onTaken = resolve));
+    },
+    end() {
+      ended = true;
+      onRows?.();
+    },
+  };
+}
+
+/** A stream of bytes gets and gives JSON lines. */
+function piped(stream: Duplex, listener: Listener): Adapter {
+  const receiveText = textReceiver(listener);
+  stream.on("data", (chunk) =>
+    typeof chunk === "string" || Buffer.isBuffer(chunk)
+      ? receiveText(`${chunk}${stream.readableObjectMode ? "\n" : ""}`)
+      : receiveRow(listener, chunk, nowUs()),
+  );
+  stream
+    .on("error", (thrown) => listener.fail(describeThrown(thrown)))
+    .on("end", () => listener.closed("ended"))
+    .on("close", () => listener.closed("closed"));
+  const sendObjects: Target["send"] = (rows) => {
+    for (const row of rows) stream.write(row);
+    return stream.writableNeedDrain ? once(stream, "drain") : undefined;
+  };
+  return { send: stream.writableObjectMode ? sendObjects : lineSender(stream), end: () => void stream.end() };
+}
+
+function webPiped({ readable, writable }: TransformStream, listener: Listener): Adapter {
+  const writer = writable.getWriter();
+  consume(readable, listener);
+  return {
+    async send(rows) {
+      // A write that fails also fails the readable side, which reports it.
+      for (const row of rows) writer.write(row).catch(() => {});
+      await writer.ready;
+    },
+    end: () => void writer.close().catch(() => {}),
+  };
+}
+
+/** What a row costs through the same adapter and a pipeline that does nothing: the best of a few short rounds. */
+async function idleCostUs(adapt: (listener: Listener) => Adapter): Promise<number> {
+  const ledger = new Ledger();
+  ledger.begin(0, null, true);
+  const adapter = adapt({ receive: (id, dueUs, atUs) => ledger.receive(id, dueUs, atUs), closed() {}, fail() {} });
+  let bestUs = Number.POSITIVE_INFINITY;
+  for (const endUs = nowUs() + 60_000; nowUs() < endUs; ) {
+    const rows = Array.from({ length: 256 }, (_, at) => ({ weir_id: ledger.total.sent + at, weir_due_us: 1 }));
+    const fromUs = nowUs();
+    ledger.sent(rows.length);
+    await adapter.send(rows);
+    bestUs = Math.min(bestUs, (nowUs() - fromUs) / rows.length);
+  }
+  adapter.end?.();
+  return bestUs;
+}
+
+async function* passOn(rows: AsyncIterable<Row>): AsyncIterable<Row> {
+  for await (const row of rows) yield row;
+}
+
+/** `subject` is a module's default export. `calibrate` measures the driver's share, which only a paced trial needs. */
+export function moduleTarget(
+  subject: unknown,
+  name: string,
+  params: Record<string, unknown>,
+  calibrate = true,
+): OpenTarget {
+  if (typeof Object(subject).send === "function") return countingTarget(subject, name, params);
+  const refusal = new InputError(
+    `Cannot drive ${name}: its default export must be an async generator function, a function that returns a stream, or { send, completed }.`,
+  );
+  if (typeof subject !== "function") throw refusal;
+  return async (listener) => {
+    const made = subject.constructor.name === "AsyncGeneratorFunction" ? passOn : await subject(params);
+    let adapters: ((listener: Listener) => Adapter)[];
+    if (typeof made?.pipe === "function")
+      adapters = [(to) => piped(made, to), (to) => piped(new PassThrough({ objectMode: true }), to)];
+    else if (made?.writable?.getWriter)
+      adapters = [(to) => webPiped(made, to), (to) => webPiped(new TransformStream(), to)];
+    else if (made === passOn || made?.[Symbol.asyncIterator])
+      adapters = [(to) => pulled((rows) => subject(rows, params), to), (to) => pulled(passOn, to)];
+    else throw refusal;
+    const sharedCostUs = calibrate ? await idleCostUs(adapters[1]) : 0;
+    return {
+      ...adapters[0](listener),
+      sharedCostUs,
+      ready: true,
+      pid: process.pid,
+      stop: async () => made.destroy?.(),
+    };
+  };
+}

@@ -1,0 +1,103 @@
+// From what a user asked for to a trial: which adapter, which rows, which schedule.
+import { existsSync } from "node:fs";
+import { InputError } from "../formats/input_error.ts";
+import type { Job } from "../job/job.ts";
+import { type Feed, generatedRows, moduleRows, type RowSupply, scheduled } from "../load/feed.ts";
+import { fileRows, type Timing, timedFeeds } from "../load/replay.ts";
+import type { RowFileOptions } from "../load/row_file.ts";
+import { fixedRate, ramp } from "../load/schedule.ts";
+import type { OpenTarget } from "../load/target.ts";
+import type { TrialHooks } from "../load/trial.ts";
+import type { TrialPlan } from "../load/trial_sample.ts";
+import { importModule } from "../runtime/build.ts";
+import { execTarget } from "./exec.ts";
+import { moduleTarget } from "./module.ts";
+import { tcpTarget } from "./tcp.ts";
+
+/** Until a target has answered, it gets no more rows a second than this. */
+const PROBE_RATE = 200;
+
+export interface TrialRequest {
+  /** A path or an address. A benchmark may also give the pipeline itself. */
+  target?: unknown;
+  exec?: string;
+  params: Record<string, unknown>;
+  plan: TrialPlan;
+  /** At the start and at the end. Unset with `timing`. */
+  rates?: [from: number, to: number];
+  /** The length of an unpaced trial. */
+  rowCount?: number;
+  warmupMs: number;
+  payloadSize: number;
+  rowsModule?: string;
+  from?: { path: string; options: RowFileOptions; timing?: Timing };
+}
+
+/** An address without its credentials and settings, which is safe to store. */
+export function targetName({ target, exec }: Pick<TrialRequest, "target" | "exec">): string {
+  if (typeof target !== "string") return exec ?? "the target";
+  return /^\w+:\/\//.test(target) ? target.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : target;
+}
+
+async function jobOf(path: string, params: TrialRequest["params"]): Promise<Job> {
+  const { readJob, revised } = await import("../stream/load_job.ts");
+  return revised(await readJob(path), params);
+}
+
+async function adapterOf(
+  request: TrialRequest,
+  onProcess?: (pid: number) => void,
+): Promise<{ open: OpenTarget; rows?: () => RowSupply }> {
+  const { target, exec, params, plan } = request;
+  const name = targetName(request);
+  if (exec !== undefined) return { open: execTarget(exec, params, onProcess) };
+  if (typeof target !== "string") return { open: moduleTarget(target, name, params, plan.paced) };
+  if (/^\w+:\/\//.test(target)) {
+    const url = URL.canParse(target) ? new URL(target) : undefined;
+    if (url?.protocol === "tcp:") return { open: tcpTarget(url, plan.timeoutMs) };
+    if (url?.protocol === "nats:") return { open: (await import("./nats.ts")).natsTarget(url, plan.timeoutMs) };
+    throw new InputError(
+      `Cannot drive ${name}: an address is tcp://HOST:PORT or nats://HOST:PORT/SUBJECT?out=SUBJECT.`,
+    );
+  }
+  if (!existsSync(target))
+    throw new InputError(
+      `Cannot drive ${target}: there is no such file. Name a job file, a module or an address, or use --exec.`,
+    );
+  if (/\.(ya?ml|json)$/i.test(target)) {
+    const [job, { jobTarget, sourceRows }] = [await jobOf(target, params), await import("./job.ts")];
+    return { open: jobTarget(job, plan.timeoutMs), rows: sourceRows(job) };
+  }
+  const { default: exported } = await importModule(target);
+  return { open: moduleTarget(Object(exported).default ?? exported, name, params, plan.paced) };
+}
+
+export async function prepareTrial(
+  request: TrialRequest,
+  onProcess?: (pid: number) => void,
+): Promise<{ open: OpenTarget; feedFor: TrialHooks["feedFor"] }> {
+  const { from, rowsModule, plan, warmupMs, rates: [first, last] = [PROBE_RATE, PROBE_RATE] } = request;
+  const adapter = await adapterOf(request, onProcess);
+  const timed = from?.timing && (await timedFeeds(from.path, from.options, from.timing));
+  let supply = adapter.rows ?? generatedRows(request.payloadSize);
+  if (rowsModule !== undefined) supply = await moduleRows(rowsModule);
+  if (from !== undefined) supply = await fileRows(from.path, { ...from.options, expectedFields: from.timing?.fields });
+  const steady = (rate: number, ms: number): Feed =>
+    scheduled(supply(), fixedRate(rate), Math.ceil((rate * ms) / 1000));
+  const durationUs = plan.durationMs && plan.durationMs * 1000;
+
+  function feedFor(phase: Parameters<TrialHooks["feedFor"]>[0]): Feed {
+    if (phase === "probe")
+      return steady(Math.min(PROBE_RATE, Math.max(first, last) || PROBE_RATE), Number.POSITIVE_INFINITY);
+    if (timed) return timed(phase === "warmup" ? warmupMs * 1000 : durationUs);
+    if (phase === "warmup") return steady(first, warmupMs);
+    if (!plan.paced) return scheduled(supply(), fixedRate(0), request.rowCount ?? 0);
+    if (first === last) return steady(first, plan.durationMs ?? 0);
+    return scheduled(
+      supply(),
+      ramp(first, last, durationUs ?? 0),
+      Math.ceil(((first + last) * (durationUs ?? 0)) / 2e6),
+    );
+  }
+  return { open: adapter.open, feedFor };
+}

@@ -1,0 +1,83 @@
+import type { Options, ParamLists, ParamsOf } from "../harness/definition.ts";
+import { benchmark } from "../harness/registry.ts";
+import { importModule } from "../runtime/build.ts";
+
+type Setting<Lists extends ParamLists> = number | ((params: ParamsOf<Lists>) => number);
+
+export interface TargetDefinition<Lists extends ParamLists>
+  extends Omit<Options<Lists>, "operationsPerInvocation" | "unit"> {
+  /** The pipeline itself, or as for `weir feed` a path from the project's folder, or an address. */
+  target?: unknown;
+  exec?: string;
+  /** Rows a second. Without it the target gets rows as fast as it takes them, and the score is its throughput. */
+  rate?: Setting<Lists>;
+  /** Rows in one invocation. By default one second's, or 100,000 when unpaced. */
+  rows?: Setting<Lists>;
+  /** A file to replay, or a module that makes rows, in place of generated ones. */
+  from?: string;
+  rowsModule?: string;
+  expect?: "all" | "filter" | "aggregate" | "any";
+}
+
+// By a computed name, so that only a benchmark which uses it pays for building the driver and the engine.
+const load = <Module>(path: string): Promise<Module> => importModule(new URL(path, import.meta.url));
+
+/** Each invocation is one trial of a target. It fails if the target does, or if rows are lost or repeated. */
+export function targetBenchmark<Lists extends ParamLists = Record<never, never>>(
+  name: string,
+  { target, exec, rate = 0, rows, from, rowsModule, expect = "all", ...options }: TargetDefinition<Lists>,
+): void {
+  if ((target === undefined) === (exec === undefined))
+    throw new Error(`targetBenchmark "${name}" needs either target or exec`);
+  benchmark(name, {
+    ...options,
+    unit: "rows/s",
+    async setup(params) {
+      const read = (setting: Setting<Lists>): number => (typeof setting === "function" ? setting(params) : setting);
+      const perSecond = read(rate);
+      const rowCount = read(rows ?? (Math.ceil(perSecond) || 100_000));
+      const limits = { p99LimitMs: 1000, timeoutMs: 10_000, giveUpMs: 30_000, drainMs: 30_000, stopEarly: false };
+      const plan = {
+        ...limits,
+        paced: perSecond > 0,
+        durationMs: perSecond > 0 ? (rowCount * 1000) / perSecond : null,
+        expectsAll: expect === "all",
+      };
+      const { prepareTrial } = await load<typeof import("./request.ts")>("./request.ts");
+      const { Trial } = await load<typeof import("../load/trial.ts")>("../load/trial.ts");
+      const { sampleOfTrial } = await load<typeof import("../load/trial_sample.ts")>("../load/trial_sample.ts");
+      const rowsFrom = {
+        payloadSize: 256,
+        rowsModule,
+        from: from === undefined ? undefined : { path: from, options: {} },
+      };
+      const { open, feedFor } = await prepareTrial({
+        target,
+        exec,
+        params,
+        plan,
+        rates: [perSecond, perSecond],
+        rowCount,
+        warmupMs: 0,
+        ...rowsFrom,
+      });
+      const trial = async () => {
+        const progress = await new Trial(plan, { feedFor }).run(open);
+        return {
+          sample: sampleOfTrial(progress, plan, perSecond),
+          spanUs: Math.max(progress.state.offeredUs, progress.lastArrivalUs),
+        };
+      };
+      return { trial, rowCount };
+    },
+    operationsPerInvocation: (_, { rowCount }) => rowCount,
+    async run({ trial }, probe) {
+      const { sample, spanUs } = await trial();
+      if (!sample.complete) throw new Error(sample.reason ?? "rows are missing");
+      // Starting and stopping the target are not its speed.
+      probe.duration(spanUs * 1000);
+      probe.file("pipeline-results", sample);
+      return sample;
+    },
+  });
+}

@@ -1,0 +1,63 @@
+import type { Bracket, Capacity } from "../../engine/formats/capacity.ts";
+import { labelOf } from "../../engine/formats/report.ts";
+import { type Block, type Document, type Series, table } from "../render/document.ts";
+import { formatNumber } from "../render/numbers.ts";
+
+function answerOf({
+  sustainable_rows_per_second: low,
+  unsustainable_rows_per_second: high,
+  driver_limited,
+  failure,
+}: Bracket): Block[] {
+  const sustains = low === null ? "It sustained none of the rates tried" : `It sustains ${formatNumber(low)} rows/s`;
+  let limit = high === null ? "; no higher rate was tried" : `, and does not keep up with ${formatNumber(high)}`;
+  if (driver_limited) limit = "; above that Weir was the limit (driver_limited), so its capacity may be higher";
+  const unfinished: Block[] = failure
+    ? [{ type: "note", level: "alarm", text: `The search did not finish, so this is no settled answer: ${failure}` }]
+    : [];
+  return [{ type: "text", text: `${sustains}${limit}.` }, ...unfinished];
+}
+
+function chartOf({ trials, sustainable_rows_per_second: knee }: Bracket): Block[] {
+  const measured = trials
+    .filter(({ sample }) => sample.event_time_latency_p99_ms !== null)
+    .sort((a, b) => a.rate_rows_per_second - b.rate_rows_per_second);
+  const series = (["p50", "p99"] as const).map(
+    (name): Series => ({
+      name,
+      mark: "line",
+      points: measured.map((trial) => ({
+        x: trial.rate_rows_per_second,
+        y: trial.sample[`event_time_latency_${name}_ms`],
+      })),
+    }),
+  );
+  const rules = knee === null ? [] : [{ axis: "x" as const, at: knee, label: `knee: ${formatNumber(knee)} rows/s` }];
+  const axes = { x: { label: "offered rows/s", scale: "log" }, y: { label: "ms", scale: "log" } } as const;
+  return measured.length > 0
+    ? [{ type: "chart", title: "Latency against load", chart: { form: "xy", ...axes, series, rules } }]
+    : [];
+}
+
+function trialsOf({ trials }: Bracket): Block {
+  const rows = trials.map(({ rate_rows_per_second, purpose, keeps_up, reason, sample }) => [
+    ...[
+      formatNumber(rate_rows_per_second),
+      purpose,
+      formatNumber(sample.throughput_rows_per_second),
+      formatNumber(sample.event_time_latency_p99_ms, 3),
+    ],
+    keeps_up ? `keeps up${sample.buffers_output ? ", but buffers its output" : ""}` : (reason?.split(/\.\s/)[0] ?? ""),
+  ]);
+  return table([">Offered", "Trial", ">Results/s", ">p99 ms", "Outcome"], rows);
+}
+
+export function capacityDocument({ target, brackets, p99_limit_ms }: Capacity): Document {
+  const blocks = brackets.flatMap((bracket): Block[] => [
+    ...(Object.keys(bracket.params).length > 0
+      ? [{ type: "heading", text: labelOf({ benchmark: target, params: bracket.params }) } as const]
+      : []),
+    ...[...answerOf(bracket), ...chartOf(bracket), trialsOf(bracket)],
+  ]);
+  return { title: `Capacity of ${target}, with p99 within ${formatNumber(p99_limit_ms)} ms`, blocks };
+}

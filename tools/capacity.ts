@@ -1,0 +1,81 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { join } from "node:path";
+import type { Capacity } from "../engine/formats/capacity.ts";
+import { writeJson } from "../engine/formats/files.ts";
+import { InputError } from "../engine/formats/input_error.ts";
+import { parseDurationMs, parsePercent } from "../engine/formats/quantity.ts";
+import { emptyReport } from "../engine/harness/environment.ts";
+import { targetName } from "../engine/targets/request.ts";
+import { capacityDocument } from "../reports/load/capacity_document.ts";
+import { option } from "./lib/arguments.ts";
+import { findBracket } from "./lib/find_capacity.ts";
+import { loadFlags, paramSetsOf, parseRate, positive, requestOf } from "./lib/load_flags.ts";
+import { createRunFolder } from "./lib/run_folder.ts";
+import { save, show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+/** Exits with 1 when the target failed, or sustained no rate. */
+export default defineTool(import.meta, {
+  description: "Find the highest load that a pipeline sustains",
+  examples: ["weir capacity pipeline.ts --from orders.csv --p99 50ms", "weir capacity job.yaml -p parallelism=1,2"],
+  args: {
+    ...loadFlags,
+    duration: option("The length of a trial", "TIME", positive(parseDurationMs), "2s"),
+    warmup: option("Load that each trial offers first and leaves out", "TIME", parseDurationMs, "500ms"),
+    precision: option("The bracket's width, in percent", "PERCENT", positive(parsePercent), "5"),
+    maxRate: option("Never offer more, to protect a shared system", "N", parseRate),
+    confirm: option("Hold the answer for this long in a last trial", "TIME", positive(parseDurationMs)),
+    rates: option("Try just these rates", "A,B,C", (list, label) =>
+      list.split(",").map((rate) => parseRate(rate, label)),
+    ),
+  },
+  async run(args, signal) {
+    const request = requestOf(args, args.warmup, args.duration);
+    const { maxRate = Number.POSITIVE_INFINITY, rates } = args;
+    if (rates?.some((rate) => rate > maxRate))
+      throw new InputError("--rates goes above --max-rate. Lower the one or raise the other.");
+    const folder = await createRunFolder("capacity", args.output);
+    const { commit, environment } = await emptyReport(".", [], signal);
+    const brackets: Capacity["brackets"] = [];
+    const capacityOf = (): Capacity => {
+      const { params, failure, ...first } = brackets[0];
+      return {
+        kind: "capacity",
+        version: 1,
+        target: targetName(request),
+        commit,
+        environment,
+        p99_limit_ms: args.p99,
+        ...first,
+        brackets,
+      };
+    };
+    for (const params of paramSetsOf(args.p)) {
+      if (signal.aborted && brackets.length > 0) break;
+      progress(
+        `Searching ${targetName(request)} ${Object.entries(params)
+          .map((entry) => entry.join("="))
+          .join(" ")}`,
+      );
+      const search = {
+        request: { ...request, params },
+        rates,
+        maxRate,
+        precisionPercent: args.precision,
+        confirmMs: args.confirm,
+      };
+      brackets.push(await findBracket({ ...search, folder, prefix: `${brackets.length + 1}-`, signal }));
+      await writeJson(join(folder, "capacity.json"), capacityOf());
+    }
+    const document = capacityDocument(capacityOf());
+    await save(document, { markdown: join(folder, "summary.md"), html: join(folder, "summary.html") });
+    progress(`The run is in ${folder}\n`);
+    await show(document, args, capacityOf());
+    return brackets.some(
+      (one) => one.failure !== null || (one.sustainable_rows_per_second === null && !one.driver_limited),
+    )
+      ? Exit.Failed
+      : Exit.Ok;
+  },
+});

@@ -1,0 +1,91 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { join } from "node:path";
+import { InputError } from "../engine/formats/input_error.ts";
+import { oneOf, parseAmount, parseDurationMs } from "../engine/formats/quantity.ts";
+import type { Samples } from "../engine/formats/samples.ts";
+import { hostedTrial } from "../engine/targets/hosted_trial.ts";
+import { targetName } from "../engine/targets/request.ts";
+import { sampleDocument } from "../reports/load/sample_document.ts";
+import { profileBlocks } from "../reports/profile/profile_document.ts";
+import { section } from "../reports/render/document.ts";
+import { option, text } from "./lib/arguments.ts";
+import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./lib/load_flags.ts";
+import { saveProfile } from "./lib/profile_files.ts";
+import { createRunFolder } from "./lib/run_folder.ts";
+import { save, show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+function parseRates(value: string, label: string): [number, number] {
+  const [from, to = from] = value.split(/\.\.(.*)/);
+  return [from === to ? parseRate(from, label) : parseAmount(from, label), parseRate(to, label)];
+}
+
+/** Exits with 1 when the target failed, lost rows or did not keep up. */
+export default defineTool(import.meta, {
+  description: "Offer one load to a pipeline, and account for every row",
+  examples: [
+    "weir feed pipeline.ts --rate 20k --duration 5s",
+    'weir feed --exec "python3 -u enrich.py" --from orders.csv --time-field created --speed 60',
+  ],
+  args: {
+    ...loadFlags,
+    rate: option("Rows a second, or a ramp such as 1k..50k", "N", parseRates),
+    duration: option(
+      "How long to measure (default 5s; with --time-field, the whole file)",
+      "TIME",
+      positive(parseDurationMs),
+    ),
+    warmup: option("Load that is offered first and left out", "TIME", parseDurationMs, "1s"),
+    timeField: option("Replay at the times in this field, or in DATE,TIME", "NAME", text),
+    speed: option(
+      "With --time-field, so many times faster than it happened",
+      "N",
+      (value, label) => parseRate(value.replace(/x$/i, ""), label),
+      "1",
+    ),
+    profile: option("Profile a module or a job under the load", "cpu", oneOf("cpu")),
+  },
+  async run(args, signal) {
+    const request = {
+      ...requestOf(args, args.warmup, args.duration ?? (args.timeField ? null : 5000)),
+      rates: args.rate,
+    };
+    const [params, ...others] = paramSetsOf(args.p);
+    if (others.length > 0) throw new InputError("feed takes one value for each -p. weir capacity takes several.");
+    if ((args.rate === undefined) === (args.timeField === undefined))
+      throw new InputError("Give either --rate N, or --from FILE with --time-field NAME.");
+    if (args.timeField !== undefined && request.from === undefined)
+      throw new InputError("--time-field needs the file to replay. Name it with --from.");
+    if (args.profile && /^\w+:\/\//.test(args.target ?? "exec://"))
+      throw new InputError("--profile sees only a module or a job file. Export the program's pipeline from a module.");
+    if (request.from && args.timeField)
+      request.from.timing = {
+        fields: args.timeField.split(",").map((name) => name.trim()),
+        speed: args.speed,
+        dateOrder: args.dateOrder,
+      };
+
+    const folder = await createRunFolder("feed", args.output);
+    const name = targetName(request);
+    progress(`Feeding ${name}`);
+    const outcome = await hostedTrial({ ...request, params }, signal, args.profile !== undefined);
+    await saveTrial(folder, outcome);
+    const { sample } = outcome;
+    const document = sampleDocument(name, sample, outcome.notes);
+    if (outcome.profile) {
+      const profile = await saveProfile(
+        folder,
+        "",
+        { benchmark: "target", params: {} },
+        outcome.profile as Samples,
+        "cpu",
+      );
+      document.blocks.push(...section("CPU profile", profileBlocks(profile, "cpu")));
+    }
+    await save(document, { markdown: join(folder, "summary.md"), html: join(folder, "summary.html") });
+    progress(`${sample.failure ? `The target failed: ${sample.failure}\n` : ""}The run is in ${folder}\n`);
+    await show(document, args, sample);
+    return sample.failure || sample.keeps_up === false ? Exit.Failed : Exit.Ok;
+  },
+});

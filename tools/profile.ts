@@ -1,0 +1,47 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { spawn } from "node:child_process";
+import { resolve } from "node:path";
+import { PROFILE_MODES } from "../engine/formats/diagnostic.ts";
+import { oneOf } from "../engine/formats/quantity.ts";
+import { profileDocument } from "../reports/profile/profile_document.ts";
+import { positional, toggle } from "./lib/arguments.ts";
+import { profileFlags, profileSides, sidesToProfile } from "./lib/profile_run.ts";
+import { createRunFolder } from "./lib/run_folder.ts";
+import { outputFlags, show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+function openInBrowser(page: string): Promise<unknown> {
+  const opener = spawn(process.platform === "darwin" ? "open" : "xdg-open", [page], {
+    stdio: "ignore",
+    detached: true,
+  });
+  return new Promise((done) =>
+    opener.on("spawn", done).on("error", () => done(progress(`No browser could be started. Open ${page}`))),
+  );
+}
+
+export default defineTool(import.meta, {
+  description: "Profile one benchmark in one mode, in every thread",
+  examples: [
+    "weir profile cpu --benchmark 'Json.decode$' --open",
+    "weir profile gc --benchmark decode -- -wi 1 -i 1 -p fields=8",
+  ],
+  args: {
+    mode: positional("cpu (on a processor), wall (waiting too), lock (blocked) or gc (allocation)"),
+    ...profileFlags,
+    open: toggle("Open the flame graph in speedscope"),
+    json: outputFlags.json,
+  },
+  async run(args, signal) {
+    const mode = oneOf(...PROFILE_MODES)(args.mode, "MODE");
+    const sides = await sidesToProfile(args, signal);
+    const folder = await createRunFolder(`profile-${mode}`, args.output);
+    const diagnostic = await profileSides(sides, mode, folder, signal);
+    progress(`The run is in ${folder}\n`);
+    await show(profileDocument(diagnostic), args, diagnostic);
+    const page = diagnostic.profiles.flatMap(({ files }) => files).find((file) => file.endsWith("forward.html"));
+    if (args.open && page) await openInBrowser(resolve(folder, page));
+    return diagnostic.results.some(({ failure }) => failure) ? Exit.Failed : Exit.Ok;
+  },
+});

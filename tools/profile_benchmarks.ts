@@ -1,0 +1,99 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { join } from "node:path";
+import { PROFILE_MODES, type ProfileMode } from "../engine/formats/diagnostic.ts";
+import { InputError, messageOf } from "../engine/formats/input_error.ts";
+import { oneOf } from "../engine/formats/quantity.ts";
+import { labelOf, type Result } from "../engine/formats/report.ts";
+import type { Side } from "../engine/harness/side.ts";
+import { profileBlocks } from "../reports/profile/profile_document.ts";
+import { type Block, table } from "../reports/render/document.ts";
+import { formatQuantity } from "../reports/render/numbers.ts";
+import { positional, toggle } from "./lib/arguments.ts";
+import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./lib/profile_run.ts";
+import { createRunFolder } from "./lib/run_folder.ts";
+import { show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+type Step = ProfileMode | "trace";
+
+function stepsOf(action: string, what: string): Step[] {
+  if (oneOf("profile", "capture")(action, "ACTION") === "profile") {
+    const mode = oneOf(...PROFILE_MODES, "all")(what, "profile");
+    return mode === "all" ? [...PROFILE_MODES] : [mode];
+  }
+  if (what === "jfr")
+    throw new InputError("A flight recording is Java's. Node's counterpart is: weir profile_benchmarks capture trace");
+  return [oneOf("trace")(what, "capture")];
+}
+
+async function runStep(
+  step: Step,
+  sides: Side[],
+  folder: string,
+  signal: AbortSignal,
+): Promise<{ results: Result[]; blocks: Block[] }> {
+  await createRunFolder(step, folder);
+  if (step === "trace") {
+    const captures = await captureTraces(sides, folder, signal);
+    const blocks = captures.map(
+      ({ file, result }): Block => ({ type: "text", text: `${labelOf(result)}: open trace/${file} in Perfetto.` }),
+    );
+    return { results: captures.map(({ result }) => result), blocks: [{ type: "heading", text: step }, ...blocks] };
+  }
+  const { results, profiles } = await profileSides(sides, step, folder, signal);
+  return {
+    results,
+    blocks: profiles.flatMap((one): Block[] => [
+      { type: "heading", text: `${step}: ${labelOf(one)}` },
+      ...profileBlocks(one, step),
+    ]),
+  };
+}
+
+/** One mode that fails does not cost the others. */
+export default defineTool(import.meta, {
+  description: "Run several profile modes and captures of one benchmark, with one summary",
+  examples: [
+    "weir profile_benchmarks profile all --benchmark 'Json.decode$' --capture",
+    "weir profile_benchmarks capture trace --benchmark decode",
+  ],
+  args: {
+    action: positional("profile or capture"),
+    what: positional("For profile: cpu, wall, lock, gc or all. For capture: trace"),
+    capture: toggle("Also capture a trace after the profiles"),
+    ...profileFlags,
+  },
+  async run(args, signal) {
+    const steps = new Set<Step>([...stepsOf(args.action, args.what), ...(args.capture ? ["trace" as const] : [])]);
+    const sides = await sidesToProfile(args, signal);
+    const folder = await createRunFolder("profiles", args.output);
+    const [rows, details]: [string[][], Block[]] = [[], []];
+    for (const step of steps) {
+      if (signal.aborted) break;
+      try {
+        const { results, blocks } = await runStep(step, sides, join(folder, step), signal);
+        rows.push(
+          ...results.map((one) => [
+            step,
+            labelOf(one),
+            one.failure
+              ? `failed at ${one.failure.location}: ${one.failure.cause}`
+              : `${formatQuantity(one.score, one.unit)} (profiled)`,
+          ]),
+        );
+        details.push(...blocks);
+      } catch (thrown) {
+        rows.push([step, sides[0].name, `failed: ${messageOf(thrown)}`]);
+      }
+    }
+    progress(`The run is in ${folder}\n`);
+    const blocks: Block[] = [
+      { type: "text", text: settingsOf(sides[0]) },
+      table(["Mode", "Benchmark", "Result"], rows),
+      ...details,
+    ];
+    await show({ title: `Diagnostics of ${sides[0].name}`, blocks }, { markdown: join(folder, "summary.md") });
+    return rows.some(([, , outcome]) => outcome.startsWith("failed")) ? Exit.Failed : Exit.Ok;
+  },
+});
