@@ -48,13 +48,13 @@ export interface Take {
   toUs: number;
   /** By the scheduler's account; null where the system does not say. */
   cpuMs: number | null;
-  runQueueMs: number | null;
+
   tree: TimeTree | HeapTree;
 }
 
 export interface Samples {
   operations: number;
-  timedMs: number;
+
   /** Used by threads that run no JavaScript. */
   nativeCpuMs: number | null;
   takes: Take[];

@@ -111,8 +111,8 @@ export class PairedSchedule {
         }
         const pin = !this.threaded;
         if (side.mode === "ss") return { ...single(planOf(side).iterations), pin };
-        // A verdict that has not come soon needs precision, which longer forks buy with less set-up.
-        const shortMs = this.threaded ? 500 : Math.min(400, 150 * 1.1 ** Math.max(0, pairs - 8));
+        // Two forks of the same code differ by a percent or two however long they run, so many short ones are best.
+        const shortMs = this.threaded ? 500 : 150;
         const timeMs = long ? this.#longMs() : Math.min(shortMs, this.#longMs());
         return { iterations: 1, timeMs, sliceMs: side.background ? timeMs : pin ? 2 : 20, pin };
       },

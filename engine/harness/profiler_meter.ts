@@ -4,11 +4,10 @@
 export interface MeterReading {
   /** What `nameThread` last said. */
   name: string | null;
-  /** The next three are null where the system does not say. */
+  /** The next two are null where the system does not say. */
   systemId: number | null;
   cpuMs: number | null;
-  /** Ready to run, with no core. */
-  runQueueMs: number | null;
+
   heapBytes: number;
   /** The contents of ArrayBuffers, which lie outside the heap. */
   bufferBytes: number;
@@ -34,7 +33,7 @@ export function installMeter(kind: MeterKind): void {
     name: null,
     systemId: null,
     cpuMs: null,
-    runQueueMs: null,
+
     heapBytes: 0,
     bufferBytes: 0,
     pauses: {},
@@ -51,8 +50,8 @@ export function installMeter(kind: MeterKind): void {
     if (!fs.existsSync("/proc/thread-self/schedstat")) return () => {};
     totals.systemId = Number(fs.readlinkSync("/proc/thread-self").split("/").at(-1));
     return () => {
-      const [cpuNs, runQueueNs] = fs.readFileSync("/proc/thread-self/schedstat", "latin1").split(" ").map(Number);
-      if (cpuNs > 0) Object.assign(totals, { cpuMs: cpuNs / 1e6, runQueueMs: runQueueNs / 1e6 });
+      const [cpuNs] = fs.readFileSync("/proc/thread-self/schedstat", "latin1").split(" ").map(Number);
+      if (cpuNs > 0) totals.cpuMs = cpuNs / 1e6;
     };
   }
 

@@ -3,7 +3,6 @@ import type { HeapTree, Samples, Take, TimeTree } from "../formats/samples.ts";
 import { nowUs } from "../runtime/clock.ts";
 import { cpuMsByThread, readSystemFile } from "../runtime/usage.ts";
 import gcProfiler from "./profiler_gc.ts";
-import type { MeterReading } from "./profiler_meter.ts";
 import { answered, type Thread, watchThreads } from "./profiler_threads.ts";
 import type { Profiler } from "./protocol.ts";
 import { registered } from "./registry.ts";
@@ -14,11 +13,6 @@ const ALLOCATION_SAMPLING = {
   includeObjectsCollectedByMajorGC: true,
   includeObjectsCollectedByMinorGC: true,
 };
-
-/** A sample costs a signal and two wake-ups, also in an idle thread: many threads share one allowance. */
-function intervalUsFor(threads: number): number {
-  return Math.max(2000, 1000 * threads);
-}
 
 /** Puts a frame of a known name under `beforeEach`, by which its samples are left out. */
 function markBeforeEach(): void {
@@ -31,88 +25,121 @@ function markBeforeEach(): void {
   }
 }
 
-function difference(to: number | null | undefined, from: number | null | undefined): number | null {
-  return typeof to === "number" ? to - (from ?? 0) : null;
+/** The part of a recording between two times, with only the frames that it meets. */
+function between(tree: TimeTree, fromUs: number, toUs: number): TimeTree {
+  const part: TimeTree = {
+    nodes: [],
+    startTime: fromUs,
+    endTime: Math.min(toUs, tree.endTime),
+    samples: [],
+    timeDeltas: [],
+  };
+  let [atUs, lastUs] = [tree.startTime, fromUs];
+  for (const [at, id] of tree.samples.entries()) {
+    atUs += tree.timeDeltas[at];
+    if (atUs < fromUs || atUs > toUs) continue;
+    part.samples.push(id);
+    part.timeDeltas.push(Math.round(atUs - lastUs));
+    lastUs = atUs;
+  }
+  // A parent is listed before its children.
+  const met = new Set([tree.nodes[0].id, ...part.samples]);
+  for (const { id, children } of tree.nodes.toReversed()) if (children?.some((child) => met.has(child))) met.add(id);
+  part.nodes = tree.nodes
+    .filter(({ id }) => met.has(id))
+    .map((node) => ({ ...node, hitCount: undefined, children: node.children?.filter((child) => met.has(child)) }));
+  return part;
 }
 
-export default function stackProfiler({ by }: { by: "time" | "allocation" }): Profiler {
-  const samples: Samples = { operations: 0, timedMs: 0, nativeCpuMs: null, takes: [] };
-  const running = new Map<Thread, { from: MeterReading | undefined; fromUs: number }>();
-  const stopping: Promise<void>[] = [];
-  let measuring = false;
-  let windowFromUs = 0;
-  let windowToUs = Number.POSITIVE_INFINITY;
-  let cpuBefore = new Map<number, number>();
-
-  function start(thread: Thread): Promise<unknown> {
-    running.set(thread, { from: undefined, fromUs: nowUs() });
-    if (by === "allocation") return thread.post("HeapProfiler.startSampling", ALLOCATION_SAMPLING);
-    void thread.post("Profiler.enable");
-    const interval = intervalUsFor(threads.filter(({ alive }) => alive).length);
-    void thread.post("Profiler.setSamplingInterval", { interval });
-    return thread.post("Profiler.start");
+/** Sampling runs from each thread's start: V8 can tell inlined functions apart only in code that it saw compiled. */
+function timeProfiler(samples: Samples): Profiler {
+  const trees = new Map<Thread, TimeTree | undefined>();
+  const spans: (Omit<Take, "tree"> & { of: Thread })[] = [];
+  let before = { atUs: 0, readings: [] as Thread["reading"][], cpuMs: new Map<number, number>() };
+  function start(thread: Thread): void {
+    // A sample costs a signal and two wake-ups, also in an idle thread, so later threads are sampled less often.
+    const interval = Math.max(2000, 1000 * threads.filter(({ alive }) => alive).length);
+    for (const method of ["enable", "setSamplingInterval", "start"])
+      void thread.post(`Profiler.${method}`, { interval });
   }
-
-  async function stop(thread: Thread): Promise<void> {
-    const started = running.get(thread);
-    if (started === undefined) return;
-    running.delete(thread);
-    const { reading, name } = thread;
-    const span = { fromUs: Math.max(started.fromUs, windowFromUs), toUs: Math.min(nowUs(), windowToUs) };
-    const method = by === "time" ? "Profiler.stop" : "HeapProfiler.stopSampling";
-    const answer = await thread.post<{ profile: TimeTree | HeapTree }>(method);
-    if (answer === undefined) return;
-    const take: Take = {
-      thread: name,
-      ...span,
-      cpuMs: difference(reading?.cpuMs, started.from?.cpuMs),
-      runQueueMs: difference(reading?.runQueueMs, started.from?.runQueueMs),
-      tree: answer.profile,
-    };
-    samples.takes.push(take);
-  }
-
-  /** libuv's pool, and V8's helpers that collect and compile, run no JavaScript and so have no stacks. */
-  function countNativeThreads(): void {
-    const sampled = new Set(threads.map(({ reading }) => reading?.systemId));
-    for (const [id, cpuMs] of cpuMsByThread()) {
-      if (sampled.has(id) || readSystemFile(`/proc/self/task/${id}/comm`)?.startsWith("v8:ProfEvntProc")) continue;
-      samples.nativeCpuMs = (samples.nativeCpuMs ?? 0) + cpuMs - (cpuBefore.get(id) ?? 0);
-    }
-  }
-
-  const threads = watchThreads(by === "time" ? "time" : "memory", {
-    started: (thread) => void (measuring && start(thread)),
-    ending(thread) {
-      stopping.push(stop(thread));
-      return stopping[stopping.length - 1];
+  const stop = async (thread: Thread): Promise<void> =>
+    void trees.set(thread, (await thread.post<{ profile: TimeTree }>("Profiler.stop"))?.profile);
+  let threads: Thread[] = [];
+  threads = watchThreads("time", { started: start, ending: stop });
+  start(threads[0]);
+  return {
+    async begin() {
+      await answered(threads, (thread) => thread.read());
+      before = { readings: threads.map(({ reading }) => reading), cpuMs: cpuMsByThread(), atUs: nowUs() };
     },
-  });
-  markBeforeEach();
-  const gc = by === "allocation" ? gcProfiler(undefined, threads) : undefined;
+    async end() {
+      const toUs = nowUs();
+      await answered(threads, (thread) => thread.read());
+      for (const [at, thread] of threads.entries()) {
+        const cpuMs =
+          typeof thread.reading?.cpuMs === "number" ? thread.reading.cpuMs - (before.readings[at]?.cpuMs ?? 0) : null;
+        spans.push({ of: thread, thread: thread.name, fromUs: before.atUs, toUs, cpuMs });
+      }
+      // libuv's pool, and V8's helpers that collect and compile, run no JavaScript and so have no stacks.
+      const sampled = new Set(threads.map(({ reading }) => reading?.systemId));
+      for (const [id, cpuMs] of cpuMsByThread()) {
+        if (sampled.has(id) || readSystemFile(`/proc/self/task/${id}/comm`)?.startsWith("v8:ProfEvntProc")) continue;
+        samples.nativeCpuMs = (samples.nativeCpuMs ?? 0) + cpuMs - (before.cpuMs.get(id) ?? 0);
+      }
+      return {};
+    },
+    async finish() {
+      await answered(threads, stop);
+      for (const { of, ...span } of spans) {
+        const tree = trees.get(of);
+        if (tree !== undefined && tree.endTime > span.fromUs)
+          samples.takes.push({ ...span, tree: between(tree, span.fromUs, span.toUs) });
+      }
+    },
+  };
+}
+
+function allocationProfiler(samples: Samples): Profiler {
+  const running = new Set<Thread>();
+  let measuring = false;
+  function start(thread: Thread): Promise<unknown> {
+    running.add(thread);
+    return thread.post("HeapProfiler.startSampling", ALLOCATION_SAMPLING);
+  }
+  async function stop(thread: Thread): Promise<void> {
+    const answer = running.delete(thread)
+      ? await thread.post<{ profile: HeapTree }>("HeapProfiler.stopSampling")
+      : undefined;
+    if (answer) samples.takes.push({ thread: thread.name, fromUs: 0, toUs: 0, cpuMs: null, tree: answer.profile });
+  }
+  const threads = watchThreads("memory", { started: (thread) => void (measuring && start(thread)), ending: stop });
+  const gc = gcProfiler(undefined, threads);
   return {
     async begin() {
       measuring = true;
       await answered(threads, start);
-      await answered(threads, (thread) => thread.read());
-      for (const [thread, started] of running) started.from = thread.reading;
-      cpuBefore = cpuMsByThread();
-      windowFromUs = nowUs();
-      windowToUs = Number.POSITIVE_INFINITY;
-      await gc?.begin();
+      await gc.begin();
     },
     async end(operations, timedNs) {
-      windowToUs = nowUs();
-      const readings = await gc?.end(operations, timedNs);
       measuring = false;
-      await answered(threads, (thread) => thread.read());
-      countNativeThreads();
+      const readings = await gc.end(operations, timedNs);
       await answered(threads, stop);
-      await Promise.all(stopping.splice(0));
-      samples.operations += operations;
-      samples.timedMs += timedNs / 1e6;
-      return readings ?? {};
+      return readings;
     },
-    finish: async () => ({ ...samples, collections: await gc?.finish() }),
+    finish: async () => Object.assign(samples, { collections: await gc.finish() }),
+  };
+}
+
+export default function stackProfiler({ by }: { by: "time" | "allocation" }): Profiler {
+  const samples: Samples = { operations: 0, nativeCpuMs: null, takes: [] };
+  markBeforeEach();
+  const inner = by === "time" ? timeProfiler(samples) : allocationProfiler(samples);
+  return {
+    begin: inner.begin,
+    end(operations, timedNs) {
+      samples.operations += operations;
+      return inner.end(operations, timedNs);
+    },
+    finish: () => inner.finish().then(() => samples),
   };
 }

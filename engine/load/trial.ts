@@ -54,8 +54,10 @@ export class Trial {
         this.#heardUs = atUs;
         if (dueUs >= this.#bornUs) this.#ledger.receive(id, dueUs, atUs);
       },
-      closed: (how) =>
-        this.#input === "open" ? this.fail(`it ${how} before its input ended`) : void (this.#input = "closed"),
+      closed: (how) => {
+        if (this.#input === "open") this.fail(`it ${how} before its input ended`);
+        else this.#input = "closed";
+      },
       fail: (cause) => this.fail(cause),
     });
     this.#driver = new Driver(this.#target, this.#ledger);
@@ -115,8 +117,8 @@ export class Trial {
 
   /** The count must stand still first: an earlier trial's backlog would pass for this one's rows. */
   async #startCounting(completed: () => Promise<number>): Promise<void> {
-    const read = (): Promise<number> =>
-      completed().catch((thrown) => (this.fail(`completed() failed: ${messageOf(thrown)}`), 0));
+    const read = async (): Promise<number> =>
+      (await completed().catch((thrown) => this.fail(`completed() failed: ${messageOf(thrown)}`))) ?? 0;
     let base = await read();
     for (
       let earlier = Number.NaN, endUs = nowUs() + 6000 * this.#plan.timeoutMs;
@@ -193,7 +195,9 @@ export class Trial {
         this.#target.end || overtaken() || !expectsAll ? QUIET_MS : Math.min(timeoutMs, drainMs) - 50,
         endUs,
       );
-    const settled = await this.#until(() => allBack() || quiet(), drainMs);
+    // A window that is still open would only age meanwhile, and read as a backlog.
+    const flushes = this.#target.end !== undefined && (!expectsAll || this.#target.reshapes);
+    const settled = await this.#until(() => flushes || allBack() || quiet(), drainMs);
     const before = ledger.counts.unique;
     if (settled && !this.#stopped && this.#input === "open") {
       const closingUs = nowUs();

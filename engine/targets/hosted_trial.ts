@@ -41,13 +41,14 @@ export async function hostedTrial(request: TrialRequest, signal: AbortSignal, pr
   const { plan, rates } = request;
   const child = await startNode(new URL("./host.ts", import.meta.url), { serialization: "advanced" });
   const log = new IntervalLog(plan.durationMs);
-  let [progress, last]: [Progress, HostMessage?] = [nothingYet()];
+  let progress = nothingYet();
+  const endings: HostMessage[] = [];
   let endGroup = (): void => {};
   const onHang = (): void => {
-    last ??= {
+    endings.push({
       type: "failed",
       message: `it hung, blocking its thread or never starting, for ${plan.timeoutMs / 1000} s or more. If it is only slow, raise --timeout`,
-    };
+    });
     void child.stop(0);
   };
   let watchdog = setTimeout(onHang, plan.timeoutMs + STARTUP_MS);
@@ -58,7 +59,7 @@ export async function hostedTrial(request: TrialRequest, signal: AbortSignal, pr
   signal.addEventListener("abort", interrupt);
   child.process.on("message", (message: HostMessage) => {
     if (message.type === "process") endGroup = adoptGroup(message.pid);
-    else if (message.type !== "progress") last = message;
+    else if (message.type !== "progress") endings.push(message);
     if (!("progress" in message)) return;
     progress = message.progress;
     log.add(progress, message.type === "done");
@@ -71,6 +72,7 @@ export async function hostedTrial(request: TrialRequest, signal: AbortSignal, pr
   signal.removeEventListener("abort", interrupt);
   endGroup();
 
+  const last = endings.at(0);
   if (last?.type === "refused") throw new InputError(last.message);
   if (last?.type !== "done") {
     const cause =

@@ -94,8 +94,8 @@ export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
     );
     const engine = new Engine(slotsNeeded(job));
     const running = await engine.submit(job).catch((thrown) => engine.close().then(() => Promise.reject(thrown)));
-    running.done.then(
-      () => (collect(), listener.closed("ended")),
+    running.done.then(collect).then(
+      () => listener.closed("ended"),
       (thrown) => listener.fail(messageOf(thrown)),
     );
     const collector = setInterval(collect, 1);

@@ -13,10 +13,11 @@ const TAIL = /"weir_id":(\d+),"weir_due_us":(\d+)\}$/y;
 export function receiveRow(listener: Listener, row: unknown, atUs: number): void {
   const { weir_id, weir_due_us } = (row ?? {}) as Record<string, unknown>;
   const dueUs = Number(weir_due_us ?? Number.NaN);
-  if (dueUs <= atUs + 1) return listener.receive(Number(weir_id ?? Number.NaN), dueUs, atUs);
-  listener.fail(
-    `it gave ${String(JSON.stringify(row)).slice(0, 200)}, which lacks the row's weir_due_us. Hand weir_id and weir_due_us on`,
-  );
+  if (dueUs <= atUs + 1) listener.receive(Number(weir_id ?? Number.NaN), dueUs, atUs);
+  else
+    listener.fail(
+      `it gave ${String(JSON.stringify(row)).slice(0, 200)}, which lacks the row's weir_due_us. Hand weir_id and weir_due_us on`,
+    );
 }
 
 export function lineReceiver(listener: Listener): (line: string, atUs: number) => void {

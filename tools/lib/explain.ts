@@ -9,7 +9,7 @@ import { identityOf } from "../../engine/harness/side.ts";
 import { keyOf } from "../../reports/compare/metrics.ts";
 import { stacksOf } from "../../reports/profile/stacks.ts";
 import { gainsBetween } from "../../reports/profile/summary.ts";
-import { stackProfiler } from "./profile_run.ts";
+import { profiled } from "./profile_run.ts";
 import { progress } from "./tool.ts";
 
 const oneRound: Schedule = (runs) => {
@@ -33,7 +33,7 @@ export async function explainRegressions(
     // On one thread, a new wait is a cause too. With several, waiting is mostly for each other.
     const mode = pair.every(({ forks }) => forks[0].iterations[0].workers === 0) ? "wall" : "cpu";
     const runs = await measure(
-      pair.map(({ side }) => ({ ...side, profiler: stackProfiler(mode) })),
+      pair.map(({ side }) => profiled(side, mode)),
       oneRound,
       signal,
     );

@@ -26,9 +26,15 @@ export const profileFlags = {
   harness: rest("flags of bench, such as -wi 1 -i 1 -w 1s -r 1s -p fields=8. One fork is always used."),
 };
 
-export function stackProfiler(mode: ProfileMode): Side["profiler"] {
+/** V8 books an inlined function's allocations to its caller, so a profile of allocations runs without inlining. */
+export function profiled(side: Side, mode: ProfileMode): Side {
   const module = new URL("../../engine/harness/profiler_stacks.ts", import.meta.url);
-  return { module, options: { by: mode === "gc" ? "allocation" : "time" }, name: mode };
+  const nodeArgs = mode === "gc" ? [...side.nodeArgs, "--no-turbo-inlining", "--no-maglev-inlining"] : side.nodeArgs;
+  return {
+    ...side,
+    nodeArgs,
+    profiler: { module, options: { by: mode === "gc" ? "allocation" : "time" }, name: mode },
+  };
 }
 
 export async function sidesToProfile(args: Parsed<typeof profileFlags>, signal: AbortSignal): Promise<Side[]> {
@@ -60,7 +66,7 @@ export async function profileSides(
   for (const [at, side] of sides.entries()) {
     const identity = identityOf(side);
     progress(`[${at + 1}/${sides.length}] ${mode}: ${labelOf(identity)}`);
-    const [run] = await measure([{ ...side, profiler: stackProfiler(mode) }], withoutEvidence, signal);
+    const [run] = await measure([profiled(side, mode)], withoutEvidence, signal);
     if (signal.aborted) break;
     const result = resultOf(run);
     diagnostic.results.push(result);
