@@ -32,15 +32,3 @@ export async function runJob({ engine, job }: Bench, probe?: Probe, options?: Ru
   probe?.file("pipeline-results", result.sample);
   return result;
 }
-
-/** What the measuring sinks made of the rows, whatever their order. */
-export function digestOf({ results }: JobResult): string {
-  const sinks = Object.values(results).flat() as ({ digest?: number[]; arrivals: { rows: number } } | undefined)[];
-  const total = (read: (sink: NonNullable<(typeof sinks)[number]>) => number): number =>
-    sinks.reduce((sum, sink) => (sum + (sink ? read(sink) : 0)) | 0, 0);
-  return [
-    total(({ arrivals }) => arrivals.rows),
-    total(({ digest }) => digest?.[0] ?? 0),
-    total(({ digest }) => digest?.[1] ?? 0),
-  ].join(" ");
-}

@@ -6,8 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { benchmark } from "../engine/mod.ts";
+import { digestOf } from "../engine/stream/job_sample.ts";
 import { jobFrom } from "../engine/stream/load_job.ts";
-import { digestOf, runJob, startEngine, stopEngine } from "./environment.ts";
+import { runJob, startEngine, stopEngine } from "./environment.ts";
 
 const BACKLOG_ROWS = 100_000;
 
@@ -63,9 +64,6 @@ benchmark("RecoveryBenchmark.restore", {
     await running.coordinator?.close();
     return running.done;
   },
-  check(result, { expected }) {
-    const sums = (digest: string): string => digest.replace(/^\d+ /, "");
-    return sums(digestOf(result)) === sums(expected) && result.sample.processed_rows <= BACKLOG_ROWS;
-  },
+  check: (result, { expected }) => digestOf(result) === expected && result.sample.processed_rows <= BACKLOG_ROWS,
   teardown: (state) => stopEngine(state).then(() => rm(state.folder, { recursive: true })),
 });

@@ -51,7 +51,7 @@ function between(tree: TimeTree, fromUs: number, toUs: number): TimeTree {
   return part;
 }
 
-/** Sampling runs from each thread's start: V8 can tell inlined functions apart only in code that it saw compiled. */
+/** Sampling runs from each thread's start, since starting it takes long and would disturb an iteration. */
 function timeProfiler(samples: Samples): Profiler {
   const trees = new Map<Thread, TimeTree | undefined>();
   const spans: (Omit<Take, "tree"> & { of: Thread })[] = [];

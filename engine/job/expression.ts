@@ -49,8 +49,11 @@ function binaryType(operator: string, left: FieldType, right: FieldType, text: s
   return compares ? "boolean" : "number";
 }
 
-/** Checks an expression against the fields that it may read. With no schema, any name is a field. */
-export function parseExpression(text: string, schema?: Schema): Expression {
+/**
+ * Checks an expression against the fields that it may read. With no schema, any name is a field.
+ * With `inlined`, the code is the expression's own text again, with those fields replaced by their expressions.
+ */
+export function parseExpression(text: string, schema?: Schema, inlined?: Record<string, string>): Expression {
   const reads = new Set<string>();
   const calls = new Set<string>();
   const declared = (name: string): boolean => schema?.fields.some((field) => field.name === name) ?? false;
@@ -59,6 +62,8 @@ export function parseExpression(text: string, schema?: Schema): Expression {
 
   function field(name: string): Translation {
     reads.add(name);
+    if (inlined && Object.hasOwn(inlined, name)) return { code: `(${inlined[name]})`, type: "any" };
+    if (inlined && /^[a-z]\w*$/.test(name)) return { code: name, type: "any" };
     return { code: `row[${JSON.stringify(name)}]`, type: schema ? fieldOf(schema, name).type : "any" };
   }
 
@@ -131,7 +136,7 @@ export function parseExpression(text: string, schema?: Schema): Expression {
         const [code] = around(...node.arguments);
         if (Object.hasOwn(CONVERSIONS, callee.name)) return { code, type: CONVERSIONS[callee.name] };
         calls.add(callee.name);
-        return { code: `functions.${code}`, type: "any" };
+        return { code: inlined ? code : `functions.${code}`, type: "any" };
       }
     }
     const remedy = node.type === "AssignmentExpression" ? "Compare with ==." : "Move it to a function of your own.";

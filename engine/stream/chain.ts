@@ -60,10 +60,10 @@ export class Chain {
       try {
         if (node.calls.length > 0) this.functions = await functionsOf(job);
         checkCalls(node, this.functions, job.settings.functions);
-        stage.watermarkMs = restored?.stages[at].watermarkMs ?? stage.watermarkMs;
+        stage.watermarkMs = restored?.stages[at]?.watermarkMs ?? stage.watermarkMs;
         const opened = await kindOf(node).open(node.config, {
           ...{ ...surroundings, job, node, functions: this.functions },
-          restored: restored && { state: restored.stages[at].state, file: `${restored.stem}.${at}` },
+          restored: restored && { state: restored.stages[at]?.state, file: `${restored.stem}.${at}` },
           emit: (rows, output) => stage.emit(rows, output),
           emitIdle: () => stage.emitWatermark(QUIET),
           watermarkMs: () => stage.watermarkMs,

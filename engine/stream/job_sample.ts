@@ -43,3 +43,11 @@ export function sampleOf(
     },
   );
 }
+
+/** What each measuring sink with `digest: true` made of its rows, whatever their order and subtask. */
+export function digestOf({ results }: { results: Record<string, unknown[]> }): string {
+  const sinks = (Object.values(results) as (Measured | undefined)[][]).filter(([first]) => first?.digest);
+  return sinks
+    .map((subtasks) => [0, 1].map((half) => sum(subtasks.map((one) => one?.digest?.[half] ?? 0)) >>> 0))
+    .join(" ");
+}

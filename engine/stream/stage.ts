@@ -1,5 +1,5 @@
 // One operator on one thread: its calls in order, its watermarks, its counters and its outputs.
-import { messageOf } from "../formats/input_error.ts";
+import { messageOf, RunFailure } from "../formats/input_error.ts";
 import type { JobNode } from "../job/job.ts";
 import { type Meter, ROWS_IN, ROWS_OUT } from "./meter.ts";
 import type { Awaitable, Operator } from "./operator.ts";
@@ -15,7 +15,7 @@ export interface Receiver {
 }
 
 /** The job cannot go on. The message names the operator. */
-export class JobFailure extends Error {
+export class JobFailure extends RunFailure {
   static of(node: JobNode, thrown: unknown): JobFailure {
     return thrown instanceof JobFailure
       ? thrown

@@ -26,10 +26,14 @@ export const profileFlags = {
   harness: rest("flags of bench, such as -wi 1 -i 1 -w 1s -r 1s -p fields=8. One fork is always used."),
 };
 
-/** V8 books an inlined function's allocations to its caller, so a profile of allocations runs without inlining. */
+/** V8 books an inlined function's time and allocations to its caller. Only those too small to take time stay inlined. */
 export function profiled(side: Side, mode: ProfileMode): Side {
   const module = new URL("../../engine/harness/profiler_stacks.ts", import.meta.url);
-  const nodeArgs = mode === "gc" ? [...side.nodeArgs, "--no-turbo-inlining", "--no-maglev-inlining"] : side.nodeArgs;
+  const nodeArgs = [
+    ...side.nodeArgs,
+    mode === "gc" ? "--no-turbo-inlining" : "--max-inlined-bytecode-size=27",
+    "--no-maglev-inlining",
+  ];
   return {
     ...side,
     nodeArgs,

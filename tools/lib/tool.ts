@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import { type ArgsDef, renderUsage } from "citty";
-import { InputError } from "../../engine/formats/input_error.ts";
+import { InputError, RunFailure } from "../../engine/formats/input_error.ts";
 import { type Arguments, flagOf, type Parsed, parseArguments } from "./arguments.ts";
 
 export const Exit = { Ok: 0, Failed: 1, WrongCall: 2, Interrupted: 130 } as const;
@@ -64,9 +64,10 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
   } catch (thrown) {
     if (interrupt.signal.aborted) return Exit.Interrupted;
     // A failed system call is the machine's state, which a stack trace does not explain.
-    const expected = thrown instanceof InputError || (thrown instanceof Error && "syscall" in thrown);
+    const expected =
+      thrown instanceof InputError || thrown instanceof RunFailure || (thrown instanceof Error && "syscall" in thrown);
     console.error(expected ? thrown.message : thrown);
-    return Exit.WrongCall;
+    return thrown instanceof RunFailure ? Exit.Failed : Exit.WrongCall;
   }
 }
 

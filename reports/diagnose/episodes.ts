@@ -1,0 +1,105 @@
+// What the rules share: a recording as they see it, and the search for the times at which something held.
+import type { Finding } from "../../engine/formats/diagnosis.ts";
+import type { Snapshot } from "../../engine/formats/recording.ts";
+import { type Interval, intervalsOf, type Known, meanKnown, sumKnown } from "./intervals.ts";
+
+export const MIN_INTERVALS = 3;
+export const MIN_EPISODE_MS = 2000;
+const MAX_REQUIRED_MS = 30_000;
+/** An episode survives this many intervals in a row in which it does not hold. */
+const MAX_LULL = 2;
+
+export interface Timeline {
+  system: Snapshot["system"];
+  snapshots: Snapshot[];
+  intervals: Interval[];
+  observedMs: number;
+}
+
+export type Rule = (timeline: Timeline) => Finding[];
+
+/** All the intervals in which something held for one subject, with what was seen in each. */
+export interface Trouble<Seen> {
+  subject: string;
+  intervals: Interval[];
+  seen: Seen[];
+  episodes: number;
+}
+
+export function timelineOf(snapshots: Snapshot[]): Timeline {
+  const intervals = intervalsOf(snapshots);
+  return { system: snapshots[0]?.system ?? "weir", snapshots, intervals, observedMs: durationMs(intervals) };
+}
+
+export function durationMs(intervals: Interval[]): number {
+  return intervals.reduce((sum, { ms }) => sum + ms, 0);
+}
+
+/** Splits rising numbers wherever two neighbours are more than `step` apart. */
+export function clusters<Item>(items: Item[], position: (item: Item) => number, step: number): Item[][] {
+  const groups: Item[][] = [];
+  for (const [at, item] of items.entries()) {
+    if (at === 0 || position(item) - position(items[at - 1]) > step) groups.push([]);
+    groups[groups.length - 1].push(item);
+  }
+  return groups;
+}
+
+/**
+ * Judges each interval alone, so that what comes and goes is not averaged away. `look` names the subjects in trouble.
+ * A long recording is allowed a few hiccups: the episodes must add up to 1% of it, or to half a minute.
+ */
+export function troubles<Seen>(
+  { intervals, observedMs }: Timeline,
+  look: (interval: Interval) => [subject: string, seen: Seen][],
+): Trouble<Seen>[] {
+  type Hit = { at: number; seen: Seen };
+  const hits = new Map<string, Hit[]>();
+  for (const [at, interval] of intervals.entries()) {
+    for (const [subject, seen] of look(interval)) {
+      if (!hits.has(subject)) hits.set(subject, []);
+      hits.get(subject)?.push({ at, seen });
+    }
+  }
+  const spanned = (some: Hit[]): Interval[] => some.map(({ at }) => intervals[at]);
+  const requiredMs = Math.min(MAX_REQUIRED_MS, Math.max(MIN_EPISODE_MS, observedMs / 100));
+  return [...hits]
+    .map(([subject, all]) => {
+      const episodes = clusters(all, ({ at }) => at, MAX_LULL + 1).filter(({ length }) => length >= MIN_INTERVALS);
+      const kept = episodes.flat();
+      return { subject, intervals: spanned(kept), seen: kept.map(({ seen }) => seen), episodes: episodes.length };
+    })
+    .filter((trouble) => durationMs(trouble.intervals) >= requiredMs)
+    .sort((a, b) => durationMs(b.intervals) - durationMs(a.intervals));
+}
+
+export function average<Seen>({ seen }: Trouble<Seen>, pick: (seen: Seen) => Known): Known {
+  return meanKnown(seen.map(pick));
+}
+
+export function perSecond<Seen>({ seen, intervals }: Trouble<Seen>, pick: (seen: Seen) => Known): number {
+  return ((sumKnown(seen.map(pick)) ?? 0) * 1000) / durationMs(intervals);
+}
+
+export function last<Item>(items: Item[]): Item {
+  return items[items.length - 1];
+}
+
+export function findingOf(
+  rule: string,
+  { subject, intervals, episodes = 1 }: { subject: string; intervals: Interval[]; episodes?: number },
+  said: Pick<Finding, "evidence" | "advice"> & Partial<Finding>,
+): Finding {
+  const seconds = Math.round(durationMs(intervals) / 1000);
+  const recurring = episodes > 1 ? ` It came and went ${episodes} times, for ${seconds} s in all.` : "";
+  return {
+    rule,
+    severity: "alarm",
+    subject,
+    from_ms: intervals[0]?.before.time_ms ?? null,
+    to_ms: intervals.at(-1)?.after.time_ms ?? null,
+    verification: null,
+    ...said,
+    evidence: said.evidence + recurring,
+  };
+}

@@ -1,0 +1,186 @@
+// Turns counters into what happened between snapshots. Resets, gaps and stale replies end here, so no rule meets them.
+import { median } from "simple-statistics";
+import type { OperatorSnapshot, Snapshot, SubtaskSnapshot } from "../../engine/formats/recording.ts";
+
+export type Known = number | null;
+
+/** Shares run from 0 to 1. */
+export interface SubtaskLoad {
+  rowsIn: Known;
+  rowsOut: Known;
+  busy: Known;
+  idle: Known;
+  backpressured: Known;
+  /** The share for which its thread was at work, for it or for a fused neighbour. */
+  working: Known;
+}
+
+/** Rows are summed over its subtasks, and shares averaged. */
+export interface OperatorLoad extends SubtaskLoad {
+  before: OperatorSnapshot;
+  after: OperatorSnapshot;
+  name: string;
+  parallelism: number;
+  subtasks: SubtaskLoad[];
+}
+
+export interface Interval {
+  before: Snapshot;
+  after: Snapshot;
+  ms: number;
+  operators: OperatorLoad[];
+}
+
+/** A pause this many times the usual one means that the source was away. */
+const GAP_FACTOR = 5;
+
+export function sumKnown(values: Known[]): Known {
+  let sum: Known = null;
+  for (const value of values) if (value !== null) sum = (sum ?? 0) + value;
+  return sum;
+}
+
+export function meanKnown(values: Known[]): Known {
+  return ratio(sumKnown(values), values.filter((value) => value !== null).length);
+}
+
+export function ratio(part: Known, whole: Known): Known {
+  return part === null || !whole ? null : part / whole;
+}
+
+/** How far a counter rose. One that fell was reset, and says nothing. */
+export function rise(before: Known | undefined, after: Known | undefined): Known {
+  return typeof before !== "number" || typeof after !== "number" || after < before ? null : after - before;
+}
+
+export function total(operator: OperatorSnapshot, field: keyof SubtaskSnapshot): Known {
+  return sumKnown(operator.subtasks.map((subtask) => subtask[field]));
+}
+
+/** A counter's rise over all subtasks. Each is taken alone, so that one which was missing before adds nothing. */
+export function riseOf({ before, after }: OperatorLoad, field: keyof SubtaskSnapshot): Known {
+  return sumKnown(after.subtasks.map((subtask, at) => rise(before.subtasks[at][field], subtask[field])));
+}
+
+export function operatorIn(interval: Interval, name: string): OperatorLoad | undefined {
+  return interval.operators.find((operator) => operator.name === name);
+}
+
+export function isSource(operator: OperatorLoad): boolean {
+  const { kind, lag_ms, lag_rows } = operator.after;
+  return kind === "source" || lag_ms !== null || lag_rows !== null;
+}
+
+/** How far behind a source is: as it says, or else the time that its overdue rows will take at the present rate. */
+export function lagMs(source: OperatorLoad, interval: Interval): Known {
+  const { lag_ms, lag_rows } = source.after;
+  return lag_ms ?? ratio(lag_rows, ratio(source.rowsOut, interval.ms));
+}
+
+/** The cores that a process, or one of its threads, used in an interval. */
+export function coresUsed({ before, after, ms }: Interval, process: string, thread?: string): Known {
+  const [first, last] = [before, after].map(({ processes }) => {
+    const found = processes.find(({ name }) => name === process);
+    return (thread === undefined ? found : found?.threads.find(({ name }) => name === thread))?.cpu_ms;
+  });
+  return ratio(rise(first, last), ms);
+}
+
+function subtaskLoad(before: SubtaskSnapshot, after: SubtaskSnapshot, wallMs: number, ownClock: boolean): SubtaskLoad {
+  const [busyMs, idleMs, blockedMs] = (["busy_ms", "idle_ms", "backpressured_ms"] as const).map((field) => {
+    const [first, last] = [before[field], after[field]];
+    // Clocks that are read one after another can step back a little.
+    return first === null || last === null ? null : Math.max(0, last - first);
+  });
+  const complete = busyMs !== null && idleMs !== null && blockedMs !== null;
+  const clockMs = ownClock && complete ? busyMs + idleMs + blockedMs : wallMs;
+  const [busy, idle, backpressured] = [busyMs, idleMs, blockedMs].map((ms) =>
+    ms === null || clockMs === 0 ? null : Math.min(1, ms / clockMs),
+  );
+  return {
+    rowsIn: rise(before.rows_in, after.rows_in),
+    rowsOut: rise(before.rows_out, after.rows_out),
+    busy,
+    idle,
+    backpressured,
+    working: idle === null || backpressured === null ? busy : Math.max(0, 1 - idle - backpressured),
+  };
+}
+
+function intervalOf(before: Snapshot, after: Snapshot): Interval {
+  const ms = after.time_ms - before.time_ms;
+  const operators = after.operators.map((operator, index): OperatorLoad => {
+    const earlier = before.operators[index];
+    // Flink's counters are of some earlier moment, but a task's three clocks add up to the time that they cover.
+    const subtasks = operator.subtasks.map((subtask, at) =>
+      subtaskLoad(earlier.subtasks[at], subtask, ms, after.system === "flink"),
+    );
+    const each = (field: keyof SubtaskLoad): Known[] => subtasks.map((subtask) => subtask[field]);
+    return {
+      before: earlier,
+      after: operator,
+      name: operator.name,
+      parallelism: operator.parallelism ?? subtasks.length,
+      subtasks,
+      rowsIn: sumKnown(each("rowsIn")),
+      rowsOut: sumKnown(each("rowsOut")),
+      busy: meanKnown(each("busy")),
+      idle: meanKnown(each("idle")),
+      backpressured: meanKnown(each("backpressured")),
+      working: meanKnown(each("working")),
+    };
+  });
+  return { before, after, ms, operators };
+}
+
+function everySubtask(
+  before: Snapshot,
+  after: Snapshot,
+  holds: (first: SubtaskSnapshot, last: SubtaskSnapshot) => boolean,
+): boolean {
+  return after.operators.every(({ subtasks }, index) =>
+    subtasks.every((subtask, at) => holds(before.operators[index].subtasks[at], subtask)),
+  );
+}
+
+/** Whether both snapshots are of one unbroken run of one graph. */
+function continues(before: Snapshot, after: Snapshot): boolean {
+  const sameGraph =
+    before.operators.length === after.operators.length &&
+    after.operators.every(({ name, subtasks }, index) => {
+      return name === before.operators[index].name && subtasks.length === before.operators[index].subtasks.length;
+    });
+  const fell = (first: Known, last: Known): boolean => first !== null && last !== null && last < first;
+  return (
+    sameGraph &&
+    before.status === "running" &&
+    after.status === "running" &&
+    !rise(before.restarts, after.restarts) &&
+    everySubtask(before, after, (a, b) => !fell(a.rows_in, b.rows_in) && !fell(a.rows_out, b.rows_out))
+  );
+}
+
+/** A task is always busy, idle or backpressured: if none of those clocks moved, the reply is an old one. */
+function isStale(before: Snapshot, after: Snapshot): boolean {
+  const timed = after.operators.some(({ subtasks }) => subtasks.some(({ idle_ms }) => idle_ms !== null));
+  const same = (a: SubtaskSnapshot, b: SubtaskSnapshot): boolean =>
+    a.busy_ms === b.busy_ms && a.idle_ms === b.idle_ms && a.backpressured_ms === b.backpressured_ms;
+  return timed && everySubtask(before, after, (a, b) => same(a, b) && a.rows_out === b.rows_out);
+}
+
+export function intervalsOf(snapshots: Snapshot[]): Interval[] {
+  if (snapshots.length < 2) return [];
+  const pausesMs = snapshots.slice(1).map((snapshot, at) => snapshot.time_ms - snapshots[at].time_ms);
+  const gapMs = GAP_FACTOR * Math.max(1000, median(pausesMs));
+  const intervals: Interval[] = [];
+  let before = snapshots[0];
+  for (const [at, after] of snapshots.slice(1).entries()) {
+    if (after.time_ms === before.time_ms) continue;
+    if (after.time_ms > before.time_ms && pausesMs[at] <= gapMs && continues(before, after)) {
+      if (isStale(before, after)) continue;
+      intervals.push(intervalOf(before, after));
+    }
+    before = after;
+  }
+  return intervals;
+}

@@ -1,0 +1,82 @@
+// What a terminal shows of a running job.
+import {
+  coresUsed,
+  type Interval,
+  isSource,
+  lagMs,
+  type OperatorLoad,
+  ratio,
+  sumKnown,
+  total,
+} from "../diagnose/intervals.ts";
+import { type Block, type Document, table } from "../render/document.ts";
+import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
+
+/** The weight of the latest interval in the time a row takes. */
+const SMOOTHING = 0.3;
+/** The lag's trend is taken over this many intervals. */
+const TREND_INTERVALS = 5;
+
+function lagText(source: OperatorLoad, recent: Interval[]): string {
+  const [first, latest] = [recent.slice(-TREND_INTERVALS)[0], recent[recent.length - 1]];
+  const field = source.after.lag_ms === null ? "lag_rows" : "lag_ms";
+  const [from, to] = [
+    first.before.operators.find(({ name }) => name === source.name)?.[field] ?? null,
+    source.after[field],
+  ];
+  if (from === null || to === null) return `${source.name}: lag unknown`;
+  const perSecond = ((to - from) * 1000) / (latest.after.time_ms - first.before.time_ms);
+  const trend = `${perSecond > 0 ? "+" : ""}${formatNumber(Math.round(perSecond))} ${field === "lag_ms" ? "ms" : "rows"}/s`;
+  let outlook = perSecond < 0 ? `catches up in ${formatDurationMs((to / -perSecond) * 1000)}` : "not catching up";
+  if (to === 0 || (lagMs(source, latest) ?? Number.POSITIVE_INFINITY) < 100) outlook = "caught up";
+  return `${source.name}: lag ${formatDurationMs(lagMs(source, latest))} (${formatNumber(source.after.lag_rows)} rows), ${trend}, ${outlook}`;
+}
+
+const busyMs = (operator: OperatorLoad, { ms }: Interval): number | null =>
+  operator.busy === null ? null : operator.busy * ms * operator.parallelism;
+
+function microsPerRow(name: string, recent: Interval[]): number | null {
+  const readings = recent.flatMap((interval) => {
+    const operator = interval.operators.find((one) => one.name === name);
+    return (operator && ratio(busyMs(operator, interval), operator.rowsIn || operator.rowsOut)) ?? [];
+  });
+  return readings.length === 0
+    ? null
+    : 1000 * readings.reduce((smooth, reading) => smooth + SMOOTHING * (reading - smooth));
+}
+
+export function operatorTable(recent: Interval[]): Block {
+  const latest = recent[recent.length - 1];
+  const allBusyMs = sumKnown(latest.operators.map((operator) => busyMs(operator, latest)));
+  const rows = latest.operators.map((operator) => [
+    `${operator.name}${operator.parallelism > 1 ? ` ×${operator.parallelism}` : ""}`,
+    ...[
+      formatNumber(operator.rowsIn),
+      formatNumber(operator.rowsOut),
+      formatNumber(microsPerRow(operator.name, recent), 3),
+    ],
+    formatShare(ratio(busyMs(operator, latest), allBusyMs)),
+    formatNumber(sumKnown([total(operator.after, "held_rows"), total(operator.after, "queued_rows")])),
+    ...[operator.busy, operator.idle, operator.backpressured].map(formatShare),
+  ]);
+  return table(["OPERATOR", ">IN", ">OUT", ">w-us/T", ">%TIME", ">SIZE", ">BUSY", ">IDLE", ">BACKPRESSURED"], rows);
+}
+
+/** `recent` has at least one interval. What the system does not expose is a dash. */
+export function liveView(recent: Interval[]): Document {
+  const latest = recent[recent.length - 1];
+  const { job, time_ms, processes } = latest.after;
+  const cpu = processes.flatMap(({ name, threads }) => [
+    `${name} ${formatShare(coresUsed(latest, name))}`,
+    ...threads.map((thread) => `${thread.name} ${formatShare(coresUsed(latest, name, thread.name))}`),
+  ]);
+  const lags = latest.operators.filter(isSource).map((source) => lagText(source, recent));
+  return {
+    title: `${job} at ${new Date(time_ms).toISOString().slice(11, 19)} UTC`,
+    blocks: [
+      { type: "text", text: lags.join("\n") || "lag unknown" },
+      operatorTable(recent),
+      { type: "text", text: `CPU: ${cpu.join(", ") || "unknown"}` },
+    ],
+  };
+}

@@ -1,0 +1,85 @@
+#!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { join, resolve } from "node:path";
+import { writeJson } from "../engine/formats/files.ts";
+import { parseDurationMs, parsePercent, parseSizeBytes, wholeNumber } from "../engine/formats/quantity.ts";
+import { DEFAULT_SLOTS, Engine } from "../engine/stream/engine.ts";
+import { readJob } from "../engine/stream/load_job.ts";
+import type { RunningJob } from "../engine/stream/running_job.ts";
+import { total } from "../reports/diagnose/intervals.ts";
+import { jobDocument } from "../reports/load/job_document.ts";
+import { formatNumber } from "../reports/render/numbers.ts";
+import { option, positional, text, toggle } from "./lib/arguments.ts";
+import { serveJob } from "./lib/job_server.ts";
+import { createRunFolder, outputFolder } from "./lib/run_folder.ts";
+import { parseAddress } from "./lib/serve.ts";
+import { outputFlags, show } from "./lib/show.ts";
+import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+/** With checkpoints, one more is taken for a restore. Without them, the rows under way are finished and kept. */
+async function interrupt(running: RunningJob, checkpointFolder: string | undefined): Promise<unknown> {
+  if (running.coordinator === undefined) return running.drain().catch(() => {});
+  await running.coordinator.trigger().catch(() => {});
+  progress(`Go on with --restore ${checkpointFolder}`);
+  return running.cancel();
+}
+
+/** Exits with 1 when the job failed. */
+export default defineTool(import.meta, {
+  description: "Run a job file on the embedded engine",
+  examples: ["weir run_job orders.yaml --listen 9464", "weir run_job orders.yaml --restore checkpoints"],
+  args: {
+    job: positional("A job file, in YAML or JSON"),
+    slots: option("The most threads that the job may use", "N", wholeNumber(1), String(DEFAULT_SLOTS)),
+    checkpoints: option("Take checkpoints, in this folder", "DIR", text),
+    restore: option("Go on from the last complete checkpoint in this folder", "DIR", text),
+    overwrite: toggle("Replace output files that exist"),
+    listen: option(
+      "Serve /metrics, /snapshot and /subscribe, on 127.0.0.1 unless a host is given",
+      "PORT",
+      parseAddress,
+    ),
+    clientLimit: option("How far a subscriber may fall behind; 0 for no limit", "SIZE", parseSizeBytes, "8MB"),
+    p99: option("The latency objective", "TIME", parseDurationMs, "1s"),
+    growth: option("The most latency growth that is still sustainable", "RATIO", parsePercent, "1.2"),
+    output: outputFolder,
+    ...outputFlags,
+  },
+  async run(args, signal) {
+    const job = await readJob(args.job);
+    const engine = new Engine(args.slots);
+    await engine.prepare(job);
+    const folder = await createRunFolder("job", args.output);
+    const configured =
+      job.settings.checkpoints &&
+      (job.settings.checkpoints.folder
+        ? resolve(job.folder, job.settings.checkpoints.folder)
+        : join(folder, "checkpoints"));
+    const checkpointFolder = args.restore ?? args.checkpoints ?? configured;
+    const server =
+      args.listen && (await serveJob(job, args.listen, args.clientLimit, async () => (await submitted).snapshot()));
+    const submitted: Promise<RunningJob> = engine.submit(server?.job ?? job, {
+      ...{ checkpointFolder, restore: args.restore !== undefined, overwrite: args.overwrite, notify: progress },
+      ...{ traceFile: join(folder, "traces.ndjson"), p99LimitMs: args.p99, growthLimit: args.growth },
+    });
+    try {
+      const running = await submitted;
+      progress(
+        `Running ${job.name}${server ? `, listening on ${server.url}` : ""}${checkpointFolder ? `, with checkpoints in ${checkpointFolder}` : ""}`,
+      );
+      const stop = (): unknown => interrupt(running, checkpointFolder);
+      if (signal.aborted) stop();
+      signal.addEventListener("abort", stop);
+      const ticker = setInterval(
+        () => progress(`${formatNumber(total(running.snapshot().operators[0], "rows_out"))} rows read`),
+        10_000,
+      );
+      const { sample, snapshot } = await running.done.finally(() => clearInterval(ticker));
+      await writeJson(join(folder, "pipeline_sample.json"), sample);
+      await show(jobDocument(sample, snapshot), args, sample);
+      return Exit.Ok;
+    } finally {
+      await server?.close();
+    }
+  },
+});
