@@ -103,13 +103,11 @@ export async function prometheusReader(client: Client, options: PrometheusOption
         series.values[0][0] * 1000 <= timeMs && series.values[series.values.length - 1][0] * 1000 >= timeMs - reachMs;
       if (value !== null) earlier.set(id, value);
       if (present)
-        readings
-          .get(key)
-          ?.push({
-            labels: series.metric,
-            value,
-            rise: value !== null && before !== undefined && value >= before ? value - before : null,
-          });
+        readings.get(key)?.push({
+          labels: series.metric,
+          value,
+          rise: value !== null && before !== undefined && value >= before ? value - before : null,
+        });
     }
     if ([...readings.values()].flat().every(({ value }) => value === null)) return [];
     const read = (key: string, labels = {}): Reading[] =>

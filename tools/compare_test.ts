@@ -1,0 +1,95 @@
+import { readdirSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { $ } from "zx";
+import { between, ended } from "../testing/checks.ts";
+import { readJson, scratch, weir, writeFiles } from "../testing/project.ts";
+
+const git = (cwd, ...args) => $({ cwd, quiet: true })`git -c user.name=test -c user.email=test@example.invalid ${args}`;
+async function repository(files) {
+  const folder = scratch({ ".gitignore": "results\nnode_modules\n*.out.json", ...files });
+  await git(folder, "init", "-b", "main");
+  await commit(folder);
+  return folder;
+}
+const commit = (folder) => git(folder, "add", "-A").then(() => git(folder, "commit", "-m", "step"));
+
+/** Its time is whatever the code under test says, so the verdict does not depend on the machine. */
+const costing = (from) => `import { benchmark } from "weir-bench"; import { cost } from "${from}";
+  benchmark("Cost", { mode: "avgt", run: (_, probe) => probe.duration(cost) });`;
+const FAST = ["-w", "10ms", "--budget", "15s", "--json", "c.out.json"];
+const rowOf = (folder) => readJson(folder, "c.out.json").results[0];
+
+test("a new benchmark judges the merge base against uncommitted work, and the repository is untouched", async () => {
+  const folder = await repository({
+    "package.json": '{"name":"lib","type":"module","exports":"./cost.js"}',
+    "cost.js": "export const cost = 100;",
+  });
+  await git(folder, "branch", "work");
+  writeFiles(folder, { "cost.js": "export const cost = 999;" });
+  await commit(folder);
+  await git(folder, "checkout", "work");
+  writeFiles(folder, { "cost.js": "export const cost = 110;", "bench/a_bench.ts": costing("lib") });
+  const state = async () =>
+    `${await git(folder, "status", "--porcelain")}${await git(folder, "worktree", "list")}${await git(folder, "branch")}`;
+  const before = await state();
+  ended(await weir(folder, "compare", "main", ...FAST, "--output", "results/run"), 1, "worse");
+  between(rowOf(folder).ratio, 1.0999, 1.1001);
+  assert.is(await state(), before);
+  assert.equal(readdirSync(join(folder, "results/run")), [
+    "baseline",
+    "candidate",
+    "comparison.json",
+    "summary.html",
+    "summary.md",
+  ]);
+});
+
+test("in a workspace each side loads its own package, and --allow accepts a slowdown", async () => {
+  const folder = await repository({
+    "package.json": '{"workspaces":["packages/*"]}',
+    "packages/core/package.json": '{"name":"core","version":"1.0.0","main":"index.js"}',
+    "packages/core/index.js": "exports.cost = 100;",
+    "packages/app/package.json": '{"name":"app","version":"1.0.0"}',
+    "packages/app/bench/a_bench.ts": costing("core"),
+  });
+  writeFiles(folder, { "packages/core/index.js": "exports.cost = 150;", "node_modules/.keep": "" });
+  symlinkSync("../packages/core", join(folder, "node_modules/core"));
+  const app = join(folder, "packages/app");
+  ended(await weir(app, "compare", "HEAD", ...FAST, "--allow", "Cost"), 0, "worse (allowed)");
+  between(rowOf(app).ratio, 1.499, 1.501);
+});
+
+test("a stale build and another version of a dependency are warned of", async () => {
+  const side = (cost, version) =>
+    scratch({
+      "src.js": `export const cost = ${cost};`,
+      "dist.mjs": 'import "dep"; export const cost = 100;',
+      "node_modules/dep/package.json": `{"version":"${version}"}`,
+      "node_modules/dep/index.js": "",
+      "bench/a_bench.ts": costing("../dist.mjs"),
+    });
+  const [before, after] = [side(100, "1.0.0"), side(200, "2.0.0")];
+  ended(await weir(after, "compare", before, ...FAST), 0, "equivalent", "stale build", "dep (1.0.0 and 2.0.0)");
+  ended(await weir(after, "compare", before, ...FAST, "--setup", "cp src.js dist.mjs"), 1, "-100%");
+  assert.match((await $({ cwd: after })`cat dist.mjs`).stdout, "100");
+});
+
+test("a shallow clone is told how to fetch what it lacks, and a candidate that throws has failed", async () => {
+  const origin = await repository({
+    "cost.mjs": "export const cost = 100;",
+    "bench/a_bench.ts": costing("../cost.mjs"),
+  });
+  await git(origin, "checkout", "-b", "work");
+  writeFiles(origin, { "cost.mjs": "export const cost = Number.NaN;" });
+  await commit(origin);
+  const clone = scratch();
+  await git(clone, "clone", "--depth", "1", `file://${origin}`, ".");
+  const refused = await weir(clone, "compare", "main");
+  ended(refused, 2, "shallow");
+  await git(clone, .../git (fetch .*)/.exec(refused.stderr)[1].split(" "));
+  ended(await weir(clone, "compare", "main", ...FAST), 1, "failed");
+});
+
+test.run();

@@ -1,0 +1,102 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { changePoints } from "../engine/stats/change_points.ts";
+import { normal, seededRandom } from "../engine/stats/random.ts";
+import { between, ended } from "../testing/checks.ts";
+import { readJson, SAMPLES, scratch, weir } from "../testing/project.ts";
+
+const shiftsOf = async (folder, ...args) => {
+  ended(await weir(folder, "trend", ...args, "--json", "t.json"), 0);
+  return readJson(folder, "t.json").shifts.map(({ index, commit, verdict }) => [index, commit, verdict]);
+};
+const report = (at, score, runtime, more = {}) =>
+  JSON.stringify({
+    ...{
+      kind: "report",
+      version: 1,
+      commit: `c${at}`,
+      created_at: new Date(at * 1e6).toISOString(),
+      environment: { runtime },
+      ...more,
+    },
+    results: [
+      {
+        benchmark: "A",
+        params: {},
+        mode: "avgt",
+        unit: "ns/op",
+        direction: "lower",
+        score: score + (at % 3),
+        forks: [[score]],
+      },
+    ],
+  });
+
+test("planted shifts are found where they are, and noise and outliers are not", () => {
+  const random = seededRandom(1);
+  let [found, invented] = [0, 0];
+  for (let run = 0; run < 200; run++) {
+    const noise = Array.from({ length: 100 }, (_, at) => 0.02 * normal(random) + (at === 20 || at === 99 ? 0.5 : 0));
+    invented += changePoints(noise, 0.05).length;
+    const cuts = changePoints(
+      noise.map((value, at) => value + (at >= 40 && at < 55 ? 0.12 : 0)),
+      0.05,
+    );
+    found += Number(cuts.length === 2 && Math.abs(cuts[0] - 40) <= 1 && Math.abs(cuts[1] - 55) <= 1);
+  }
+  between(invented, 0, 2);
+  between(found, 190, 200);
+});
+
+test("a new runtime and a run marked as the host's are not blamed on a commit", async () => {
+  const reports = Array.from({ length: 24 }, (_, at) => {
+    const marked = at >= 2 && at < 5;
+    return [
+      `h/${99 - at}.report.json`,
+      report(
+        at,
+        marked ? 500 : at < 10 ? 100 : at < 17 ? 200 : 260,
+        at < 10 ? "node 20" : "node 22",
+        marked ? { warnings: [{ code: "host_shift", message: "" }] } : {},
+      ),
+    ];
+  });
+  assert.equal(await shiftsOf(scratch(Object.fromEntries(reports)), "h"), [[17, "c17", "worse"]]);
+});
+
+test("concurrent writers lose nothing, and a profiled score is refused", async () => {
+  const folder = scratch({
+    "r.json": report(1, 100, "node"),
+    "p.json": report(1, 100, "node").replace('"forks"', '"profiled":"cpu","forks"'),
+  });
+  for (const outcome of await Promise.all(
+    [1, 2, 3, 4].map(() => weir(folder, "save_result", "r.json", "--history", "h")),
+  ))
+    ended(outcome, 0);
+  ended(await weir(folder, "save_result", "p.json", "--history", "h"), 2, "profiled");
+  assert.is(readdirSync(join(folder, "h")).length, 4);
+});
+
+test("a spreadsheet's history, newest first, gives the same shift", async () => {
+  const rows = Array.from(
+    { length: 14 },
+    (_, at) => `${at + 13}.01.2024;${1234500 + at};${at < 8 ? 10 : 8},${at % 3}`,
+  ).reverse();
+  const folder = scratch({
+    "h.csv": `\uFEFFNightly runs;;\r\n\r\nDate;Commit;Value\r\n${rows.join("\r\n")}\r\n;;\r\n`,
+  });
+  assert.equal(await shiftsOf(folder, "h.csv", "--better", "higher"), [[8, "1234508", "worse"]]);
+});
+
+if (existsSync(SAMPLES)) {
+  test("a real history has its two published shifts", async () => {
+    assert.equal(
+      (await shiftsOf(scratch(), join(SAMPLES, "history/tigerbeetle.csv"))).map(([index]) => index),
+      [15, 71],
+    );
+  });
+}
+
+test.run();
