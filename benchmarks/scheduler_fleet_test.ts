@@ -10,7 +10,7 @@ for (const [shared, threads] of [
   [false, 6],
 ]) {
   test(`on ${threads} threads, every pipeline fires and every task runs under load, and no thread is left`, async () => {
-    const fleet = await startFleet(6, shared, 10_000, 1500);
+    const fleet = await startFleet(6, shared, 10_000, 800);
     assert.is(fleet.threads.length, threads);
     for (let probe = 0; probe < 30; probe++) assert.ok((await probeDelayUs(fleet.threads[probe % threads], 1000)) >= 0);
     while (fleet.fired.some((count) => count < 3)) await sleep(5);

@@ -72,7 +72,7 @@ test("a stale build and another version of a dependency are warned of", async ()
     });
   const [before, after] = [side(100, "1.0.0"), side(200, "2.0.0")];
   ended(await weir(after, "compare", before, ...FAST), 0, "equivalent", "stale build", "dep (1.0.0 and 2.0.0)");
-  ended(await weir(after, "compare", before, ...FAST, "--setup", "cp src.js dist.mjs"), 1, "-100%");
+  ended(await weir(after, "compare", before, ...FAST, "--setup", "cp src.js dist.mjs"), 1, "-100.0%");
   assert.match((await $({ cwd: after })`cat dist.mjs`).stdout, "100");
 });
 

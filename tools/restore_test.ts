@@ -102,7 +102,7 @@ test("a checkpoint that cannot be written fails alone, and leaves the earlier on
     cwd: folder,
     nothrow: true,
     quiet: true,
-  })`trap "" XFSZ; ulimit -f 2000; node ${join(ROOT, "bin/weir.js")} run_job job.json`;
+  })`ulimit -f 2000; node ${join(ROOT, "bin/weir.js")} run_job job.json`;
   ended(limited, 0, /Checkpoint \d+ failed/, /[1-9]\d* checkpoints completed/);
   writeFiles(folder, { "job.json": job(0) });
   const restored = await weir(folder, "run_job", "job.json", "--restore", "saved");

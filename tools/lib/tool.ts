@@ -49,6 +49,8 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
     return Exit.Ok;
   }
   const interrupt = new AbortController();
+  // A file that outgrows `ulimit -f` must fail as a write does. The library for atomic writes would end the process.
+  process.on("SIGXFSZ", () => {});
   let firstMs = 0;
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
     process.on(signal, () => {
