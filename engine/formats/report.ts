@@ -89,6 +89,9 @@ export const environmentSchema = v.object({
   reference_loop_ns: maybeNumber,
 });
 
+/** A run folder's environment.json. */
+export const fingerprintSchema = v.object({ ...header("environment", 1), commit: maybeText, ...environmentSchema.entries });
+
 export const reportSchema = v.object({
   ...header("report", 1),
   created_at: maybeText,

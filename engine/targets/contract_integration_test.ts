@@ -71,7 +71,8 @@ const TARGETS = {
   "a TCP server": [`tcp://127.0.0.1:${echo.address().port}`],
   "NATS with a password and TLS": [`nats://ops:hunter2@${secured.address}/rows?out=rows&ca=cert.pem`],
   JetStream: [fixture("jetstream.ts")],
-  Kafka: [fixture("kafka.ts"), "--timeout", "30s"],
+  // Its commits swing by 100 ms, which a short trial would take for a trend.
+  Kafka: [fixture("kafka.ts"), "--timeout", "30s", "--rate", "100", "--duration", "10s"],
 };
 for (const [name, args] of Object.entries(TARGETS))
   test(`${name} gives every row back once`, async () => honoursContract(await fed(...args)));

@@ -10,9 +10,7 @@ function verdictOf({
   reason,
   failure,
   driver_limited,
-  offered_rate_rows_per_second: rate,
-}: PipelineSample): Block[] {
-  const load = `${formatNumber(rate)} rows/s`;
+  }: PipelineSample, load: string): Block[] {
   if (failure) return [{ type: "note", level: "alarm", text: `The target failed: ${failure}` }];
   if (driver_limited) return [{ type: "note", level: "warning", text: `driver_limited at ${load}: ${reason}.` }];
   if (keeps_up === null) return [];
@@ -43,7 +41,7 @@ function figuresOf(sample: PipelineSample): string[][] {
     ...known("CPU", sample.target_cpu_cores, (cores) => `${cores.toFixed(2)} cores`),
     ...known("Memory, at most", sample.target_resident_bytes, formatBytes),
     ...known("Event-loop delay, p99", sample.target_event_loop_delay_p99_ms, formatDurationMs),
-    ...known("Weir's own lateness, p99", sample.driver_lateness_p99_ms, formatDurationMs),
+    ...known("Lateness from Weir's work, p99", sample.driver_lateness_p99_ms, formatDurationMs),
   ];
 }
 
@@ -90,12 +88,14 @@ function chartsOf({ timeline = [], latency_percentiles }: PipelineSample): Block
   return timeline.length > 0 && latency_percentiles.length > 0 ? charts : [];
 }
 
-export function sampleDocument(title: string, sample: PipelineSample, notes: string[] = []): Document {
+/** `steady` is false for a ramp or a replay, whose mean rate is not what was borne. */
+export function sampleDocument(title: string, sample: PipelineSample, notes: string[], steady = true): Document {
+  const rate = `${formatNumber(sample.offered_rate_rows_per_second)} rows/s`;
   const warnings = [...(sample.buffers_output && !sample.failure ? [BUFFERS] : []), ...notes].map(
     (text): Block => ({ type: "note", level: "warning", text }),
   );
   return {
     title,
-    blocks: [...verdictOf(sample), ...warnings, table(["Figure", ">Value"], figuresOf(sample)), ...chartsOf(sample)],
+    blocks: [...verdictOf(sample, steady ? rate : `this varying load (${rate} on average)`), ...warnings, table(["Figure", ">Value"], figuresOf(sample)), ...chartsOf(sample)],
   };
 }

@@ -127,11 +127,13 @@ function graphPlot(chart: Form<"graph">): Plot.PlotOptions {
     width: columns * 440,
     height: depth * 84,
     margin: 0,
+    color: { type: "identity" },
     x: { domain: [-columns / 2, columns / 2], axis: null },
     y: { domain: [depth - 0.5, -0.5], axis: null },
     marks: [
       Plot.arrow(arrows, { x1: "x1", y1: "y1", x2: "x2", y2: "y2", stroke: "var(--faint)" }),
       Plot.rect(boxes, { ...outline, fill: "var(--panel)", stroke: "var(--faint)", title }),
+      Plot.rect(boxes, { ...outline, fill: ({ load }: Box) => `color-mix(in srgb, var(--series-1) ${Math.round(30 * (load ?? 0))}%, transparent)` }),
       Plot.rect(boxes, { ...outline, x2: loadX, y1: at(0.27), fill: "var(--series-1)" }),
       Plot.text(boxes, { x: "x", y: at(-0.17), text: ({ label }) => shortened(label, 48), fontWeight: 700 }),
       Plot.text(boxes, { x: "x", y: at(0.08), text: ({ detail }) => shortened(detail, 60), fill: "var(--faint)" }),
