@@ -29,6 +29,7 @@ for (const query of Object.keys(LOOPS)) {
       events: { min: 1000, max: 2 ** 30, whole: true },
     },
     short: false,
+    warmupTimeMs: 700,
     operationsPerInvocation: ({ events }) => events,
     async setup({ runner, parallelism, state, events }) {
       const job = await readJob(fileURLToPath(new URL(`../fixtures/jobs/nexmark/${query}.yaml`, import.meta.url)));

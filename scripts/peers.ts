@@ -17,11 +17,11 @@ const byContender = (file: string, selector: string, budget: string): string[] =
 ];
 
 const RACES: Record<string, string[]> = {
-  threads: byContender("pipeline", "Thread|Exchange", "40s"),
+  threads: byContender("pipeline", "Thread|Exchange", "45s"),
   libraries: byContender("pipeline", "Libraries", "100s"),
   flink: byContender("pipeline", "Flink", "180s"),
   ring: ["race", "IntermediateQueue", "--budget", "25s"],
-  nexmark: ["race", "Nexmark", "-p", "runner=loop,engine", "--by", "runner", "--budget", "25s"],
+  nexmark: ["race", "Nexmark", "-p", "runner=loop,engine", "--by", "runner", "--budget", "35s"],
   features: ["bench", ...inFile("feature")],
   harness: byContender("harness", "Reading|ForkStart", "20s"),
   empty: ["bench", "EmptyBody", ...inFile("harness")],

@@ -72,7 +72,12 @@ export default defineTool(import.meta, {
     const outcome = await hostedTrial({ ...request, params }, signal, args.profile !== undefined);
     await saveTrial(folder, outcome);
     const { sample } = outcome;
-    const document = sampleDocument(name, sample, outcome.notes, args.rate !== undefined && args.rate[0] === args.rate[1]);
+    const document = sampleDocument(
+      name,
+      sample,
+      outcome.notes,
+      args.rate !== undefined && args.rate[0] === args.rate[1],
+    );
     if (outcome.profile) {
       const profile = await saveProfile(
         folder,

@@ -32,7 +32,12 @@ const FILES = {
 test("units are converted and direction respected, worst first, as in the golden report", async () => {
   const folder = scratch(FILES);
   ended(await weir(folder, "regression_report", "a.json", "b.json", "--markdown", "m.md", "--json", "c.json"), 1);
-  const rows = readJson(folder, "c.json").results.map(({ benchmark, ratio, change_percent, verdict }) => [benchmark, Number(ratio?.toFixed(9)), Math.round(change_percent), verdict]);
+  const rows = readJson(folder, "c.json").results.map(({ benchmark, ratio, change_percent, verdict }) => [
+    benchmark,
+    Number(ratio?.toFixed(9)),
+    Math.round(change_percent),
+    verdict,
+  ]);
   assert.equal(rows.slice(0, 3), [
     ["slower", 1.5, -50, "worse"],
     ["faster|<b>", 2, 100, "better"],

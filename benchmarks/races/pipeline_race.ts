@@ -116,6 +116,7 @@ function race(
     unit: "rows/s",
     params: { contender: Object.keys(contenders) },
     timeoutMs: 120_000,
+    warmupTimeMs: 700,
     operationsPerInvocation: rows,
     setup: async ({ contender }) => ({ ...(await contenders[contender](rows)), checksum: handLoop(rows) }),
     run: ({ run }) => run(),

@@ -90,7 +90,11 @@ export const environmentSchema = v.object({
 });
 
 /** A run folder's environment.json. */
-export const fingerprintSchema = v.object({ ...header("environment", 1), commit: maybeText, ...environmentSchema.entries });
+export const fingerprintSchema = v.object({
+  ...header("environment", 1),
+  commit: maybeText,
+  ...environmentSchema.entries,
+});
 
 export const reportSchema = v.object({
   ...header("report", 1),

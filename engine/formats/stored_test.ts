@@ -16,11 +16,22 @@ import { readStored } from "./stored.ts";
 import { trendSchema } from "./trend.ts";
 
 const STORED = join(ROOT, "fixtures/stored");
-const SCHEMAS = [calibrationSchema, capacitySchema, comparisonSchema, diagnosisSchema, diagnosticSchema, pipelineSampleSchema, fingerprintSchema, reportSchema, trendSchema];
+const SCHEMAS = [
+  calibrationSchema,
+  capacitySchema,
+  comparisonSchema,
+  diagnosisSchema,
+  diagnosticSchema,
+  pipelineSampleSchema,
+  fingerprintSchema,
+  reportSchema,
+  trendSchema,
+];
 
 for (const schema of SCHEMAS) {
   const path = join(STORED, `${schema.entries.kind.literal}.v1.json`);
-  test(`a ${schema.entries.kind.literal} of version 1 opens whole`, async () => assert.equal(await readStored(schema, path), readJson(path)));
+  test(`a ${schema.entries.kind.literal} of version 1 opens whole`, async () =>
+    assert.equal(await readStored(schema, path), readJson(path)));
 }
 
 test("a recording of version 1 is diagnosed as it was", async () => {
@@ -34,7 +45,9 @@ for (const state of ["memory", "disk"]) {
     cpSync(join(folders[0], "job.yaml"), join(folders[1], "job.yaml"));
     ended(await weir(folders[0], "run_job", "job.yaml", "--restore", "saved"), 0, "Going on from");
     ended(await weir(folders[1], "run_job", "job.yaml"), 0);
-    const [restored, unbroken] = folders.map((folder) => readFileSync(join(folder, "out.csv"), "utf8").split("\n").sort());
+    const [restored, unbroken] = folders.map((folder) =>
+      readFileSync(join(folder, "out.csv"), "utf8").split("\n").sort(),
+    );
     assert.ok(unbroken.length > 20);
     assert.equal(restored, unbroken);
   });

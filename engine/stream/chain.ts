@@ -17,8 +17,12 @@ export type Surroundings = Pick<Context, "subtask" | "overwrite" | "workFolder" 
   restored?: { stages: ChainState; stem: string };
 };
 
+const NO_FUNCTIONS: UserFunctions = {};
+
 export async function functionsOf(job: Job): Promise<UserFunctions> {
-  return job.settings.functions === undefined ? {} : importModule(resolve(job.folder, job.settings.functions));
+  return job.settings.functions === undefined
+    ? NO_FUNCTIONS
+    : importModule(resolve(job.folder, job.settings.functions));
 }
 
 function checkCalls({ calls }: JobNode, functions: UserFunctions, module: string | undefined): void {
@@ -34,7 +38,7 @@ function checkCalls({ calls }: JobNode, functions: UserFunctions, module: string
 export class Chain {
   readonly stages: Stage[];
   readonly tracer = new Tracer();
-  functions: UserFunctions = {};
+  functions = NO_FUNCTIONS;
   /** Where the first stage is one. */
   source: Source | undefined;
   readonly #meter: Meter;

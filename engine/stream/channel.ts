@@ -144,7 +144,9 @@ export class ChannelReader {
       Atomics.add(counters, ROWS_READ, this.rows.length);
     }
     Atomics.add(counters, BYTES_READ, this.#bytes.readInt32LE(at + 4));
-    ring(writer);
+    // A writer that is woken for each frame's room would cost two context switches a frame.
+    const usedBytes = (Atomics.load(counters, BYTES_WRITTEN) - counters[BYTES_READ]) | 0;
+    if (usedBytes <= this.#bytes.length / 4 && queuedRows(this.#channel) <= this.#channel.maxRows / 4) ring(writer);
     return kind === Frame.Wrap ? this.next() : kind;
   }
 }

@@ -56,6 +56,11 @@ export function encoder(schema: Schema): (rows: Row[]) => Encoded {
   };
 }
 
+/** A whole number that is read as a double would be boxed in every row. */
+function plain(value: number): number {
+  return Object.is(value | 0, value) ? value | 0 : value;
+}
+
 export function decoder(schema: Schema): (bytes: Buffer, at: number) => Row[] {
   const width = propertiesOf(schema).length;
   const literal = rowLiteral(schema, (name, index) => {
@@ -63,8 +68,7 @@ export function decoder(schema: Schema): (bytes: Buffer, at: number) => Row[] {
     if (!fieldNames(schema).includes(name)) return `plain(${cell})`;
     return `${tag} === ${NUMBER} ? plain(${cell}) : ${tag} === ${TEXT} ? text.slice(from, from += ${cell} | 0) : others[${cell}]`;
   });
-  // A whole number that is read as a double would be boxed in every row.
-  const plain = (value: number): number => (Object.is(value | 0, value) ? value | 0 : value);
+
   const build = compile<(count: number, cells: Float64Array, tags: Buffer, text: string, others: unknown) => Row[]>(
     `function decodeRows(count, cells, tags, text, others) { const rows = new Array(count); let from = 0;
       for (let index = 0, at = 0; index < count; index++, at += ${width}) rows[index] = ${literal};

@@ -40,19 +40,21 @@ export function rowLiteral(schema: Schema, codeOf: (name: string, index: number)
   return `{ ${properties.join(", ")} }`;
 }
 
-const MAX_FACTORIES = 2000;
-const factories = new Map<string, (...values: unknown[]) => unknown>();
+const MAX_COMPILED = 2000;
+const compiled = new Map<string, { values: unknown[]; result: unknown }>();
 
 /**
  * Evaluates the source of a function, which may use `RowError` and the names in `scope`.
- * A later job with the same source gets the code that V8 has already optimised.
+ * A later job with the same source and scope gets the very function that V8 has already optimised.
  */
 export function compile<Compiled>(source: string, scope: Record<string, unknown> = {}): Compiled {
   const code = `"use strict"; return (RowError, ${Object.keys(scope).join(", ")}) => ${source}`;
-  if (factories.size > MAX_FACTORIES) factories.clear();
-  const factory = factories.get(code) ?? new Function(code)();
-  factories.set(code, factory);
-  return factory(RowError, ...Object.values(scope));
+  const [values, known] = [Object.values(scope), compiled.get(code)];
+  if (known?.values.every((value, at) => value === values[at])) return known.result as Compiled;
+  if (compiled.size > MAX_COMPILED) compiled.clear();
+  const result = new Function(code)()(RowError, ...values);
+  compiled.set(code, { values, result });
+  return result;
 }
 
 export function evaluator<Value = unknown>(expression: Expression, functions: UserFunctions): (row: Row) => Value {

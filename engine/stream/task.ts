@@ -53,7 +53,9 @@ export class Task {
     await this.#chain.open(job, { ...this.#spec, waitForRoom, restored: saved && { stages: saved.stages, stem } });
     for (const { reader, input, channels } of outputs) {
       const [{ keys, inputs }] = job.nodes.filter(({ name }) => name === reader);
-      const keyOf = keys[input] && evaluator(keys[input], keys[input].calls.length > 0 ? await functionsOf(job) : {});
+      const keyOf =
+        keys[input] &&
+        evaluator(keys[input], keys[input].calls.length > 0 ? await functionsOf(job) : this.#chain.functions);
       const writers = channels.map((channel) => new ChannelWriter(channel, waitForRoom));
       this.#writers.push(...writers);
       this.#chain.outputNamed(inputs[input].name)?.push(exchange(writers, keyOf, this.#chain.tracer));

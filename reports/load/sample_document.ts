@@ -5,12 +5,7 @@ import { formatBytes, formatDurationMs, formatNumber, formatQuantity } from "../
 const BUFFERS =
   "The target buffers its output: its last rows came only when its input was closed. Its latency is that buffer's, not a lack of speed. Make it flush each row, as python3 -u or stdbuf -oL do.";
 
-function verdictOf({
-  keeps_up,
-  reason,
-  failure,
-  driver_limited,
-  }: PipelineSample, load: string): Block[] {
+function verdictOf({ keeps_up, reason, failure, driver_limited }: PipelineSample, load: string): Block[] {
   if (failure) return [{ type: "note", level: "alarm", text: `The target failed: ${failure}` }];
   if (driver_limited) return [{ type: "note", level: "warning", text: `driver_limited at ${load}: ${reason}.` }];
   if (keeps_up === null) return [];
@@ -96,6 +91,11 @@ export function sampleDocument(title: string, sample: PipelineSample, notes: str
   );
   return {
     title,
-    blocks: [...verdictOf(sample, steady ? rate : `this varying load (${rate} on average)`), ...warnings, table(["Figure", ">Value"], figuresOf(sample)), ...chartsOf(sample)],
+    blocks: [
+      ...verdictOf(sample, steady ? rate : `this varying load (${rate} on average)`),
+      ...warnings,
+      table(["Figure", ">Value"], figuresOf(sample)),
+      ...chartsOf(sample),
+    ],
   };
 }

@@ -133,7 +133,10 @@ function graphPlot(chart: Form<"graph">): Plot.PlotOptions {
     marks: [
       Plot.arrow(arrows, { x1: "x1", y1: "y1", x2: "x2", y2: "y2", stroke: "var(--faint)" }),
       Plot.rect(boxes, { ...outline, fill: "var(--panel)", stroke: "var(--faint)", title }),
-      Plot.rect(boxes, { ...outline, fill: ({ load }: Box) => `color-mix(in srgb, var(--series-1) ${Math.round(30 * (load ?? 0))}%, transparent)` }),
+      Plot.rect(boxes, {
+        ...outline,
+        fill: ({ load }: Box) => `color-mix(in srgb, var(--series-1) ${Math.round(30 * (load ?? 0))}%, transparent)`,
+      }),
       Plot.rect(boxes, { ...outline, x2: loadX, y1: at(0.27), fill: "var(--series-1)" }),
       Plot.text(boxes, { x: "x", y: at(-0.17), text: ({ label }) => shortened(label, 48), fontWeight: 700 }),
       Plot.text(boxes, { x: "x", y: at(0.08), text: ({ detail }) => shortened(detail, 60), fill: "var(--faint)" }),
