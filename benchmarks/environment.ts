@@ -9,6 +9,9 @@ import type { JobResult } from "../engine/stream/running_job.ts";
 /** Node applies the limit to each thread. */
 export const PIPELINE = { unit: "rows/s" as const, nodeArgs: ["--max-old-space-size=4096"] };
 
+/** The harness fixes the semi-spaces with a flag, which overrides the size that the engine gives its threads. */
+export const ENGINE_NURSERY = "--max-semi-space-size=4";
+
 export interface Bench {
   engine: Engine;
   job: Job;

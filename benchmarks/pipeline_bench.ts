@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { payloadPool } from "../engine/load/payloads.ts";
 import { benchmark } from "../engine/mod.ts";
-import { PIPELINE, runJob, startEngine, stopEngine } from "./environment.ts";
+import { ENGINE_NURSERY, PIPELINE, runJob, startEngine, stopEngine } from "./environment.ts";
 import { PAYLOAD_CHARACTERS, TRANSFORM_OPERATIONS } from "./sizes.ts";
 import { handLoop } from "./work.ts";
 
@@ -21,6 +21,7 @@ const SCENARIOS: Record<string, { transform?: boolean; observability?: boolean; 
 for (const [name, { transform = false, observability = false, tracing = false }] of Object.entries(SCENARIOS)) {
   benchmark(`PipelineBenchmark.${name}`, {
     ...PIPELINE,
+    nodeArgs: [...PIPELINE.nodeArgs, ENGINE_NURSERY],
     params: {
       offeredRatePerSecond: [600_000],
       parallelism: [4],

@@ -23,9 +23,17 @@ const RACES: Record<string, string[]> = {
   ring: ["race", "IntermediateQueue", "--budget", "25s"],
   nexmark: ["race", "Nexmark", "-p", "runner=loop,engine", "--by", "runner", "--budget", "35s"],
   features: ["bench", ...inFile("feature")],
-  harness: byContender("harness", "Reading|ForkStart", "20s"),
+  ...Object.fromEntries(
+    ["1ns", "10ns", "1us", "1ms"].map((size) => [
+      `reading ${size}`,
+      ["race", `Reading.${size}`, ...inFile("harness"), "--budget", "25s"],
+    ]),
+  ),
+  fork: byContender("harness", "ForkStart", "20s"),
   empty: ["bench", "EmptyBody", ...inFile("harness")],
-  driver: byContender("driver", "Driver", "35s"),
+  ...Object.fromEntries(
+    ["module", "tcp", "nats"].map((name) => [`driver ${name}`, byContender("driver", `Driver.${name}`, "60s")]),
+  ),
   scale: ["bench", ...inFile("scale")],
 };
 

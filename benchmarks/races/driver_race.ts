@@ -10,7 +10,7 @@ import { startProcess } from "../../engine/runtime/process.ts";
 import { prepareTrial } from "../../engine/targets/request.ts";
 import { startNats, waitFor } from "../../testing/servers.ts";
 
-const ROWS = 200_000;
+const ROWS = 100_000;
 const ECHO =
   'net.createServer((socket) => socket.on("error", () => {}).pipe(socket)).listen(0, "127.0.0.1", function () { console.log(this.address().port); })';
 const rows = generatedRows(256)();

@@ -6,7 +6,7 @@ import { measure } from "mitata";
 import { Bench } from "tinybench";
 import { Fork } from "../../engine/harness/fork_client.ts";
 import { withHeapLimits } from "../../engine/harness/side.ts";
-import { benchmark, type Probe } from "../../engine/mod.ts";
+import { benchmark } from "../../engine/mod.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
 
 const READING_MS = 20;
@@ -37,20 +37,18 @@ const READERS: Record<string, (body: () => number, steps: number) => number | Pr
 };
 
 for (const [size, steps] of Object.entries({ "1ns": 1, "10ns": 7, "1us": 700, "1ms": 700_000 })) {
-  benchmark(`Reading.${size}`, {
-    mode: "avgt",
-    params: { contender: ["truth", "weir", "mitata", "tinybench"] },
-    setup({ contender }) {
-      const body = bodyOf(steps);
-      const reported = async (probe: Probe): Promise<number> => {
-        probe.duration(await READERS[contender](body, steps));
+  const body = bodyOf(steps);
+  const common = { mode: "avgt", check: (value: number) => value !== 1 && value !== 0 } as const;
+  for (const [name, read] of Object.entries(READERS)) {
+    benchmark(`Reading.${size}.${name}`, {
+      ...common,
+      async run(_, probe) {
+        probe.duration(await read(body, steps));
         return body();
-      };
-      return (contender === "weir" ? body : reported) as (probe: Probe) => number | Promise<number>;
-    },
-    run: (body, probe) => body(probe),
-    check: (value) => value !== 1 && value !== 0,
-  });
+      },
+    });
+  }
+  benchmark(`Reading.${size}.weir`, { ...common, run: body });
 }
 
 benchmark("EmptyBody", { mode: "avgt", run: () => {}, check: (result) => result === undefined });

@@ -10,7 +10,7 @@ import { prepareTrial } from "../../engine/targets/request.ts";
 import { comparisonDocument } from "../../reports/compare/comparison_document.ts";
 import { compareReports, readReport } from "../../reports/mod.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
-import { runJob, startEngine, stopEngine } from "../environment.ts";
+import { ENGINE_NURSERY, runJob, startEngine, stopEngine } from "../environment.ts";
 
 function scale(
   name: string,
@@ -19,6 +19,7 @@ function scale(
 ): void {
   benchmark(`Scale.${name}`, {
     params: { size: sizes },
+    nodeArgs: ["pipeline", "windows"].includes(name) ? [ENGINE_NURSERY] : [],
     ...{ mode: "ss", unit: "s/op", warmupIterations: 0, iterations: 1, timeoutMs: 300_000 },
     async setup({ size }) {
       const folder = mkdtempSync(join(tmpdir(), "weir-scale-"));

@@ -58,7 +58,7 @@ function timeProfiler(samples: Samples): Profiler {
   let before = { atUs: 0, readings: [] as Thread["reading"][], cpuMs: new Map<number, number>() };
   function start(thread: Thread): void {
     // A sample costs a signal and two wake-ups, also in an idle thread, so later threads are sampled less often.
-    const interval = Math.max(2000, 1000 * threads.filter(({ alive }) => alive).length);
+    const interval = Math.max(4000, 1000 * threads.filter(({ alive }) => alive).length);
     for (const method of ["enable", "setSamplingInterval", "start"])
       void thread.post(`Profiler.${method}`, { interval });
   }

@@ -9,6 +9,9 @@ import { RunningJob } from "./running_job.ts";
 
 export const DEFAULT_SLOTS = 12;
 
+/** Semi-spaces of 4 MiB, unless a flag of Node's says otherwise. Left alone, V8 grows each thread's to 16 over a long run. */
+const resourceLimits = { maxYoungGenerationSizeMb: 12 };
+
 export class Engine {
   readonly #slots: number;
   /** A job takes from the front and gives back to it, so that a job run again finds its code already optimised. */
@@ -29,7 +32,7 @@ export class Engine {
       );
     }
     const start = async (): Promise<void> => {
-      const worker = await startThread(new URL("./slot.ts", import.meta.url), "slot");
+      const worker = await startThread(new URL("./slot.ts", import.meta.url), "slot", undefined, { resourceLimits });
       await once(worker, "message");
       // An error in an idle thread, such as a timer that a user's module left behind, only costs the thread.
       worker

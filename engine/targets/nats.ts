@@ -25,6 +25,11 @@ function optionsOf({ host, username, password, searchParams }: URL): NodeConnect
   };
 }
 
+/** Only digits are read from it, which need no decoding. */
+function textOf({ buffer, byteOffset, byteLength }: Uint8Array): string {
+  return Buffer.from(buffer, byteOffset, byteLength).toString("latin1").trimEnd();
+}
+
 export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
   const [input, output] = [
     url.searchParams.get("in") ?? decodeURIComponent(url.pathname.slice(1)),
@@ -43,8 +48,7 @@ export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
     });
     const receive = lineReceiver(listener);
     connection.subscribe(output, {
-      callback: (error, message) =>
-        error ? listener.fail(error.message) : receive(message.string().trimEnd(), nowUs()),
+      callback: (error, message) => (error ? listener.fail(error.message) : receive(textOf(message.data), nowUs())),
     });
     await connection.flush();
     void connection

@@ -64,7 +64,7 @@ function costReadings(results: Result[]): Block[] {
       text = `${feature} reads as ${size}, which is no evidence with fewer than ${MIN_FORKS} forks.`;
     } else if (significant[at] && extra > 0) {
       const main = share > 0.5 ? ` It is the main cost: ${formatShare(share)} of the CPU time.` : "";
-      text = `a measurable cost of ${feature}, ${formatQuantity(extra, unit, 3)} (${range}).${main}`;
+      text = `a measurable cost of ${feature}, ${formatQuantity(extra, unit, 3)} (${range}).${main} The two ran one after the other, so a drift of the host counts too: confirm it with weir race.`;
     }
     return { type: "note", level: "info", text: `${labelOf(result)}: ${text}` };
   });
