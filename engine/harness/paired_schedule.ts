@@ -112,7 +112,8 @@ export class PairedSchedule {
         const pin = !this.threaded;
         if (side.mode === "ss") return { ...single(planOf(side).iterations), pin };
         // Two forks of the same code differ by a percent or two however long they run, so many short ones are best.
-        const shortMs = this.threaded ? 500 : 150;
+        // A pipeline's forks take seconds to start, and its unpinned cores are noisier, so it gets long ones.
+        const shortMs = this.#pipeline ? LONG_FORK_MS : this.threaded ? 500 : 150;
         const timeMs = long ? this.#longMs() : Math.min(shortMs, this.#longMs());
         return { iterations: 1, timeMs, sliceMs: side.background ? timeMs : pin ? 2 : 20, pin };
       },
