@@ -85,7 +85,7 @@ async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedO
   const outcome = verdict === "better" ? "helped" : verdict === "inconclusive" ? "inconclusive" : "did_not_help";
   const words = {
     helped: "It helped",
-    inconclusive: "It did not help measurably; a longer --budget may tell",
+    inconclusive: "Not settled within --budget",
     did_not_help: "It did not help",
   }[outcome];
   return {
