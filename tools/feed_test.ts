@@ -100,6 +100,11 @@ test("a file is looped with its types kept, or replayed at its own times, and an
     ],
   );
   ended((await fed(LOGS, "--from a.tsv.gz --time-field day", files)).outcome, 2, "--date-order");
+  ended(
+    (await fed(LOGS, "--from s.csv --time-field date", { "s.csv": "id,date\na,45306.5\nb,45307" })).outcome,
+    2,
+    "count of days",
+  );
   const [first, second] = seen(
     await fed(LOGS, "--from a.tsv.gz --time-field day --date-order dmy --speed 864000", files),
   );

@@ -36,7 +36,7 @@ const complete = (folder) =>
     .filter((path) => existsSync(join(path, "manifest.json")));
 
 async function killed(folder, wait, signal = "SIGKILL") {
-  const running = weir(folder, "run_job", "job.json");
+  const running = weir(folder, "run_job", "job.json", "--slots", "16");
   await saying(running, /Running/);
   await wait();
   await $({ nothrow: true, quiet: true })`kill -s ${signal.slice(3)} ${running.pid}`;
@@ -57,7 +57,7 @@ for (let kill = 0; kill < Number(process.env.KILLS ?? 4); kill++) {
       "fast.json": jobFor(query, { state, parallelism }, 0),
     });
     await killed(folder, () => sleep(afterMs));
-    ended(await weir(folder, "run_job", "fast.json", "--restore", "saved"), 0);
+    ended(await weir(folder, "run_job", "fast.json", "--restore", "saved", "--slots", "16"), 0);
     isExact(folder, query);
   });
 }

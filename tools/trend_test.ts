@@ -90,6 +90,15 @@ test("a spreadsheet's history, newest first, gives the same shift", async () => 
   assert.equal(await shiftsOf(folder, "h.csv", "--better", "higher"), [[8, "1234508", "worse"]]);
 });
 
+test("one cell that is no number is named, and does not hide its column", async () => {
+  const rows = Array.from({ length: 12 }, (_, at) => `c${at},${at === 4 ? "#DIV/0!" : 10.5},3`);
+  ended(
+    await weir(scratch({ "h.csv": `commit,decode,encode\n${rows.join("\n")}` }), "trend", "h.csv"),
+    2,
+    'row 5: decode is "#DIV/0!"',
+  );
+});
+
 if (existsSync(SAMPLES)) {
   test("a real history has its two published shifts", async () => {
     assert.equal(

@@ -36,6 +36,12 @@ export function looksLikeNumber(cell: string): boolean {
   return marksThatFit([cell]).length > 0;
 }
 
+/** A rare "#DIV/0!" or "about 12" must not turn a column of numbers into text. An id such as "007" or "A12" does. */
+function withoutStrays(cells: string[]): string[] {
+  const rest = cells.filter((cell) => (/\d/.test(cell) && /^[\w-]+$/.test(cell)) || looksLikeNumber(cell));
+  return rest.length >= 0.9 * cells.length ? rest : cells;
+}
+
 export interface ColumnOptions {
   delimiter: string;
   decimal?: DecimalMark;
@@ -44,7 +50,7 @@ export interface ColumnOptions {
 
 /** Takes each column's name and first cells. A later cell that does not fit its column stays text. */
 export function cellReaders(columns: { name: string; cells: string[] }[], options: ColumnOptions): CellReader[] {
-  const values = columns.map(({ cells }) => cells.filter((cell) => !isMissing(cell)));
+  const values = columns.map(({ cells }) => withoutStrays(cells.filter((cell) => !isMissing(cell))));
   const fitting = values.map(marksThatFit);
   const proven = new Set(fitting.filter((marks) => marks.length === 1).flat());
   const fileMark = options.decimal ?? (proven.size === 1 ? [...proven][0] : undefined);

@@ -100,6 +100,12 @@ export function timeParser(samples: unknown[], options: TimeOptions): (value: un
   const compact = options.unit === undefined && texts.every((text) => COMPACT.test(text));
   const order = options.dateOrder ?? settleOrder(texts, options);
   const largest = texts.reduce((most, text) => Math.max(most, Math.abs(Number(text)) || 0), 0);
+  const serial = texts.length > 0 && texts.every((text) => Number(text) > 25_000 && Number(text) < 60_000);
+  if (serial && options.unit === undefined && /field .*(date|day|created)/i.test(options.label)) {
+    throw new InputError(
+      `Cannot read ${options.label}: "${texts[0]}" may be a spreadsheet's count of days. Format the column as dates, and save it again.`,
+    );
+  }
   const scale = MS_PER_UNIT[options.unit ?? unitOf(largest)];
   return (value, place) => {
     if (typeof value === "number" && !compact) return value * scale;
