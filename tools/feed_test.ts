@@ -82,6 +82,19 @@ test("a program that holds its last rows back is told from a slow one", async ()
   assert.equal([sample.buffers_output, sample.lost_rows], [true, 0]);
 });
 
+test("an interrupt keeps the figures so far, and gives no verdict", async () => {
+  const folder = scratch({
+    "t.mjs": generator('if (row.weir_id === 300) process.kill(process.ppid, "SIGINT"); yield row;'),
+  });
+  ended(
+    await weir(folder, "feed", "t.mjs", "--rate", "1000", "--duration", "1m", "--warmup", "0", "--json", "s.json"),
+    130,
+    "interrupted",
+  );
+  const { keeps_up, processed_rows } = readJson(folder, "s.json");
+  assert.equal([keeps_up, processed_rows > 299], [null, true]);
+});
+
 const LOGS = 'appendFileSync("seen", JSON.stringify(row) + "\\n"); yield row;';
 const seen = ({ read }) =>
   read("seen")

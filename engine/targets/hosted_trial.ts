@@ -82,6 +82,10 @@ export async function hostedTrial(request: TrialRequest, signal: AbortSignal, pr
   const lastWords = child.outputTail().trim().slice(-1500);
   if (progress.state.failure !== null && lastWords) progress.state.failure += `. Its output ended with:\n${lastWords}`;
   const sample = sampleOfTrial(progress, plan, rates ? (rates[0] + rates[1]) / 2 : null);
+  if (signal.aborted) {
+    Object.assign(sample, { keeps_up: null, sustainable: null, driver_limited: false, reason: "it was interrupted" });
+    progress.state.notes.push("It was interrupted. These are the figures so far, and no verdict rests on them.");
+  }
   return {
     sample: { ...sample, timeline: log.timeline },
     log,
