@@ -5,10 +5,6 @@ import type { Job, JobSpec } from "../job/job.ts";
 import { jobData, MAX_JOB_BYTES, parseJobText } from "../job/job_text.ts";
 import { ALL_KINDS, KINDS } from "./kinds.ts";
 
-export function isJobFile(path: string): boolean {
-  return /\.(ya?ml|json)$/i.test(path);
-}
-
 export async function readJob(path: string): Promise<Job> {
   const text = parseJobText(await readText(path, MAX_JOB_BYTES), path);
   return checkJob(text, KINDS, resolve(dirname(path)), basename(path, extname(path)));

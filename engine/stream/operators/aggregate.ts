@@ -7,7 +7,7 @@ import { positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
 import { compile, type Row, rowLiteral } from "../row.ts";
 import type { Key } from "../state/store.ts";
-import { cacheOption, keyReaders, openState, requireEventTime } from "./stateful.ts";
+import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
 
 const MAX_PANES = 1000;
 /** Where a sliding window's panes are summed. */
@@ -112,7 +112,7 @@ export const aggregate = defineOperator({
     const resultOf = compile<(key: Key, sums: Sums, end: number) => Row>(
       `function windowRow(key, sums, end) { return ${literal}; }`,
     );
-    const paneOf = (row: Row): number => Math.floor((row.weir_time_ms as number) / slide) * slide;
+    const paneOf = windowStarts(slide);
     const nextEndMs = (): number => Math.max(store.firstSpace(), kept.closedMs) + slide;
 
     async function closeWindow(endMs: number): Promise<void> {

@@ -3,7 +3,16 @@ import { positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
 import type { Row } from "../row.ts";
 import { closeWindows } from "../state/store.ts";
-import { cacheOption, combiner, keyReaders, openState, requireEventTime, requireKey, sideBySide } from "./stateful.ts";
+import {
+  cacheOption,
+  combiner,
+  keyReaders,
+  openState,
+  requireEventTime,
+  requireKey,
+  sideBySide,
+  windowStarts,
+} from "./stateful.ts";
 
 /**
  * Makes one row from the next row of each input for a key. A set that is still incomplete when its tumbling `window`
@@ -22,7 +31,7 @@ export const gather = defineOperator({
     const { store, kept, hooks } = await openState<Row[][], { heldRows: number }>(context, cache, { heldRows: 0 });
     const keys = keyReaders(context);
     const combine = combiner(context.node.outputs[0].schema, origins);
-    const windowOf = (row: Row): number => (window ? Math.floor((row.weir_time_ms as number) / window) * window : 0);
+    const windowOf = window ? windowStarts(window) : () => 0;
     const takeSet = (queues: Row[][]): Row => {
       const set = queues.map((queue) => queue.shift());
       kept.heldRows -= set.filter(Boolean).length;

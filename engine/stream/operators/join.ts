@@ -2,7 +2,16 @@ import { positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
 import type { Row } from "../row.ts";
 import { closeWindows } from "../state/store.ts";
-import { cacheOption, combiner, keyReaders, openState, requireEventTime, requireKey, sideBySide } from "./stateful.ts";
+import {
+  cacheOption,
+  combiner,
+  keyReaders,
+  openState,
+  requireEventTime,
+  requireKey,
+  sideBySide,
+  windowStarts,
+} from "./stateful.ts";
 
 /** Pairs the rows of two inputs that have the same key and tumbling window. A pair leaves when its second row comes. */
 export const join = defineOperator({
@@ -18,7 +27,7 @@ export const join = defineOperator({
     const { store, kept, hooks } = await openState<Row[][], { heldRows: number }>(context, cache, { heldRows: 0 });
     const keys = keyReaders(context);
     const combine = combiner(context.node.outputs[0].schema, origins);
-    const windowOf = (row: Row): number => Math.floor((row.weir_time_ms as number) / window) * window;
+    const windowOf = windowStarts(window);
     const noRows = (): Row[][] => [[], []];
 
     function match(rows: Row[], input: number): void {

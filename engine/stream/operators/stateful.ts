@@ -48,6 +48,11 @@ export function requireKey({ keys, refuse }: Planner): void {
   if (keys.length === 0) refuse('"key" is missing. Add the expression that its rows are matched by.');
 }
 
+/** Gives the start of a row's tumbling window. */
+export function windowStarts(lengthMs: number): (row: Row) => number {
+  return (row) => Math.floor((row.weir_time_ms as number) / lengthMs) * lengthMs;
+}
+
 /** For each input. Without a key, all rows have the same one. */
 export function keyReaders({ node, functions }: Context): ((row: Row) => Key)[] {
   return node.inputs.map((_, input) => {

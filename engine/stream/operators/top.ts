@@ -2,7 +2,7 @@ import { expressionText, positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
 import { evaluator, type Row } from "../row.ts";
 import { closeWindows } from "../state/store.ts";
-import { cacheOption, keyReaders, openState, requireEventTime } from "./stateful.ts";
+import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
 
 /** Of each key and tumbling window, keeps the rows that share the highest value of `by`. */
 export const top = defineOperator({
@@ -15,7 +15,7 @@ export const top = defineOperator({
   async open({ window, by, cache }, context) {
     const { store, kept, hooks } = await openState<Row[]>(context, cache);
     const [[keyOf], rankOf] = [keyReaders(context), evaluator<number>(by, context.functions)];
-    const windowOf = (row: Row): number => Math.floor((row.weir_time_ms as number) / window) * window;
+    const windowOf = windowStarts(window);
     const take = (row: Row): void => {
       if (windowOf(row) + window <= context.watermarkMs()) return void kept.lateRows++;
       const leaders = store.update(windowOf(row), keyOf(row), () => []);
