@@ -5,6 +5,9 @@ import type { Arrivals } from "./latency_recorder.ts";
 import type { Ledger } from "./ledger.ts";
 import { makeSample } from "./sample.ts";
 
+/** Of a shared thread. It is well under half, since the driver's cost is measured beforehand and a core's speed varies. */
+const OWN_SHARE = 0.25;
+
 export interface TrialPlan {
   paced: boolean;
   /** Null for as long as the feed lasts. */
@@ -88,7 +91,7 @@ export function sampleOfTrial(progress: Progress, plan: TrialPlan, rate: number 
   const ownsLatency = (lateMs ?? 0) > Math.max(base.keeps_up ? 50 : 5, (base.event_time_latency_p99_ms ?? 0) / 2);
   const behind = state.cut || (base.backlog_growth_ms_per_second ?? 0) >= 10;
   const limited =
-    plan.paced && state.failure === null && (ownsLatency || (behind && progress.ownWorkUs > offeredUs / 2));
+    plan.paced && state.failure === null && (ownsLatency || (behind && progress.ownWorkUs > offeredUs * OWN_SHARE));
   const sample: PipelineSample = {
     ...base,
     ...(limited && !base.keeps_up ? { keeps_up: null, sustainable: null } : {}),

@@ -83,21 +83,21 @@ function webPiped({ readable, writable }: TransformStream, listener: Listener): 
   };
 }
 
-/** What a row costs through the same adapter and a pipeline that does nothing: the best of a few short rounds. */
+/** What a row costs through the same adapter and a pipeline that does nothing: the median of many short rounds. */
 async function idleCostUs(adapt: (listener: Listener) => Adapter): Promise<number> {
   const ledger = new Ledger();
   ledger.begin(0, null, true);
   const adapter = adapt({ receive: (id, dueUs, atUs) => ledger.receive(id, dueUs, atUs), closed() {}, fail() {} });
-  let bestUs = Number.POSITIVE_INFINITY;
+  const roundsUs: number[] = [];
   for (const endUs = nowUs() + 60_000; nowUs() < endUs; ) {
     const rows = Array.from({ length: 256 }, (_, at) => ({ weir_id: ledger.total.sent + at, weir_due_us: 1 }));
     const fromUs = nowUs();
     ledger.sent(rows.length);
     await adapter.send(rows);
-    bestUs = Math.min(bestUs, (nowUs() - fromUs) / rows.length);
+    roundsUs.push((nowUs() - fromUs) / rows.length);
   }
   adapter.end?.();
-  return bestUs;
+  return roundsUs.sort((a, b) => a - b)[roundsUs.length >> 1];
 }
 
 async function* passOn(rows: AsyncIterable<Row>): AsyncIterable<Row> {
