@@ -19,7 +19,7 @@ bench-full: $(DEPS) ## Run every benchmark on its full plan (ARGS as above)
 	$(WEIR) bench $(ARGS)
 
 peers: $(DEPS) ## Race the engine, the driver and the harness against their peers (ARGS=REGEX picks races)
-	$(TSX) scripts/peers.ts $(ARGS)
+	$(TSX) scripts/peers.ts '$(ARGS)'
 
 trials: $(DEPS) ## Count the verdicts of live comparisons whose truth is known (hours; it can be taken up again)
 	$(TSX) scripts/live_trials.ts $(ARGS)
@@ -31,10 +31,10 @@ nats-demo: $(DEPS) ## Start a local NATS with processors in queue groups, and fi
 	$(TSX) scripts/nats_demo.ts $(ARGS)
 
 test: $(DEPS) ## Run the tests that need no server or browser (ARGS=REGEX picks files)
-	@$(TSX) testing/run_tests.ts $(ARGS)
+	@$(TSX) testing/run_tests.ts '$(ARGS)'
 
 test-integration: $(DEPS) ## Run the tests that need servers or a browser (.ci/run installs them)
-	@$(TSX) testing/run_tests.ts --integration $(ARGS)
+	@$(TSX) testing/run_tests.ts --integration '$(ARGS)'
 
 lint: $(DEPS) ## Lint all code and check its format
 	npx biome check --error-on-warnings
