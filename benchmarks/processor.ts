@@ -1,7 +1,6 @@
 // One step of a message pipeline, made of the engine's own parts: admission, decoder, a map with metrics, encoder.
 import type { Schema } from "../engine/job/schema.ts";
 import { nowUs } from "../engine/runtime/clock.ts";
-import { createDoorbell } from "../engine/runtime/park.ts";
 import { Admission } from "../engine/stream/admission.ts";
 import { Chain } from "../engine/stream/chain.ts";
 import { createChannel } from "../engine/stream/channel.ts";
@@ -22,13 +21,7 @@ export async function openProcessor(
   publish: (message: Buffer) => void,
 ): Promise<Processor> {
   // The inlet only lends the job its schema: rows are handed straight to the map.
-  const channels = [
-    createChannel(
-      schema,
-      { channel_rows: 1, max_row_size: 1024 },
-      { reader: createDoorbell(), writer: createDoorbell() },
-    ),
-  ];
+  const channels = [createChannel(schema, { channel_rows: 1, max_row_size: 1024 })];
   const job = await jobFrom({
     source: { type: "inlet", channels, admission: loadManager ? { rate: 1e12, memory: "1gb" } : {} },
     operators: [{ type: "map", fields: { counter: "counter + 1" } }],

@@ -4,7 +4,7 @@
 import { once } from "node:events";
 import type { Schema } from "../engine/job/schema.ts";
 import { benchmark } from "../engine/mod.ts";
-import { createDoorbell, park } from "../engine/runtime/park.ts";
+import { park } from "../engine/runtime/park.ts";
 import { startThread } from "../engine/runtime/thread.ts";
 import { ChannelWriter, createChannel, Frame } from "../engine/stream/channel.ts";
 import { type Row, rowMaker } from "../engine/stream/row.ts";
@@ -20,8 +20,7 @@ function handoff(name: string, batchRows: number, ring: boolean): void {
     unit: "rows/ms",
     operationsPerInvocation: ROWS,
     async setup() {
-      const ends = { reader: createDoorbell(), writer: createDoorbell() };
-      const channel = createChannel(SCHEMA, { channel_rows: 4096, max_row_size: 2 ** 18 }, ends);
+      const channel = createChannel(SCHEMA, { channel_rows: 4096, max_row_size: 2 ** 18 });
       const consumer = await startThread(new URL("./queue_consumer.ts", import.meta.url), "consumer", {
         consumes: ring && channel,
       });

@@ -5,6 +5,7 @@ import { connect } from "node:net";
 import { connect as connectNats } from "@nats-io/transport-node";
 import { generatedRows } from "../../engine/load/feed.ts";
 import { Trial } from "../../engine/load/trial.ts";
+import { benchmarkPlan } from "../../engine/load/trial_sample.ts";
 import { benchmark } from "../../engine/mod.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
 import { prepareTrial } from "../../engine/targets/request.ts";
@@ -72,16 +73,7 @@ const SUBJECTS: Record<string, () => Promise<Subject>> = {
   },
 };
 
-const plan = {
-  paced: false,
-  durationMs: null,
-  expectsAll: true,
-  p99LimitMs: 1000,
-  timeoutMs: 10_000,
-  giveUpMs: 30_000,
-  drainMs: 30_000,
-  stopEarly: false,
-};
+const plan = benchmarkPlan();
 
 for (const [name, start] of Object.entries(SUBJECTS)) {
   benchmark(`Driver.${name}`, {

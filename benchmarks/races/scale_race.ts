@@ -4,6 +4,7 @@ import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Trial } from "../../engine/load/trial.ts";
+import { benchmarkPlan } from "../../engine/load/trial_sample.ts";
 import { benchmark, type Probe } from "../../engine/mod.ts";
 import { seededRandom } from "../../engine/stats/random.ts";
 import { prepareTrial } from "../../engine/targets/request.ts";
@@ -98,16 +99,7 @@ scale("replay", ["1x", "10x"], async (size, folder) => {
   writeFileSync(path, "id,city,price\n");
   for (let from = 0; from < rowCount; from += 1000)
     appendFileSync(path, Array.from({ length: 1000 }, (_, at) => `${from + at},city ${at},${at / 4}\n`).join(""));
-  const plan = {
-    paced: false,
-    durationMs: null,
-    expectsAll: true,
-    p99LimitMs: 1000,
-    timeoutMs: 10_000,
-    giveUpMs: 1e6,
-    drainMs: 30_000,
-    stopEarly: false,
-  };
+  const plan = benchmarkPlan();
   async function* target(rows: AsyncIterable<unknown>): AsyncGenerator<unknown> {
     yield* rows;
   }

@@ -25,6 +25,12 @@ export interface TrialPlan {
   stopEarly: boolean;
 }
 
+/** A benchmark's trial, which waits long for every row. Without a duration it is unpaced. */
+export function benchmarkPlan(durationMs: number | null = null, expectsAll = true): TrialPlan {
+  const limits = { p99LimitMs: 1000, timeoutMs: 10_000, giveUpMs: 30_000, drainMs: 30_000, stopEarly: false };
+  return { ...limits, paced: durationMs !== null, durationMs, expectsAll };
+}
+
 export interface Progress {
   /** 0 until the measured phase. */
   elapsedUs: number;

@@ -1,7 +1,7 @@
 // A bounded ring in shared memory, from one thread to one other. It carries batches and control frames, in order.
 import type { Schema } from "../job/schema.ts";
 import type { JobSettings } from "../job/settings.ts";
-import { type Doorbell, ring, ringCount } from "../runtime/park.ts";
+import { createDoorbell, type Doorbell, ring, ringCount } from "../runtime/park.ts";
 import { decoder, encoder } from "./codec.ts";
 import { type Row, RowError } from "./row.ts";
 
@@ -30,7 +30,7 @@ const HEADER_BYTES = 16;
 export function createChannel(
   schema: Schema,
   { channel_rows, max_row_size }: Pick<JobSettings, "channel_rows" | "max_row_size">,
-  ends: Pick<Channel, "reader" | "writer">,
+  ends: Pick<Channel, "reader" | "writer"> = { reader: createDoorbell(), writer: createDoorbell() },
 ): Channel {
   // A power of two, with room for the largest frame even after a gap of its size at the ring's end.
   const sizeBytes = 2 ** Math.ceil(Math.log2(Math.max(2 ** 20, 3 * max_row_size)));

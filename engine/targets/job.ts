@@ -7,7 +7,7 @@ import { looped, type RowSupply } from "../load/feed.ts";
 import type { Row as Record } from "../load/row_file.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
-import { createDoorbell, park } from "../runtime/park.ts";
+import { park } from "../runtime/park.ts";
 import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/channel.ts";
 import { Engine } from "../stream/engine.ts";
 import { keepsEveryRow } from "../stream/job_sample.ts";
@@ -45,9 +45,7 @@ export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
     const [{ schema }] = source.outputs;
     const settings = { channel_rows: PORT_ROWS, max_row_size: Math.max(2 ** 21, original.settings.max_row_size) };
     const channelsFor = (carried: Schema, count: number) =>
-      Array.from({ length: count }, () =>
-        createChannel(carried, settings, { reader: createDoorbell(), writer: createDoorbell() }),
-      );
+      Array.from({ length: count }, () => createChannel(carried, settings));
     const inlets = channelsFor(schema, source.parallelism);
     const outlets = sinks.map(({ parallelism }) => channelsFor(RECEIPTS, parallelism));
     const { event_time, max_delay, date_order } = original.spec.sources[0];

@@ -36,16 +36,11 @@ export function targetBenchmark<Lists extends ParamLists = Record<never, never>>
       const read = (setting: Setting<Lists>): number => (typeof setting === "function" ? setting(params) : setting);
       const perSecond = read(rate);
       const rowCount = read(rows ?? (Math.ceil(perSecond) || 100_000));
-      const limits = { p99LimitMs: 1000, timeoutMs: 10_000, giveUpMs: 30_000, drainMs: 30_000, stopEarly: false };
-      const plan = {
-        ...limits,
-        paced: perSecond > 0,
-        durationMs: perSecond > 0 ? (rowCount * 1000) / perSecond : null,
-        expectsAll: expect === "all",
-      };
       const { prepareTrial } = await load<typeof import("./request.ts")>("./request.ts");
       const { Trial } = await load<typeof import("../load/trial.ts")>("../load/trial.ts");
-      const { sampleOfTrial } = await load<typeof import("../load/trial_sample.ts")>("../load/trial_sample.ts");
+      const { benchmarkPlan, sampleOfTrial } =
+        await load<typeof import("../load/trial_sample.ts")>("../load/trial_sample.ts");
+      const plan = benchmarkPlan(perSecond > 0 ? (rowCount * 1000) / perSecond : null, expect === "all");
       const rowsFrom = {
         payloadSize: 256,
         rowsModule,

@@ -3,7 +3,7 @@ import type { Block, Document } from "../render/document.ts";
 import { formatDurationMs } from "../render/numbers.ts";
 import { hotOperator, skew, slowSink, sourceBound } from "./bottlenecks.ts";
 import { MIN_EPISODE_MS, MIN_INTERVALS, type Timeline } from "./episodes.ts";
-import { total } from "./intervals.ts";
+import { lateRowWarnings } from "./intervals.ts";
 import { checkpointsFailing, congestion, restarting, waitingOnInput, watermarkStalled } from "./progress.ts";
 import { cacheMisses, compactionBacklog, cpuSaturated, memoryPressure, memorySpare } from "./resources.ts";
 
@@ -30,7 +30,6 @@ export function mostImportantFirst(findings: Finding[]): Finding[] {
 function warningsOf({ intervals, observedMs, snapshots }: Timeline, enough: boolean): string[] {
   const latest = snapshots.at(-1);
   const neededMs = Math.max(MIN_EPISODE_MS, (MIN_INTERVALS * observedMs) / intervals.length || 0);
-  const late = latest?.operators.filter((operator) => total(operator, "late_rows")) ?? [];
   return [
     !enough &&
       `There is not enough data: ${formatDurationMs(observedMs)} in ${intervals.length} intervals. Record at least ${formatDurationMs(neededMs)}, in ${MIN_INTERVALS + 1} snapshots or more.`,
@@ -38,10 +37,7 @@ function warningsOf({ intervals, observedMs, snapshots }: Timeline, enough: bool
       observedMs <= 600_000 &&
       "There is not enough data to judge compaction: record more than 10 minutes.",
     latest?.status === "failed" && `The job failed: ${latest.failure}`,
-    ...late.map(
-      (operator) =>
-        `"${operator.name}" left out ${total(operator, "late_rows")} late rows. Raise its source's max_delay.`,
-    ),
+    ...lateRowWarnings(latest?.operators ?? []),
   ].filter((warning) => typeof warning === "string");
 }
 

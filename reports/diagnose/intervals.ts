@@ -184,3 +184,9 @@ export function intervalsOf(snapshots: Snapshot[]): Interval[] {
   }
   return intervals;
 }
+
+export function lateRowWarnings(operators: OperatorSnapshot[]): string[] {
+  return operators
+    .filter((one) => total(one, "late_rows"))
+    .map((one) => `"${one.name}" left out ${total(one, "late_rows")} late rows. Raise its source's max_delay.`);
+}

@@ -1,6 +1,6 @@
 import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
-import { total } from "../diagnose/intervals.ts";
+import { lateRowWarnings, total } from "../diagnose/intervals.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatBytes, formatDurationMs, formatNumber } from "../render/numbers.ts";
 import { sampleDocument } from "./sample_document.ts";
@@ -10,9 +10,7 @@ export function jobDocument(
   sample: PipelineSample,
   { job, operators, checkpoints, processes: [engine] }: Snapshot,
 ): Document {
-  const late = operators
-    .filter((one) => total(one, "late_rows"))
-    .map((one) => `"${one.name}" left out ${total(one, "late_rows")} late rows. Raise its source's max_delay.`);
+  const late = lateRowWarnings(operators);
   const { memory_used_bytes: used, memory_total_bytes: budget, resident_bytes } = engine;
   const overBudget =
     budget !== null && (used ?? 0) > 0.7 * budget

@@ -6,7 +6,6 @@ import type { Snapshot } from "../../engine/formats/recording.ts";
 import type { Job } from "../../engine/job/job.ts";
 import { rowFilter } from "../../engine/job/row_filter.ts";
 import { choices } from "../../engine/job/schema.ts";
-import { createDoorbell } from "../../engine/runtime/park.ts";
 import { ChannelReader, createChannel, Frame, queuedRows } from "../../engine/stream/channel.ts";
 import { revised } from "../../engine/stream/load_job.ts";
 import { ndjsonEncoder } from "../../engine/stream/ndjson.ts";
@@ -21,9 +20,7 @@ function tapsOf(job: Job) {
     .filter(({ role }) => role === "sink")
     .map(({ name, inputs: [stream] }) => {
       const [{ parallelism }] = job.nodes.filter((node) => node.name === stream.node);
-      const channels = Array.from({ length: parallelism }, () =>
-        createChannel(stream.schema, job.settings, { reader: createDoorbell(), writer: createDoorbell() }),
-      );
+      const channels = Array.from({ length: parallelism }, () => createChannel(stream.schema, job.settings));
       const wanted = new Int32Array(new SharedArrayBuffer(4));
       return {
         ...{
