@@ -11,7 +11,7 @@ import { raceDocument } from "../reports/compare/race_document.ts";
 import { groupBy } from "../reports/summary/result_charts.ts";
 import { option, positionals, regex, text } from "./lib/arguments.ts";
 import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
-import { budgetFlag, measurePaired, type Paired } from "./lib/paired.ts";
+import { budgetFlag, measurePaired, type Pairing } from "./lib/paired.ts";
 import { outputFlags, show } from "./lib/show.ts";
 import { defineTool, Exit, progress } from "./lib/tool.ts";
 
@@ -44,7 +44,7 @@ export default defineTool(import.meta, {
       );
     }
     const report = await emptyReport(".", selection.nodeArgs, signal);
-    const races: Paired[] = [];
+    const races: Pairing[] = [];
     for (const heat of heats) {
       if (signal.aborted) break;
       progress(`[${races.length + 1}/${heats.length}] ${labelOf(identityOf(heat[0]))} and ${heat.length - 1} more`);

@@ -21,6 +21,9 @@ const metricSchema = v.object(metric);
 
 const warningSchema = v.object({ code: v.string(), message: v.string() });
 
+/** The code of the warning for code that did not settle. No interval is given for it. */
+export const UNSETTLED = "unsettled";
+
 /** What one fork saw beside its scores, for each measured iteration: the evidence for why a result is unstable. */
 const forkEvidenceSchema = v.object({
   warmup_scores: v.array(finite),
@@ -68,6 +71,12 @@ export const resultSchema = v.object({
   profiled: maybeText,
   threshold_percent: maybeNumber,
   node_args: v.nullish(v.array(v.string()), null),
+  /** The further flags that each fork of a live comparison drew, the same as its partner's. */
+  node_args_by_fork: v.optional(v.array(v.array(v.string()))),
+  /** Two results with the same `pairing` were measured in turns, fork by fork. */
+  pairing: v.optional(v.string()),
+  /** `compare --affected` did not time it, since both sides load and read the same files. It has no score. */
+  unaffected: v.optional(v.boolean()),
   pipeline: v.nullish(pipelineSchema, null),
   evidence: v.nullish(v.array(forkEvidenceSchema), null),
 });

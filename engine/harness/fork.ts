@@ -22,6 +22,7 @@ let iteration = { measured: false, invocations: 0, timedNs: 0, gcMs: 0 };
 let previous = readTimes();
 let collections: import("node:perf_hooks").PerformanceObserver | undefined;
 const workers = { alive: 0, most: 0 };
+const idle: object[] = [];
 
 function countCollections(entries: { duration: number }[]): void {
   for (const { duration } of entries) iteration.gcMs += duration;
@@ -37,9 +38,10 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     }));
   },
 
-  async setup({ name, params, mode, evidence, profiler: wanted }) {
+  async setup({ name, params, mode, plantedPercent, timeCollections, idleObjects, profiler: wanted }) {
     const found = registered.find((entry) => entry.name === name);
     if (found === undefined) throw new Error(`the file did not register "${name}" this time`);
+    for (let index = 0; index < idleObjects; index++) idle.push({ index });
     hook = "setup";
     definition = found.definition;
     if (wanted !== undefined) profiler = await (await import(wanted.url)).default(wanted.options);
@@ -49,12 +51,12 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     if (!(operationsPerInvocation > 0 && Number.isFinite(operationsPerInvocation))) {
       throw new Error(`operationsPerInvocation must be above 0, and is ${operationsPerInvocation}`);
     }
-    if (evidence) {
+    if (timeCollections) {
       const { PerformanceObserver } = await import("node:perf_hooks");
       collections = new PerformanceObserver((list) => countCollections(list.getEntries()));
       collections.observe({ entryTypes: ["gc"] });
     }
-    loop = new Loop(definition, state, mode);
+    loop = new Loop(definition, state, mode, plantedPercent);
     hook = undefined;
     return operationsPerInvocation;
   },
@@ -66,9 +68,9 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     return null;
   },
 
-  async slice(durationMs) {
+  async slice({ durationMs, invocations = Number.POSITIVE_INFINITY }) {
     const start = readTimes();
-    const slice = await loop.weirSlice(durationMs);
+    const slice = await loop.weirSlice(durationMs, invocations);
     const end = readTimes();
     const times = timesBetween(previous, start, end);
     previous = end;
@@ -84,7 +86,8 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     const { gcMs } = iteration;
     await loop.check();
     const taken = loop.probe.take();
-    return { ...taken, metrics: { ...taken.metrics, ...profiled }, gcMs, workers: workers.most, loop: loop.kind };
+    const metrics = { ...taken.metrics, ...profiled };
+    return { ...taken, metrics, gcMs, workers: workers.most, loop: loop.kind, awaited: loop.awaited };
   },
 
   async teardown(listFiles) {
@@ -141,9 +144,8 @@ async function serve(): Promise<void> {
 
 Object.assign(globalThis, { [FORK_API]: api });
 // These flags serve the harness, and must not reach the benchmark's own child processes.
-process.execArgv = process.execArgv.filter(
-  (flag) => !/^--(turbo-filter|trace-sigint|trace-deopt|redirect-code-traces)/.test(flag),
-);
+const HARNESS_FLAG = /^--(turbo-filter|trace-sigint|trace-(de)?opt|redirect-code-traces)/;
+process.execArgv = process.execArgv.filter((flag) => !HARNESS_FLAG.test(flag));
 installLoaders();
 process.on("worker", (worker) => {
   workers.most = Math.max(workers.most, ++workers.alive);

@@ -1,16 +1,13 @@
 // The tool's end of a fork: starts it, asks it one thing at a time, and turns every way of failing into a ForkFailure.
-import { randomUUID } from "node:crypto";
-import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { createInterface } from "node:readline";
 import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { InputError } from "../formats/input_error.ts";
 import { runnable } from "../runtime/build.ts";
-import { buildFolder } from "../runtime/build_folder.ts";
 import { type Child, startNode } from "../runtime/process.ts";
+import { CompilerLog } from "./compiler_log.ts";
 import { causeOfExit, ForkFailure, failureAt } from "./failure.ts";
-import { type Calls, type Hook, type Listing, PROTOCOL_FD, type Reply } from "./protocol.ts";
+import { type Calls, type Hook, type Listing, PROTOCOL_FD, type Reply, type SliceRequest } from "./protocol.ts";
 import type { Origin } from "./side.ts";
 
 const HOOK_OF_CALL: Record<keyof Calls, Hook> = {
@@ -28,43 +25,37 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 export interface ForkOptions {
   nodeArgs: string[];
   timeoutMs: number;
-  countDeoptimisations?: boolean;
+  logCompiler?: boolean;
   signal?: AbortSignal;
 }
 
 export class Fork {
   readonly child: Child;
+  readonly compilerLog: CompilerLog | undefined;
   readonly #origin: Origin;
   readonly #options: ForkOptions;
   readonly #channel: Duplex;
-  readonly #tracePath: string;
   /** Set once the fork can answer no more. */
   #last: Reply | "ended" | undefined;
   #onReply: (reply: Reply | "ended" | "hung") => void = () => {};
 
   static async start(origin: Origin, options: ForkOptions): Promise<Fork> {
-    const tracePath = join(buildFolder(), `${randomUUID()}.trace`);
-    const tracing = ["--trace-deopt", "--redirect-code-traces", `--redirect-code-traces-to=${tracePath}`];
+    const compilerLog = options.logCompiler ? new CompilerLog() : undefined;
     const child = await startNode(new URL("./fork.ts", import.meta.url), {
       cwd: origin.folder,
       // With --trace-sigint, a hung fork can be asked where it is.
-      nodeArgs: [
-        ...options.nodeArgs,
-        "--trace-sigint",
-        "--turbo-filter=-weirSlice",
-        ...(options.countDeoptimisations ? tracing : []),
-      ],
+      nodeArgs: [...options.nodeArgs, "--trace-sigint", "--turbo-filter=-weirSlice", ...(compilerLog?.nodeArgs ?? [])],
       stdio: ["ignore", "pipe", "pipe", "pipe"],
       env: { NODE_V8_COVERAGE: "" },
     });
-    return new Fork(child, origin, options, tracePath);
+    return new Fork(child, origin, options, compilerLog);
   }
 
-  private constructor(child: Child, origin: Origin, options: ForkOptions, tracePath: string) {
+  private constructor(child: Child, origin: Origin, options: ForkOptions, compilerLog: CompilerLog | undefined) {
     this.child = child;
     this.#origin = origin;
     this.#options = options;
-    this.#tracePath = tracePath;
+    this.compilerLog = compilerLog;
     this.#channel = child.process.stdio[PROTOCOL_FD] as Duplex;
     createInterface({ input: this.#channel })
       .on("error", () => {})
@@ -86,12 +77,6 @@ export class Fork {
     return this.child.process.pid ?? 0;
   }
 
-  /** How often V8 has thrown optimised code away so far. */
-  deoptimisations(): number | null {
-    if (!this.#options.countDeoptimisations) return null;
-    return existsSync(this.#tracePath) ? readFileSync(this.#tracePath, "latin1").split("[bailout").length - 1 : 0;
-  }
-
   async load(): Promise<Listing[]> {
     const url = await runnable(this.#origin.file).catch((thrown) => {
       if (!(thrown instanceof InputError)) throw thrown;
@@ -108,7 +93,8 @@ export class Fork {
       this.#last ??
       (await new Promise<Reply | "ended" | "hung">((resolve) => {
         this.#onReply = resolve;
-        timer = setTimeout(resolve, Math.min(MAX_TIMEOUT_MS, timeoutMs + (name === "slice" ? Number(arg) : 0)), "hung");
+        const dueMs = name === "slice" ? (arg as SliceRequest).durationMs : 0;
+        timer = setTimeout(resolve, Math.min(MAX_TIMEOUT_MS, dueMs + timeoutMs), "hung");
         this.#channel.write(`${JSON.stringify([name, arg])}\n`);
       }));
     clearTimeout(timer);

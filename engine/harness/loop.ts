@@ -13,6 +13,7 @@ const BATCH_MS = 0.2;
 const TURN_MS = 10;
 
 type Run = Definition["run"];
+type LoopSlice = Pick<Slice, "invocations" | "timedNs" | "timedShare" | "reported">;
 
 /** Results go where V8 must assume that they are read. A number has its own place, since boxing it would allocate. */
 const numberSink = new Float64Array(1);
@@ -66,23 +67,28 @@ export class Loop {
   /** The hook that is running, for a failure's report. */
   hook: Hook = "run";
   kind: IterationEnd["loop"];
+  awaited = false;
   readonly #definition: Definition;
   readonly #inputs: unknown[];
   readonly #sampled: boolean;
+  /** The share of calls that are made and not counted, which plants a slowdown of known size. */
+  readonly #plantedShare: number;
+  #plantedCalls = 0;
   #holder: Holder = { result: undefined };
   #batchSize = 1;
   #checkedFirst = false;
   #unchecked = false;
 
-  constructor(definition: Definition, state: unknown, mode: Mode) {
+  constructor(definition: Definition, state: unknown, mode: Mode, plantedPercent: number) {
     this.#definition = definition;
     this.#inputs = [state, state];
     this.#sampled = mode === "sample";
+    this.#plantedShare = plantedPercent / (100 + plantedPercent);
     this.kind = definition.beforeEach !== undefined || mode === "sample" || mode === "ss" ? "clocked" : "sync";
   }
 
   /** Forks leave this one function unoptimised, by its name: compiling it takes 30 ms, just as measuring begins. */
-  async weirSlice(durationMs: number): Promise<Pick<Slice, "invocations" | "timedNs" | "timedShare" | "reported">> {
+  async weirSlice(durationMs: number, wanted: number): Promise<LoopSlice> {
     const { probe } = this;
     const { run, beforeEach } = this.#definition;
     const startMs = nowMs();
@@ -101,18 +107,24 @@ export class Loop {
       this.hook = "run";
       const holder: Holder = { result: undefined };
       this.#holder = holder;
-      let calls = this.#batchSize;
+      const whole = this.#batchSize <= wanted - invocations;
+      let calls = whole ? this.#batchSize : wanted - invocations;
       const fromMs = nowMs();
       if (this.kind === "clocked") holder.result = run(input as never, probe);
       else if (this.kind === "sync") calls = callBatch(run, this.#inputs, probe, holder, calls);
       else await awaitBatch(run, input, probe, holder, calls);
       if (isThenable(holder.result)) {
         holder.result = await holder.result;
+        this.awaited = true;
         if (this.kind === "sync") this.kind = "async";
       }
       let toMs = nowMs();
-      done = toMs - startMs >= durationMs;
-      if (this.kind !== "clocked") {
+      this.#plantedCalls += calls * this.#plantedShare;
+      const uncounted = Math.floor(this.#plantedCalls);
+      this.#plantedCalls -= uncounted;
+      invocations += calls - uncounted;
+      done = invocations >= wanted || (invocations > 0 && toMs - startMs >= durationMs);
+      if (this.kind !== "clocked" && whole) {
         this.#batchSize = Math.max(1, Math.min(calls * 2, Math.floor((calls * BATCH_MS) / (toMs - fromMs))));
       }
       if (done || toMs >= turnAtMs) {
@@ -124,7 +136,6 @@ export class Loop {
       if (this.#sampled) probe.sample(batchNs);
       reported ||= probe.reports > 0;
       probe.reportedNs = probe.reports = 0;
-      invocations += calls;
       clockedMs += toMs - fromMs;
       timedNs += batchNs;
       this.#unchecked = true;

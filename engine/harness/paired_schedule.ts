@@ -1,80 +1,125 @@
-// The rounds of a live comparison: how long forks are warmed and measured, whether they share a core, when to stop.
-import { availableParallelism } from "node:os";
+// The rounds of a live comparison: their luck, how long they are warmed and measured, and on which cores they run.
 import { median } from "simple-statistics";
+import { allowedCores } from "../runtime/pinning.ts";
 import { mean } from "../stats/estimate.ts";
-import type { Phase, Round, Schedule } from "./measure.ts";
-import { helperCpuNs, type Iteration, nsPerInvocation, type Run, samplesIn, total } from "./run.ts";
-import { planOf, type Side } from "./side.ts";
+import type { Random } from "../stats/random.ts";
+import { drawLuck, refusesPredictable } from "./luck.ts";
+import { evenOut, gauge, hasBegun, isPipeline, usesThreads, warmUntilSteady, warmupCountOf } from "./pilot.ts";
+import type { Phase, Round, Warmups } from "./round.ts";
+import { type Iteration, newRun, nsPerInvocation, type Run } from "./run.ts";
+import { planOf, type Side, warmsByEvidence } from "./side.ts";
+import { Work } from "./work.ts";
 
-const BUDGET_MS = 30_000;
-const PIPELINE_BUDGET_MS = 120_000;
-const WARMUP_MS = 150;
+const BUDGET_MS = { body: 60_000, pipeline: 120_000 };
 /** Long enough to meet what happens once a second. */
 const LONG_FORK_MS = 1200;
+/** Two forks of the same code differ by a percent or two however long they run, so many short ones are best. */
+const SHORT_FORK_MS = { pinned: 250, threaded: 500 };
+/** A turn begins with cold caches. In shorter ones, that cost makes a change read smaller than it is. */
+const SLICE_MS = { pinned: 5, threaded: 20 };
+/** The largest shares of the budget that one side of a pair gets. */
+const BUDGET_SHARE = { measured: 1 / 12, declaredWarmup: 1 / 30 };
+/** For a warm-up of which only the number of iterations is set. */
+const WARMUP_ITERATION_MS = 150;
 const SEGMENTS = 8;
-
-function usesThreads({ workers, childrenCpuMs, slices, loop }: Iteration): boolean {
-  // The compiler's threads are busy early on, and the collector's help any body that allocates.
-  const late = slices.slice(slices.length >> 1);
-  const helperShare = helperCpuNs(late) / total(late, ({ wallNs }) => wallNs);
-  const waits = loop === "async" || total(late, ({ main }) => main?.blockedNs ?? 0) > helperCpuNs(late) / 2;
-  return workers > 0 || childrenCpuMs > 0 || helperShare > (waits ? 0.25 : 0.75);
-}
 
 /** How far the whole of a pair differs from its typical part: a cost that comes rarely shows here. */
 function unevenness(baseline: Iteration, candidate: Iteration): number {
-  const count = baseline.slices.length;
-  if (count < SEGMENTS || candidate.slices.length !== count) return 0;
+  if (Math.min(baseline.slices.length, candidate.slices.length) < SEGMENTS) return 0;
   const logRatio = (from: number, to: number): number => {
-    const [a, b] = [baseline, candidate].map(({ slices, pinned }) => nsPerInvocation(slices.slice(from, to), pinned));
-    return Math.log(b / a);
+    const [before, after] = [baseline, candidate].map(({ slices, pinned }) =>
+      nsPerInvocation(slices.slice(Math.round(from * slices.length), Math.round(to * slices.length)), pinned),
+    );
+    return Math.log(after / before);
   };
-  const edge = (segment: number): number => Math.round((segment * count) / SEGMENTS);
-  return logRatio(0, count) - median(Array.from({ length: SEGMENTS }, (_, at) => logRatio(edge(at), edge(at + 1))));
+  const parts = Array.from({ length: SEGMENTS }, (_, at) => logRatio(at / SEGMENTS, (at + 1) / SEGMENTS));
+  return logRatio(0, 1) - median(parts);
 }
 
-export interface PairedOptions {
+export interface ScheduleOptions {
   budgetMs?: number;
   thresholdPercent: number;
-  isSettled(runs: Run[]): boolean;
+  /** How many pairs may run side by side, each on a core of its own. */
+  jobs: number;
+  random?: Random;
 }
 
 export class PairedSchedule {
   /** Whether some side works on several threads, so that it needs all the cores and its CPU time is judged too. */
   threaded = false;
-  readonly #options: PairedOptions;
-  readonly #startMs = performance.now();
-  #roundStartMs = this.#startMs;
+  readonly #options: ScheduleOptions;
+  readonly #sides: Side[];
+  /** The one whose plan counts: the candidate. */
+  readonly #side: Side;
+  readonly #random: Random;
+  readonly #cores = allowedCores().reverse();
+  readonly #coreOf = new WeakMap<Round, number | undefined>();
+  readonly #work = new Work();
+  #predictable: boolean;
   #pipeline = false;
-  #longPairs = 0;
-  #sides = 0;
+  /** Whether the first pair has warmed up. */
+  #piloted = false;
+  #short = false;
 
-  constructor(options: PairedOptions) {
+  constructor(sides: Side[], options: ScheduleOptions) {
+    this.#sides = sides;
+    this.#side = sides[sides.length - 1];
+    this.#random = options.random ?? Math.random;
     this.#options = options;
+    this.threaded = sides.some(({ background }) => background);
+    // A predictable V8 collects on the main thread, which would show in a single call's latency.
+    const timesEachCall = sides.some(({ mode }) => mode === "ss" || mode === "sample");
+    this.#predictable = !this.threaded && !timesEachCall && !sides.some(({ nodeArgs }) => refusesPredictable(nodeArgs));
   }
 
   get budgetMs(): number {
-    return this.#options.budgetMs ?? (this.#pipeline ? PIPELINE_BUDGET_MS : BUDGET_MS);
+    return this.#options.budgetMs ?? (this.#pipeline ? BUDGET_MS.pipeline : BUDGET_MS.body);
   }
 
-  readonly next: Schedule = (runs) => {
-    const alive = runs.filter(({ failure }) => failure === null);
-    if (alive.length < 2) return undefined;
-    this.#sides = alive.length;
-    const pairs = alive[0].forks.length;
-    const nowMs = performance.now();
-    const lastRoundMs = nowMs - this.#roundStartMs;
-    this.#roundStartMs = nowMs;
-    const long = pairs === this.#longPairs && (pairs === 0 || this.#isUneven(alive));
-    const savedMs = pairs === this.#longPairs && !long && !this.threaded ? this.#longMs() * alive.length : 0;
-    const overBudget = nowMs - this.#startMs + lastRoundMs - savedMs > this.budgetMs;
-    if (pairs > 0 && (overBudget || this.#options.isSettled(runs))) return undefined;
-    if (long) this.#longPairs++;
-    return this.#round(alive[alive.length - 1].side, pairs, long);
-  };
+  /** How many pairs can run at once, as far as is known. */
+  get lanes(): number {
+    return this.#piloted && !this.threaded ? Math.max(1, Math.min(this.#options.jobs, this.#cores.length)) : 1;
+  }
 
-  #longMs(): number {
-    return Math.min(LONG_FORK_MS, this.budgetMs / 12);
+  /**
+   * Forgets the first pair where it ran in a way that does not suit the code: predictably or on one core although it
+   * uses threads, or predictably when it failed, as forks do that draw the same "random" port or file name.
+   */
+  review(runs: Run[]): void {
+    const [first] = runs.map(({ forks }) => forks[0]?.iterations);
+    const failedEarly = runs.some(({ forks, failure }) => failure !== null && forks.length === 0);
+    if (first !== undefined && !failedEarly && !this.#piloted) {
+      // With no warm-up, only now is there anything to learn from.
+      this.#learnThreads(new Map(runs.map(({ side, forks }) => [side, forks[0].iterations])));
+      this.#piloted = true;
+      if (this.threaded && first[0].pinned) for (const run of runs) run.forks = [];
+    }
+    if (this.#predictable && (failedEarly || this.threaded)) {
+      this.#predictable = false;
+      this.#piloted = false;
+      for (const run of runs) Object.assign(run, newRun(run.side));
+    }
+  }
+
+  /** The next round, where there is room for one. Whether it is wanted is the caller's business. */
+  next(runs: Run[], playing: Round[]): Round | undefined {
+    const alive = runs.filter(({ failure }) => failure === null);
+    if (playing.length >= this.lanes || alive.length < 2) return undefined;
+    const pairs = alive[0].forks.length;
+    this.#short ||= pairs > 0 && !this.#isUneven(alive);
+    for (const { side, forks } of pairs > 0 ? alive : []) {
+      this.#work.learnCost(
+        side,
+        forks.flatMap(({ iterations }) => iterations),
+      );
+    }
+    const taken = playing.map((round) => this.#coreOf.get(round));
+    const free = this.#cores.filter((core) => !taken.includes(core));
+    // With one lane, pairs move from core to core, in twos so that each order of the sides meets each core.
+    const core: number | undefined = free[(pairs >> 1) % free.length];
+    const round = pairs === 0 && playing.length === 0 ? this.#pilot(core) : this.#follower(core);
+    this.#coreOf.set(round, core);
+    return round;
   }
 
   /** Forks stay long for as long as the long ones show that short ones would miss something. */
@@ -86,37 +131,110 @@ export class PairedSchedule {
     });
   }
 
-  #round(side: Side, pairs: number, long: boolean): Round {
-    const single = (iterations: number): Phase => ({ iterations, timeMs: 0, sliceMs: 0 });
-    const { warmupIterations = 1, warmupTimeMs = WARMUP_MS } = side.plan;
-    // The first warm-up must show whether the body uses threads.
-    const together = pairs > 0 && !this.threaded && this.#sides <= availableParallelism();
-    // A plan that was written for `bench` must not use the whole budget up on warming.
-    const warmupMs = Math.min(warmupIterations * warmupTimeMs, Math.max(WARMUP_MS, this.budgetMs / 30));
-    const warmup = {
-      iterations: warmupIterations === 0 ? 0 : 1,
-      timeMs: warmupMs,
-      sliceMs: Math.min(25, warmupMs),
-      together,
-    };
+  #learnThreads(warmups: Warmups): void {
+    this.#pipeline ||= isPipeline(warmups);
+    const sides = [...warmups.values()];
+    this.threaded ||= this.#pipeline || sides.some((iterations) => usesThreads(iterations, this.#predictable));
+  }
+
+  #pilot(core: number | undefined): Round {
+    const byEvidence = warmsByEvidence(this.#side);
+    const isInVain = (warmups: Warmups): boolean =>
+      this.#predictable && (this.threaded || warmups.size < this.#sides.length);
+    let stage: "warming" | "gauging" | "ready" = "warming";
     return {
-      listFiles: pairs === 0,
-      warmup: side.mode === "ss" ? single(planOf(side).warmupIterations) : warmup,
-      measured: (warmups) => {
-        if (pairs === 0) {
-          this.#pipeline ||= warmups.flat().some((iteration) => samplesIn(iteration).length > 0);
-          // With no warm-up, nothing is known about its threads.
-          this.threaded ||= this.#pipeline || side.background || warmups.flat().length === 0;
-          this.threaded ||= warmups.flat().some(usesThreads);
+      luck: drawLuck(this.#random, this.#predictable, 1),
+      warmsUntilSteady: byEvidence,
+      avoidsCompiler: byEvidence && !this.#pipeline,
+      listFiles: true,
+      warmup: (warmups) => {
+        if (!hasBegun(warmups)) {
+          stage = "warming";
+          return byEvidence ? warmUntilSteady(warmups, false) : this.#setWarmup();
         }
-        const pin = !this.threaded;
-        if (side.mode === "ss") return { ...single(planOf(side).iterations), pin };
-        // Two forks of the same code differ by a percent or two however long they run, so many short ones are best.
-        // A pipeline's forks take seconds to start, and its unpinned cores are noisier, so it gets long ones.
-        const shortMs = this.#pipeline ? LONG_FORK_MS : this.threaded ? 500 : 150;
-        const timeMs = long ? this.#longMs() : Math.min(shortMs, this.#longMs());
-        return { iterations: 1, timeMs, sliceMs: side.background ? timeMs : pin ? 2 : 20, pin };
+        if (stage === "gauging") {
+          stage = "ready";
+          for (const [side, iterations] of warmups) this.#work.learnCost(side, iterations.slice(-1));
+          return this.#work.isShared ? evenOut(warmups, this.#work.invocationMs(this.#side)) : undefined;
+        }
+        if (stage === "ready") return undefined;
+        this.#learnThreads(warmups);
+        if (isInVain(warmups) || this.#side.mode === "ss") return undefined;
+        const step = byEvidence ? warmUntilSteady(warmups, !this.threaded) : undefined;
+        if (step !== undefined) return step;
+        for (const [side, iterations] of warmups) {
+          this.#work.learnWarmup(side, warmupCountOf(iterations, byEvidence));
+          this.#work.learnCost(side, iterations.slice(-1));
+        }
+        stage = "gauging";
+        return this.threaded ? undefined : gauge(core);
+      },
+      measured: (warmups) => {
+        if (isInVain(warmups)) return undefined;
+        this.#piloted = hasBegun(warmups);
+        return this.#measured(warmups, core);
       },
     };
+  }
+
+  #follower(core: number | undefined): Round {
+    const share = this.#random();
+    // V8's tiering budget goes from a half to one and a half times its default, and the warm-up grows with it.
+    const luck = drawLuck(this.#random, this.#predictable, 0.5 + share);
+    return {
+      luck,
+      avoidsCompiler: warmsByEvidence(this.#side) && !this.#pipeline,
+      warmup: (warmups) => {
+        if (hasBegun(warmups)) return undefined;
+        if (!this.#work.isKnown || this.#side.mode === "ss") return this.#setWarmup();
+        // Beside other pairs, it keeps to its own core. Alone, its forks warm up on all.
+        const placed = { together: !this.threaded, core: this.lanes > 1 ? core : undefined };
+        return { ...this.#countedWarmup(warmups, share), ...placed };
+      },
+      measured: (warmups) => this.#measured(warmups, core),
+    };
+  }
+
+  /** The whole warm-up, where the mode, a flag or the benchmark has set it. */
+  #setWarmup(): Phase | undefined {
+    const side = this.#side;
+    const { warmupIterations = 1, warmupTimeMs = WARMUP_ITERATION_MS } = side.plan;
+    if (warmupIterations === 0) return undefined;
+    if (side.mode === "ss") return { iterations: planOf(side).warmupIterations, pace: { kind: "single" } };
+    // A plan that was written for `bench` must not use the whole budget up on warming.
+    const mostMs = Math.max(WARMUP_ITERATION_MS, this.budgetMs * BUDGET_SHARE.declaredWarmup);
+    const timeMs = Math.min(warmupIterations * warmupTimeMs, side.warmupByFlag ? Number.POSITIVE_INFINITY : mostMs);
+    return { iterations: 1, pace: { kind: "timed", timeMs, sliceMs: Math.min(timeMs, SLICE_MS.threaded) } };
+  }
+
+  /**
+   * The first pair's count, and a `share` of a margin. Without that, a cost that comes every so many calls would
+   * fall inside the measured time of every pair, or of none.
+   */
+  #countedWarmup(warmups: Warmups, share: number): Phase {
+    const invocations = (side: Side): number => {
+      const count = this.#work.warmupInvocations(side);
+      const byEvidence = warmsByEvidence(side) && !this.#pipeline;
+      const margin = byEvidence ? Math.max(count / 2, this.#forkMs / this.#work.invocationMs(side)) : count / 4;
+      return count + Math.floor(share * margin);
+    };
+    const timeMs = Math.max(...[...warmups.keys()].map((side) => invocations(side) * this.#work.invocationMs(side)));
+    return { iterations: 1, pace: { kind: "counted", timeMs, turns: 1, invocations } };
+  }
+
+  /** How long each side of a pair is measured. A pipeline's forks take seconds to start, so it gets long ones. */
+  get #forkMs(): number {
+    const shortMs = this.threaded ? SHORT_FORK_MS.threaded : SHORT_FORK_MS.pinned;
+    const timeMs = this.#short && !this.#pipeline ? shortMs : LONG_FORK_MS;
+    return Math.min(timeMs, this.budgetMs * BUDGET_SHARE.measured);
+  }
+
+  #measured(warmups: Warmups, ownCore: number | undefined): Phase {
+    const core = this.threaded ? undefined : ownCore;
+    if (this.#side.mode === "ss") return { iterations: planOf(this.#side).iterations, pace: { kind: "single" }, core };
+    const timeMs = this.#forkMs;
+    const sliceMs = this.#side.background ? timeMs : SLICE_MS[this.threaded ? "threaded" : "pinned"];
+    if (!hasBegun(warmups)) return { iterations: 1, pace: { kind: "timed", timeMs, sliceMs }, core };
+    return { iterations: 1, pace: this.#work.paceOf([...warmups.keys()], timeMs, sliceMs), core };
   }
 }

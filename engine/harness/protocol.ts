@@ -25,6 +25,12 @@ export interface Profiler {
   finish(): Promise<unknown>;
 }
 
+/** A slice ends at whichever of these comes first, and has at least one invocation. */
+export interface SliceRequest {
+  durationMs: number;
+  invocations?: number;
+}
+
 export interface Slice {
   invocations: number;
   /** What the clock counted, or the body reported. */
@@ -51,14 +57,19 @@ export interface IterationEnd {
   /** The most worker threads that were alive at once. */
   workers: number;
   loop: "sync" | "async" | "clocked";
+  /** Whether the body has returned a promise. */
+  awaited: boolean;
 }
 
 export interface Setup {
   name: string;
   params: Record<string, ParamValue>;
   mode: Mode;
-  /** Whether to time collections, which costs a little. */
-  evidence: boolean;
+  plantedPercent: number;
+  /** It costs a little. */
+  timeCollections: boolean;
+  /** Objects to keep and never use, which move the benchmark's own in the heap. */
+  idleObjects: number;
   profiler?: { url: string; options: unknown };
 }
 
@@ -67,8 +78,7 @@ export interface Calls {
   /** Returns the operations in one invocation. */
   setup(setup: Setup): number;
   begin(measured: boolean): null;
-  /** At least one invocation. */
-  slice(durationMs: number): Slice;
+  slice(request: SliceRequest): Slice;
   end(nothing: null): IterationEnd;
   teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[] };
 }

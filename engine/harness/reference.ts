@@ -1,7 +1,8 @@
 // Times the reference bodies, in the one way that everything is timed.
 import { fileURLToPath } from "node:url";
 import { median } from "simple-statistics";
-import { measure, plannedSchedule } from "./measure.ts";
+import { measure } from "./measure.ts";
+import { plannedSchedule } from "./planned_schedule.ts";
 import type { IterationEnd } from "./protocol.ts";
 import { resultOf } from "./result.ts";
 import { sidesOf } from "./select.ts";

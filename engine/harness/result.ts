@@ -6,9 +6,11 @@ import { type ForkEvidence, type Metric, type PipelineSummary, type Result, resu
 import { mean, metricFrom, sum } from "../stats/estimate.ts";
 import { percentiles } from "../stats/histogram.ts";
 import type { Broken } from "./discover.ts";
+import { PREDICTABLE } from "./luck.ts";
 import type { Reading } from "./protocol.ts";
 import { costNs, type ForkRun, type Iteration, nsPerInvocation, type Run, samplesIn, total } from "./run.ts";
 import { identityOf, type Side } from "./side.ts";
+import { unsettledWarning } from "./steadiness.ts";
 
 type Histogram = [value: number, count: number][];
 
@@ -103,7 +105,7 @@ function evidenceOf(side: Side, fork: ForkRun): ForkEvidence {
     gc_ms: iterations.map(({ gcMs }) => gcMs),
     run_queue_ms: iterations.map(({ slices }) => slices[0].main && total(slices, (s) => s.main?.runQueueNs ?? 0) / 1e6),
     other_load_cores: iterations.map(({ otherLoadCores }) => otherLoadCores),
-    deoptimisations: iterations.map(({ deoptimisations }) => deoptimisations),
+    deoptimisations: iterations.map(({ compiler }) => compiler?.deoptimisations ?? null),
   };
 }
 
@@ -113,21 +115,28 @@ export function resultOf(run: Run, withCpuTime = false): Result {
   const forks = failure === null ? run.forks : [];
   const byIteration = <T>(read: (side: Side, fork: ForkRun, iteration: Iteration) => T): T[][] =>
     forks.map((fork) => fork.iterations.map((iteration) => read(side, fork, iteration)));
-  const hasEvidence = forks.length > 0 && forks[0].iterations[0].deoptimisations !== null;
-  return {
+  const hasEvidence = forks[0]?.hasEvidence;
+  const unsettled = unsettledWarning(forks);
+  const sharedNodeArgs =
+    forks[0]?.nodeArgs.filter((flag) => PREDICTABLE.includes(flag) || side.nodeArgs.includes(flag)) ?? side.nodeArgs;
+  const drawnNodeArgs = forks.map(({ nodeArgs }) => nodeArgs.filter((flag) => !sharedNodeArgs.includes(flag)));
+  const result: Result = {
     ...identityOf(side),
     mode: side.mode,
     ...metricFrom(byIteration(scoreOf), side.unit, side.mode === "thrpt" ? "higher" : "lower"),
     histograms: side.mode === "sample" ? byIteration(histogramOf) : undefined,
     secondary: secondaryOf({ ...run, forks }, withCpuTime),
-    warnings: [],
+    warnings: unsettled ? [unsettled] : [],
     failure,
     profiled: side.profiler?.name ?? null,
     threshold_percent: side.thresholdPercent,
-    node_args: side.nodeArgs,
+    node_args: sharedNodeArgs,
+    node_args_by_fork: drawnNodeArgs.flat().length > 0 ? drawnNodeArgs : undefined,
     pipeline: pipelineOf(forks),
     evidence: hasEvidence ? forks.map((fork) => evidenceOf(side, fork)) : null,
   };
+  if (unsettled) for (const metric of [result, ...Object.values(result.secondary)]) metric.interval = null;
+  return result;
 }
 
 /** A file that could not be loaded stands in a report under its own name. */

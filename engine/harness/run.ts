@@ -1,5 +1,6 @@
 // What measuring leaves behind, before any of it is summed up.
 import { sum } from "../stats/estimate.ts";
+import type { CompilerWork } from "./compiler_log.ts";
 import type { IterationEnd, Slice } from "./protocol.ts";
 import type { Side } from "./side.ts";
 
@@ -10,10 +11,17 @@ export interface Iteration extends IterationEnd {
   /** What the fork's own child processes used. */
   childrenCpuMs: number;
   otherLoadCores: number | null;
-  deoptimisations: number | null;
+  /** Null where no log was kept. */
+  compiler: CompilerWork | null;
 }
 
 export interface ForkRun {
+  /** The side's flags, and those of its round's luck. */
+  nodeArgs: string[];
+  /** Its collections were timed and its deoptimisations counted. */
+  hasEvidence: boolean;
+  /** It was warmed until it was steady or its time was up, and not for a count or a time that was set. */
+  warmedUntilSteady: boolean;
   operationsPerInvocation: number;
   warmups: Iteration[];
   iterations: Iteration[];
@@ -31,8 +39,25 @@ export interface Run {
   failure: { cause: string; location: string } | null;
 }
 
+export function newRun(side: Side): Run {
+  return { side, forks: [], failure: null };
+}
+
+export function slicesOf(iterations: Iteration[]): Slice[] {
+  return iterations.flatMap(({ slices }) => slices);
+}
+
 export function total(slices: Slice[], read: (slice: Slice) => number): number {
   return sum(slices.map(read));
+}
+
+export function invocationsIn(slices: Slice[]): number {
+  return total(slices, ({ invocations }) => invocations);
+}
+
+/** The time for which the main thread worked or chose to wait. A busy host does not add to it. */
+export function ownMs(slices: Slice[]): number {
+  return total(slices, ({ main, wallNs }) => (main === null ? wallNs : main.cpuNs + main.blockedNs)) / 1e6;
 }
 
 /** CPU time of all threads but the main one. */
@@ -64,7 +89,7 @@ export function costNs(slices: Slice[], pinned: boolean): number {
 
 export function nsPerInvocation(slices: Slice[], pinned: boolean): number {
   // A reported duration can be zero, which has neither a rate nor a logarithm.
-  return Math.max(1, costNs(slices, pinned)) / total(slices, ({ invocations }) => invocations);
+  return Math.max(1, costNs(slices, pinned)) / invocationsIn(slices);
 }
 
 export function samplesIn({ files }: Iteration): object[] {

@@ -111,6 +111,7 @@ export function sidesOf(picked: Declared[], selection: Selection = {}): Side[] {
       ...origin,
       nodeArgs: withHeapLimits([...(options.nodeArgs ?? []), ...(selection.nodeArgs ?? [])]),
       plan: Object.fromEntries(settings.filter(([key, value]) => key in DEFAULT_PLAN && value !== undefined)),
+      warmupByFlag: (selection.plan?.warmupIterations ?? selection.plan?.warmupTimeMs) !== undefined,
       thresholdPercent: options.threshold ?? null,
       background: options.background ?? false,
       profiler: selection.profiler,

@@ -21,8 +21,12 @@ export interface Side extends Origin {
   nodeArgs: string[];
   /** Only what the benchmark or a flag has set. Each schedule has its own defaults for the rest. */
   plan: Partial<Plan>;
+  /** A flag has set the warm-up, and not only the benchmark. */
+  warmupByFlag: boolean;
   thresholdPercent: number | null;
   background: boolean;
+  /** Makes it slower by this much, with calls that are timed and not counted. */
+  plantedPercent?: number;
   /** A module whose default export makes a `Profiler` in the fork. With a `name`, the score is marked as profiled. */
   profiler?: { module: URL; options?: unknown; name?: string };
 }
@@ -47,9 +51,19 @@ export const SHORT_PLAN: Partial<Plan> = {
 /** Node sizes its heap by the machine's memory, which would make the same code collect differently elsewhere. */
 const HEAP_LIMITS = ["--max-old-space-size=2048", "--max-semi-space-size=16"];
 
-export function withHeapLimits(nodeArgs: string[]): string[] {
+/** The defaults that `nodeArgs` does not set, and then `nodeArgs`. */
+export function withDefaults(defaults: string[], nodeArgs: string[]): string[] {
   const given = nodeArgs.map((flag) => flag.split("=")[0].replaceAll("_", "-"));
-  return [...HEAP_LIMITS.filter((flag) => !given.includes(flag.split("=")[0])), ...nodeArgs];
+  return [...defaults.filter((flag) => !given.includes(flag.split("=")[0])), ...nodeArgs];
+}
+
+export function withHeapLimits(nodeArgs: string[]): string[] {
+  return withDefaults(HEAP_LIMITS, nodeArgs);
+}
+
+/** Whether it warms up until it is steady: nothing has set its warm-up, and it is no single shot. */
+export function warmsByEvidence({ mode, plan }: Side): boolean {
+  return mode !== "ss" && plan.warmupIterations === undefined && plan.warmupTimeMs === undefined;
 }
 
 export function planOf(side: Side): Plan {

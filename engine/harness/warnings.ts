@@ -1,5 +1,5 @@
 // Reasons not to trust a result. Each names its remedy.
-import { type Result, selectorOf, type Warning } from "../formats/report.ts";
+import { type Result, selectorOf, UNSETTLED, type Warning } from "../formats/report.ts";
 import { forkMeans, mean, twoSidedP, variance } from "../stats/estimate.ts";
 import { usableCores } from "./environment.ts";
 import { referenceNs } from "./reference.ts";
@@ -75,11 +75,14 @@ export async function warningsOf(run: Run, result: Result, signal?: AbortSignal)
   const iterations = run.forks.flatMap((fork) => fork.iterations);
   const messages = {
     empty_body: await emptyBody(iterations, signal),
-    warming_up: stillWarming(result),
+    warming_up: result.warnings.some(({ code }) => code === UNSETTLED) ? undefined : stillWarming(result),
     two_groups: twoGroups(result),
     busy_host: busyHost(iterations),
     too_many_threads: tooManyThreads(iterations),
     too_few_samples: tooFewSamples(result),
   };
-  return Object.entries(messages).flatMap(([code, message]) => (message ? [{ code, message: `${message}.` }] : []));
+  const found = Object.entries(messages).flatMap(([code, message]) =>
+    message ? [{ code, message: `${message}.` }] : [],
+  );
+  return [...result.warnings, ...found];
 }

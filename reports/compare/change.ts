@@ -21,6 +21,8 @@ export interface Change {
   basis: "pairs" | "forks" | "samples" | "none";
   /** How many of those the poorer side has. */
   count: number;
+  /** The two scores that `ratio` is of. For pairs they are geometric means, as the test is on logarithms. */
+  scores: [baseline: number | null, candidate: number | null];
   /** Candidate ÷ baseline. Null where the baseline is zero and the candidate is not. */
   ratio: number | null;
   interval: Interval | null;
@@ -89,9 +91,12 @@ export function changeOf(baseline: Metric, candidate: Metric, method: Method): C
     Math.max(ratio, asRatio(difference.interval[1])),
   ];
   const sign = Math.sign(distance);
+  const typical = ({ forks }: Metric): number => Math.exp(mean(forkMeans(forks).slice(0, count).map(scale)));
   return {
     basis,
     count,
+    scores:
+      basis === "pairs" && logarithmic ? [typical(baseline), typical(candidate)] : [baseline.score, candidate.score],
     ratio: Number.isFinite(ratio) ? ratio : null,
     interval: interval?.every((end) => Number.isFinite(end * 100)) ? interval : null,
     sign,

@@ -33,6 +33,7 @@ function judge(row: ComparisonRow, before: Bracket, after: Bracket): ComparisonR
   const change: Change = {
     basis: "forks",
     count: 1,
+    scores: [row.baseline_score, row.candidate_score],
     ratio,
     interval: closed ? [low, high] : null,
     sign: Math.sign(ratio - 1),

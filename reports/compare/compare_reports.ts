@@ -1,6 +1,13 @@
 // The one judge: two reports in, a verdict for each metric of each benchmark out.
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
-import { labelOf, type Metric, type Report, type Result } from "../../engine/formats/report.ts";
+import {
+  labelOf,
+  type Metric,
+  type Report,
+  type Result,
+  UNSETTLED,
+  type Warning,
+} from "../../engine/formats/report.ts";
 import { holm } from "../../engine/stats/difference.ts";
 import { ALPHA, type Change, changeOf, type Method } from "./change.ts";
 import { commonShift, environmentWarnings, hostWarnings, machineMismatch, sameCleanCommit } from "./host.ts";
@@ -25,6 +32,8 @@ export interface CompareOptions {
 interface Draft {
   row: ComparisonRow;
   change?: Change;
+  /** The warning of a side that did not settle. */
+  unsettled?: Warning;
 }
 
 function identityOf({ benchmark, params, mode }: Identity): Identity {
@@ -67,6 +76,10 @@ function draftsOf(
   { method, percent, mismatch }: { method: Method; percent: number; mismatch: string | null },
 ): Draft[] {
   const threshold = candidate?.threshold_percent ?? baseline?.threshold_percent ?? percent;
+  if (baseline?.unaffected && candidate?.unaffected) {
+    const reason = "not timed: every file that it loads or reads is the same on both sides";
+    return [{ row: { ...blankRow(result, "score", result, threshold), verdict: "equivalent", reason } }];
+  }
   const reason = obstacle(baseline, candidate) ?? mismatch;
   if (reason !== null || !baseline || !candidate) {
     const row = blankRow(result, "score", result, threshold);
@@ -74,6 +87,7 @@ function draftsOf(
     row.candidate_score = (candidate && inUnit(candidate, result.unit))?.score ?? null;
     return [{ row: { ...row, verdict: candidate?.failure ? "failed" : "incomparable", reason } }];
   }
+  const unsettled = [candidate, baseline].flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);
   const theirs = judgedMetrics(candidate);
   return [...judgedMetrics(baseline)].flatMap(([name, before]): Draft[] => {
     const stored = theirs.get(name);
@@ -86,7 +100,9 @@ function draftsOf(
       return [{ row: { ...row, reason: `the units differ (${first}; ${second})` } }];
     }
     const change = changeOf(before, after, method);
-    return [{ row: { ...row, candidate_score: after.score, ...sizeOf(change, row.direction) }, change }];
+    const [baseline_score, candidate_score] = change.scores;
+    const size = sizeOf(unsettled ? { ...change, interval: null } : change, row.direction);
+    return [{ row: { ...row, baseline_score, candidate_score, ...size }, change, unsettled }];
   });
 }
 
@@ -110,10 +126,12 @@ export function compareReports(baseline: Report, candidate: Report, options: Com
   );
 
   const drafts = groups.flat();
-  const judged = drafts.flatMap(({ row, change }) => (change ? [{ row, change }] : []));
+  const judged = drafts.flatMap(({ change, ...draft }) => (change ? [{ ...draft, change }] : []));
   const pValues = judged.map(({ change }) => change.p);
   const significant = holm(pValues, ALPHA[method], options.rowsJudged);
-  for (const [at, { row, change }] of judged.entries()) Object.assign(row, verdictOf(change, row, significant[at]));
+  for (const [at, { row, change, unsettled }] of judged.entries()) {
+    Object.assign(row, verdictOf(change, row, significant[at], unsettled));
+  }
 
   // Paired sides share their host, so there a shift of everything is the code's.
   const mainChanges = groups.flatMap(([main]) => main?.row.change_percent ?? []);

@@ -1,5 +1,6 @@
 // From a measured change to one word, and what would settle it when there is none.
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
+import type { Warning } from "../../engine/formats/report.ts";
 import { MIN_PAIRS } from "../../engine/stats/sequential.ts";
 import { formatCount } from "../render/numbers.ts";
 import { type Change, MIN_FORKS } from "./change.ts";
@@ -42,17 +43,18 @@ function whatWouldSettle({ basis, count }: Change, row: ComparisonRow): string {
 }
 
 /** `significant` says whether the change stood after allowing for the number of rows judged. */
-export function verdictOf(change: Change, row: ComparisonRow, significant: boolean): Judgement {
-  const weak = change.basis === "samples";
+export function verdictOf(change: Change, row: ComparisonRow, significant: boolean, unsettled?: Warning): Judgement {
+  const weak = change.basis === "samples" || unsettled !== undefined;
   const threshold = Math.max(row.threshold_percent, weak ? WEAK_THRESHOLD_PERCENT : 0);
   // From zero, any clear change is large.
   const size = Math.abs(row.change_percent ?? Number.POSITIVE_INFINITY);
   if (significant && size >= threshold - ROUNDING) {
     const verdict = change.sign > 0 === (row.direction === "higher") ? "better" : "worse";
-    return { verdict, weak, reason: weak ? `fewer than ${MIN_FORKS} forks on a side: run more to confirm it` : null };
+    const doubt = unsettled?.message ?? `fewer than ${MIN_FORKS} forks on a side: run more to confirm it`;
+    return { verdict, weak, reason: weak ? doubt : null };
   }
   if (!weak && row.interval_percent?.every((end) => Math.abs(end) <= threshold)) {
     return { verdict: "equivalent", weak: false, reason: null };
   }
-  return { verdict: "inconclusive", weak: false, reason: whatWouldSettle(change, row) };
+  return { verdict: "inconclusive", weak: false, reason: unsettled?.message ?? whatWouldSettle(change, row) };
 }

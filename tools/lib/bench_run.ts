@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import { writeJson } from "../../engine/formats/files.ts";
 import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
-import { measure, plannedSchedule } from "../../engine/harness/measure.ts";
+import { measure } from "../../engine/harness/measure.ts";
+import { plannedSchedule } from "../../engine/harness/planned_schedule.ts";
 import { resultOf } from "../../engine/harness/result.ts";
 import { identityOf, type Side } from "../../engine/harness/side.ts";
 import { warningsOf } from "../../engine/harness/warnings.ts";

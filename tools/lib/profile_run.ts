@@ -6,7 +6,8 @@ import { InputError } from "../../engine/formats/input_error.ts";
 import { labelOf, type Result, selectorOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
 import { emptyReport } from "../../engine/harness/environment.ts";
-import { measure, plannedSchedule } from "../../engine/harness/measure.ts";
+import { measure } from "../../engine/harness/measure.ts";
+import { plannedSchedule } from "../../engine/harness/planned_schedule.ts";
 import { resultOf } from "../../engine/harness/result.ts";
 import { pick, sidesOf } from "../../engine/harness/select.ts";
 import { identityOf, planOf, type Side } from "../../engine/harness/side.ts";
@@ -98,8 +99,8 @@ export async function profileSides(
 }
 
 /** Gathering evidence would show in the profile. */
-const withoutEvidence: typeof plannedSchedule = (runs) => {
-  const round = plannedSchedule(runs);
+const withoutEvidence: typeof plannedSchedule = (runs, playing) => {
+  const round = plannedSchedule(runs, playing);
   return round && { ...round, evidence: false };
 };
 
