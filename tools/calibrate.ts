@@ -1,13 +1,46 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { join } from "node:path";
 import type { Calibration } from "../engine/formats/calibration.ts";
+import { InputError } from "../engine/formats/input_error.ts";
 import { parseDurationMs, parsePercent, wholeNumber } from "../engine/formats/quantity.ts";
+import { labelOf } from "../engine/formats/report.ts";
 import { emptyReport } from "../engine/harness/environment.ts";
+import { pick, sidesOf } from "../engine/harness/select.ts";
+import { identityOf, type Side } from "../engine/harness/side.ts";
+import { WEIR_ROOT } from "../engine/runtime/build_folder.ts";
 import { calibrationDocument } from "../reports/compare/calibration_document.ts";
-import { option } from "./lib/arguments.ts";
-import { PLANTED_BODIES, plantedTrial } from "./lib/planted_trial.ts";
+import { option, regex, repeated } from "./lib/arguments.ts";
+import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
+import { jobsFlag, measurePaired, type PairedOptions } from "./lib/paired.ts";
 import { outputFlags, show } from "./lib/show.ts";
 import { defineTool, Exit, progress } from "./lib/tool.ts";
+
+const REAL_BODIES = join(WEIR_ROOT, "benchmarks/real/declared.ts");
+
+/** One live comparison of a benchmark with itself, slowed by a known amount. */
+async function plantedTrial(
+  side: Side,
+  body: string,
+  plantedPercent: number,
+  options: PairedOptions,
+): Promise<Calibration["trials"][number]> {
+  // The benchmark's own threshold would beat the one that is being tried.
+  const sides = [0, plantedPercent].map((percent) => ({ ...side, thresholdPercent: null, plantedPercent: percent }));
+  const { rows, results, elapsedMs } = await measurePaired(sides, options);
+  const failure = results.find((result) => result.failure)?.failure;
+  if (failure) throw new InputError(`Cannot calibrate: ${body} failed at ${failure.location}: ${failure.cause}.`);
+  const [[{ verdict, change_percent, interval_percent, threshold_percent }]] = rows;
+  return {
+    body,
+    planted_percent: plantedPercent,
+    threshold_percent,
+    verdict,
+    change_percent,
+    interval_percent,
+    elapsed_ms: Math.round(elapsedMs),
+  };
+}
 
 const sizes = (list: string, label: string): number[] =>
   list
@@ -19,9 +52,12 @@ const sizes = (list: string, label: string): number[] =>
 /** Exits with 1 when identical code raised an alarm. */
 export default defineTool(import.meta, {
   description: "Measure this machine's false alarms, and the smallest change that it detects",
-  examples: ["weir calibrate", "weir calibrate --budget 30s --trials 10 --sizes 3,2,1"],
+  examples: ["weir calibrate", "weir calibrate --benchmark Orders.parse --budget 60s --trials 10 --sizes 3,2,1"],
   args: {
-    budget: option("The most time for one comparison", "TIME", parseDurationMs, "15s"),
+    benchmark: repeated("Plant the slowdowns in those of your benchmarks that match", "REGEX", regex),
+    file: fileFlag,
+    budget: option("The most time for one comparison", "TIME", parseDurationMs, "30s"),
+    jobs: jobsFlag,
     trials: option("Comparisons for each size, and of identical code", "N", wholeNumber(1), "3"),
     sizes: option(
       "The slowdowns to plant, in percent. It stops at the first that it misses",
@@ -29,18 +65,22 @@ export default defineTool(import.meta, {
       sizes,
       "20,10,5,2,1",
     ),
+    ...sideFlags,
     ...outputFlags,
   },
   async run(args, signal) {
+    const own = args.benchmark.length > 0 || args.file.length > 0;
+    const selection = { ...selectionOf(args), include: args.benchmark };
+    const catalogue = await catalogueOf(".", own ? args.file : [REAL_BODIES], selection, signal);
+    const sides = sidesOf(pick(catalogue, selection), selection);
     const trials: Calibration["trials"] = [];
     async function verdictsFor(percent: number, thresholdPercent: number): Promise<string[]> {
       const from = trials.length;
       for (let at = 0; at < args.trials && !signal.aborted; at++) {
-        const trial = await plantedTrial(PLANTED_BODIES[at % PLANTED_BODIES.length], percent, 1, {
-          thresholdPercent,
-          budgetMs: args.budget,
-          signal,
-        });
+        const side = sides[trials.length % sides.length];
+        const body = own ? labelOf(identityOf(side)) : side.name;
+        const options = { thresholdPercent, budgetMs: args.budget, jobs: args.jobs, signal };
+        const trial = await plantedTrial(side, body, percent, options);
         if (!signal.aborted) trials.push(trial);
         progress(`${trial.body}, ${percent}% slower: ${trial.verdict}`);
       }
@@ -59,8 +99,14 @@ export default defineTool(import.meta, {
       ["worse", "better"].includes(verdict),
     ).length;
     const calibration: Calibration = {
-      ...{ kind: "calibration", version: 1, environment, budget_ms: args.budget, false_alarms: alarms },
-      ...{ smallest_detected_percent: smallest, threshold_percent: threshold, trials },
+      kind: "calibration",
+      version: 1,
+      environment,
+      budget_ms: args.budget,
+      false_alarms: alarms,
+      smallest_detected_percent: smallest,
+      threshold_percent: threshold,
+      trials,
     };
     await show(calibrationDocument(calibration), args, calibration);
     return alarms > 0 ? Exit.Failed : Exit.Ok;

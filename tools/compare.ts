@@ -1,22 +1,30 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
-import { compareReports } from "../reports/compare/compare_reports.ts";
+import { parseDurationMs, parsePercent } from "../engine/formats/quantity.ts";
+import { parseShard } from "../engine/formats/shard.ts";
+import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/compare/compare_reports.ts";
 import { comparisonDocument } from "../reports/compare/comparison_document.ts";
 import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./lib/arguments.ts";
 import { compareRevisions } from "./lib/compare_revisions.ts";
 import { explainRegressions } from "./lib/explain.ts";
 import { fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
-import { budgetFlag } from "./lib/paired.ts";
+import { budgetFlag, jobsFlag } from "./lib/paired.ts";
 import { outputFolder } from "./lib/run_folder.ts";
 import { outputFlags, save, show } from "./lib/show.ts";
 import { defineTool, progress } from "./lib/tool.ts";
 import { verdictExitCode, verdictFlags } from "./lib/verdict_flags.ts";
 
+const THRESHOLD = String(DEFAULT_THRESHOLD_PERCENT.paired);
+
 /** Measures two revisions in turns. Exits with 1 when the candidate is worse. */
 export default defineTool(import.meta, {
   description: "Measure two revisions against each other, live",
-  examples: ["weir compare main", 'weir compare v1.2.0 HEAD --benchmark Json --setup "npm run build" --explain'],
+  examples: [
+    "weir compare main",
+    'weir compare v1.2.0 HEAD --benchmark Json --setup "npm run build" --explain',
+    "weir compare main --affected --total-budget 5m --shard 1/3",
+  ],
   args: {
     base: positional("A git ref or a folder. A branch means its merge base"),
     candidate: optionalPositional("A git ref or a folder (default: the working tree)"),
@@ -24,8 +32,17 @@ export default defineTool(import.meta, {
     file: fileFlag,
     setup: option("Build both sides with this command, in copies", "COMMAND", text),
     budget: budgetFlag,
+    totalBudget: option(
+      "The time for the whole suite, spent on what is undecided and looks worst",
+      "TIME",
+      parseDurationMs,
+    ),
+    jobs: jobsFlag,
+    shard: option("Run one part of the suite, such as 1/3; regression_report joins the parts", "I/N", parseShard),
+    affected: toggle("Do not time a benchmark whose files are all the same on both sides"),
     explain: toggle("Profile each regression, and rank functions by the time that they gained"),
-    ...verdictFlags("paired"),
+    threshold: option("The smallest change that matters, in percent", "PERCENT", parsePercent, THRESHOLD),
+    ...verdictFlags,
     ...sideFlags,
     output: outputFolder,
     ...outputFlags,
@@ -38,16 +55,20 @@ export default defineTool(import.meta, {
       selection,
       thresholdPercent: args.threshold,
       budgetMs: args.budget,
+      totalBudgetMs: args.totalBudget,
       signal,
     });
     const { folder, baseline, candidate } = compared;
     const comparison = compareReports(baseline, candidate, {
       paired: true,
       thresholdPercent: args.threshold,
+      rowsJudged: compared.rowsJudged,
       allow: args.allow,
     });
+    comparison.shard = args.shard;
     comparison.warnings.push(...compared.warnings);
-    if (args.explain) comparison.explanations = await explainRegressions(comparison, compared.pairs, signal);
+    if (args.explain)
+      comparison.explanations = await explainRegressions(comparison, compared.pairings, compared.copies, signal);
     const document = comparisonDocument(comparison, compared);
     const [json, markdown, html] = ["comparison.json", "summary.md", "summary.html"].map((name) => join(folder, name));
     await save(document, { json, markdown, html }, comparison);

@@ -1,7 +1,7 @@
 // Slowdowns in real time. They are large, so that a busy machine does not change the verdict.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { ended } from "../testing/checks.ts";
+import { between, ended } from "../testing/checks.ts";
 import { readJson, scratch, weir } from "../testing/project.ts";
 
 const SPIN =
@@ -21,13 +21,19 @@ async function compared(before, after, ...flags) {
   };
 }
 
-test("--explain ranks a planted slowdown first", async () => {
+test("--explain names the changed function alone, and its gain is the table's slowdown", async () => {
   const code = (
     steps,
   ) => `function parse(x = 3) { for (let i = 0; i < ${steps}; i++) x = Math.imul(x ^ (x >>> 13), 0x2c1b3c6d); return x; }
     export const work = () => spin(8000) + parse();`;
-  const [first] = (await compared(code(1000), code(5000), "--explain")).explanations[0].functions;
-  assert.equal([first.name, first.file, first.line], ["parse", "work.mjs", 2]);
+  const { explanations, results } = await compared(code(1000), code(5000), "--explain");
+  const [{ functions }] = explanations;
+  assert.equal(
+    functions.map(({ name, file, line, source_changed }) => [name, file, line, source_changed]),
+    [["parse", "work.mjs", 2, true]],
+  );
+  const slowdownNs = 1e9 / results[0].candidate_score - 1e9 / results[0].baseline_score;
+  between(functions[0].gained_ns / slowdownNs, 0.8, 1.2);
 });
 
 test("one slow call in 500 counts in full, and so does a pause each second", async () => {
@@ -62,6 +68,18 @@ test("calibrate finds a large planted slowdown and names the threshold", async (
     readJson(folder, "c.json").trials.map(({ verdict }) => verdict),
     ["worse", "equivalent"],
   );
+});
+
+test("calibrate plants its slowdown in the user's own benchmark, also where each call gets a fresh input", async () => {
+  const folder = scratch({
+    "bench/a_bench.ts": `import { benchmark } from "weir-bench";
+      benchmark("Own", { threshold: 50, beforeEach: () => [100], run: (input, probe) => probe.duration(input.pop()) });`,
+  });
+  const flags = ["--benchmark", "Own", "--sizes", "10", "--trials", "1", "-w", "10ms", "--json", "c.json"];
+  ended(await weir(folder, "calibrate", ...flags), 0, "--threshold 5");
+  const [planted] = readJson(folder, "c.json").trials;
+  assert.equal([planted.body, planted.verdict], ["Own", "worse"]);
+  between(planted.change_percent, -9.2, -9);
 });
 
 test("race gives the ratio of each value of a parameter to the first", async () => {

@@ -11,7 +11,7 @@ import { raceDocument } from "../reports/compare/race_document.ts";
 import { groupBy } from "../reports/summary/result_charts.ts";
 import { option, positionals, regex, text } from "./lib/arguments.ts";
 import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
-import { budgetFlag, measurePaired, type Pairing } from "./lib/paired.ts";
+import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./lib/paired.ts";
 import { outputFlags, show } from "./lib/show.ts";
 import { defineTool, Exit, progress } from "./lib/tool.ts";
 
@@ -24,6 +24,7 @@ export default defineTool(import.meta, {
     file: fileFlag,
     by: option("Race the values of this parameter, for each benchmark apart", "PARAM", text),
     budget: budgetFlag,
+    jobs: jobsFlag,
     threshold: option("The smallest difference that matters, in percent", "PERCENT", parsePercent, "2"),
     width: option("Go on until each interval is this narrow, in percent", "PERCENT", parsePercent, "4"),
     ...sideFlags,
@@ -52,6 +53,7 @@ export default defineTool(import.meta, {
         await measurePaired(heat, {
           thresholdPercent: args.threshold,
           budgetMs: args.budget,
+          jobs: args.jobs,
           widthPercent: args.width,
           signal,
         }),

@@ -1,43 +1,68 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import type { Comparison } from "../engine/formats/comparison.ts";
 import { InputError } from "../engine/formats/input_error.ts";
+import { parsePercent } from "../engine/formats/quantity.ts";
 import { compareCapacities } from "../reports/compare/compare_capacities.ts";
-import { compareReports } from "../reports/compare/compare_reports.ts";
-import { comparisonDocument } from "../reports/compare/comparison_document.ts";
-import { readResults } from "../reports/read/read_report.ts";
-import { positional } from "./lib/arguments.ts";
+import { type CompareOptions, compareReports, isAllowed, werePaired } from "../reports/compare/compare_reports.ts";
+import { type ComparisonSides, comparisonDocument } from "../reports/compare/comparison_document.ts";
+import { holdsComparison, readResults } from "../reports/read/read_report.ts";
+import { option, positional, positionals } from "./lib/arguments.ts";
 import { outputFlags, show } from "./lib/show.ts";
 import { defineTool } from "./lib/tool.ts";
 import { verdictExitCode, verdictFlags } from "./lib/verdict_flags.ts";
 
-/** Judges two stored results. Exits with 1 when the second is worse. */
+type Judged = ComparisonSides & { comparison: Comparison };
+
+async function joined(paths: string[], { thresholdPercent, allow }: CompareOptions): Promise<Judged> {
+  const comparison = (await readResults(...paths)) as Comparison;
+  if (thresholdPercent !== undefined && thresholdPercent !== comparison.threshold_percent) {
+    throw new InputError(
+      `Cannot use --threshold: ${paths[0]} is already judged, at ${comparison.threshold_percent}%. Give the flag to compare.`,
+    );
+  }
+  for (const row of comparison.results) row.allowed ||= isAllowed(row, allow);
+  return { comparison };
+}
+
+async function judged(paths: string[], options: CompareOptions): Promise<Judged> {
+  if (paths.length !== 2) {
+    throw new InputError(`Give one baseline and one candidate, not ${paths.join(", ")}. save_result merges several.`);
+  }
+  const names: ComparisonSides["names"] = [paths[0], paths[1]];
+  const baseline = await readResults(paths[0]);
+  const candidate = await readResults(paths[1]);
+  if (baseline.kind === "capacity" && candidate.kind === "capacity") {
+    return { names, comparison: compareCapacities(baseline, candidate, options) };
+  }
+  if (baseline.kind === "report" && candidate.kind === "report") {
+    const comparison = compareReports(baseline, candidate, { ...options, paired: werePaired(baseline, candidate) });
+    return { names, baseline, candidate, comparison };
+  }
+  throw new InputError(
+    `Cannot compare the ${baseline.kind} ${paths[0]} with the ${candidate.kind} ${paths[1]}. Give two of a kind.`,
+  );
+}
+
+/** Judges two stored results, or joins the shards of a comparison. Exits with 1 when the candidate is worse. */
 export default defineTool(import.meta, {
   description: "Judge two stored results: reports, run folders, capacities, or files of JMH, Go, hyperfine or vitest",
-  examples: ["weir regression_report before.json after.json --markdown verdict.md"],
+  examples: [
+    "weir regression_report before.json after.json --markdown verdict.md",
+    "weir regression_report shard-1 shard-2 shard-3",
+  ],
   args: {
-    baseline: positional("The earlier result"),
-    candidate: positional("The result to judge"),
-    ...verdictFlags("stored"),
+    baseline: positional("The earlier result, or the first shard of a comparison"),
+    candidate: positionals("The result to judge, or the other shards", false),
+    threshold: option("The smallest change that matters (default 5; 2 for compare's sides)", "PERCENT", parsePercent),
+    ...verdictFlags,
     ...outputFlags,
   },
   async run(args) {
-    const [baseline, candidate] = [await readResults(args.baseline), await readResults(args.candidate)];
+    const paths = [args.baseline, ...args.candidate];
     const options = { thresholdPercent: args.threshold, allow: args.allow };
-    const reports = baseline.kind === "report" && candidate.kind === "report" ? { baseline, candidate } : undefined;
-    const comparison =
-      baseline.kind === "capacity" && candidate.kind === "capacity"
-        ? compareCapacities(baseline, candidate, options)
-        : reports && compareReports(reports.baseline, reports.candidate, options);
-    if (!comparison) {
-      throw new InputError(
-        `Cannot compare the ${baseline.kind} ${args.baseline} with the ${candidate.kind} ${args.candidate}. Give two of a kind.`,
-      );
-    }
-    await show(
-      comparisonDocument(comparison, { ...reports, names: [args.baseline, args.candidate] }),
-      args,
-      comparison,
-    );
+    const { comparison, ...sides } = await ((await holdsComparison(args.baseline)) ? joined : judged)(paths, options);
+    await show(comparisonDocument(comparison, sides), args, comparison);
     return verdictExitCode(comparison, args.failOn);
   },
 });

@@ -2,7 +2,8 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { resolve } from "node:path";
 import { InputError } from "../engine/formats/input_error.ts";
-import { readReport } from "../reports/read/read_report.ts";
+import { comparisonDocument } from "../reports/compare/comparison_document.ts";
+import { asReport, readResults } from "../reports/read/read_report.ts";
 import { summaryDocument } from "../reports/summary/summary_document.ts";
 import { addToHistory, HOST_SHIFT } from "../reports/trend/history.ts";
 import { option, positionals, text, toggle } from "./lib/arguments.ts";
@@ -16,7 +17,9 @@ export default defineTool(import.meta, {
     "weir save_result results/RUN --history history",
   ],
   args: {
-    results: positionals("Reports, run folders, or files of JMH, Go, hyperfine or vitest; several are merged"),
+    results: positionals(
+      "Reports, run folders, or files of JMH, Go, hyperfine or vitest; several are merged, and shards joined",
+    ),
     history: option("Add the report to the history in this folder", "DIR", text),
     commit: option("The commit that was measured, where the results do not say", "SHA", text),
     hostShift: toggle("Mark the run as disturbed by its host, so that trend leaves it out"),
@@ -26,7 +29,12 @@ export default defineTool(import.meta, {
     const overwritten = args.results.find((path) => args.json !== undefined && resolve(path) === resolve(args.json));
     if (overwritten)
       throw new InputError(`Cannot write ${overwritten}: it is also an input. Give --json another name.`);
-    const report = await readReport(...args.results);
+    const read = await readResults(...args.results);
+    if (read.kind === "comparison" && args.history === undefined) {
+      await show(comparisonDocument(read), args, read);
+      return Exit.Ok;
+    }
+    const report = asReport(read, args.results[0]);
     if (report.results.length === 0)
       throw new InputError(`Cannot save ${args.results.join(", ")}: it has no results. Run the benchmarks again.`);
     report.commit = args.commit ?? report.commit;

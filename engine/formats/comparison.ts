@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { environmentSchema } from "./report.ts";
+import { shardSchema } from "./shard.ts";
 import { header } from "./stored.ts";
 
 const finite = v.pipe(v.number(), v.finite());
@@ -35,6 +36,27 @@ const rowSchema = v.object({
 
 const sideSchema = v.object({ commit: v.nullable(v.string()), environment: environmentSchema });
 
+const explanationSchema = v.object({
+  ...identity,
+  /** Each side's time for an operation, as it was judged. Its functions' times add up to it. */
+  baseline_ns: v.optional(finite),
+  candidate_ns: v.optional(finite),
+  /** Those whose own time for an operation grew most, and by more than noise. */
+  functions: v.array(
+    v.object({
+      name: v.string(),
+      file: v.nullable(v.string()),
+      line: maybeNumber,
+      baseline_ns: finite,
+      candidate_ns: finite,
+      gained_ns: finite,
+      /** Whether the function's own code differs between the sides, and whether anything in its file does. */
+      source_changed: v.optional(v.boolean()),
+      file_changed: v.optional(v.boolean()),
+    }),
+  ),
+});
+
 export const comparisonSchema = v.object({
   ...header("comparison", 1),
   method: v.picklist(["stored", "paired", "capacity"]),
@@ -48,26 +70,13 @@ export const comparisonSchema = v.object({
   /** Each of these is also among `results`, as incomparable. */
   added: v.array(v.object(identity)),
   removed: v.array(v.object(identity)),
-  /** From `compare --explain`: for each regression, the functions whose own time per operation grew most. */
-  explanations: v.optional(
-    v.array(
-      v.object({
-        ...identity,
-        functions: v.array(
-          v.object({
-            name: v.string(),
-            file: v.nullable(v.string()),
-            line: maybeNumber,
-            baseline_ns: finite,
-            candidate_ns: finite,
-            gained_ns: finite,
-          }),
-        ),
-      }),
-    ),
-  ),
+  /** From `compare --explain`: one for each regression. */
+  explanations: v.optional(v.array(explanationSchema)),
+  /** From `compare --shard`: it holds only this part of the suite. */
+  shard: v.optional(shardSchema),
 });
 
+export type Explanation = v.InferOutput<typeof explanationSchema>;
 export type Verdict = (typeof VERDICTS)[number];
 export type ComparisonRow = v.InferOutput<typeof rowSchema>;
 export type Comparison = v.InferOutput<typeof comparisonSchema>;

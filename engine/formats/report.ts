@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { shardSchema } from "./shard.ts";
 import { header } from "./stored.ts";
 
 const finite = v.pipe(v.number(), v.finite());
@@ -113,6 +114,8 @@ export const reportSchema = v.object({
   /** About the run as a whole: a short plan, an interrupt, a shift of the host. */
   warnings: v.nullish(v.array(warningSchema), []),
   results: v.array(resultSchema),
+  /** From `compare --shard`: it holds only this part of the suite. */
+  shard: v.optional(shardSchema),
 });
 
 export type Metric = v.InferOutput<typeof metricSchema>;

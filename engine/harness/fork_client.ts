@@ -25,6 +25,7 @@ const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 export interface ForkOptions {
   nodeArgs: string[];
   timeoutMs: number;
+  env?: Record<string, string>;
   logCompiler?: boolean;
   signal?: AbortSignal;
 }
@@ -46,7 +47,7 @@ export class Fork {
       // With --trace-sigint, a hung fork can be asked where it is.
       nodeArgs: [...options.nodeArgs, "--trace-sigint", "--turbo-filter=-weirSlice", ...(compilerLog?.nodeArgs ?? [])],
       stdio: ["ignore", "pipe", "pipe", "pipe"],
-      env: { NODE_V8_COVERAGE: "" },
+      env: { NODE_V8_COVERAGE: "", ...options.env },
     });
     return new Fork(child, origin, options, compilerLog);
   }

@@ -41,6 +41,8 @@ export interface ScheduleOptions {
   thresholdPercent: number;
   /** How many pairs may run side by side, each on a core of its own. */
   jobs: number;
+  /** Keeps each fork's measured time within this, as a large suite needs. */
+  longestForkMs?: number;
   random?: Random;
 }
 
@@ -54,12 +56,13 @@ export class PairedSchedule {
   readonly #random: Random;
   readonly #cores = allowedCores().reverse();
   readonly #coreOf = new WeakMap<Round, number | undefined>();
-  readonly #work = new Work();
+  #work = new Work();
   #predictable: boolean;
   #pipeline = false;
   /** Whether the first pair has warmed up. */
   #piloted = false;
   #short = false;
+  #fixedForkMs: number | undefined;
 
   constructor(sides: Side[], options: ScheduleOptions) {
     this.#sides = sides;
@@ -101,6 +104,18 @@ export class PairedSchedule {
     }
   }
 
+  /** A schedule for sides that stand in for these, such as profiled ones. It begins with what this one has learned. */
+  repeatedWith(sides: Side[], forkMs: number): PairedSchedule {
+    const repeated = new PairedSchedule(sides, this.#options);
+    repeated.threaded = this.threaded;
+    repeated.#predictable = this.#predictable;
+    repeated.#pipeline = this.#pipeline;
+    repeated.#piloted = true;
+    repeated.#fixedForkMs = forkMs;
+    repeated.#work = this.#work.handedTo(sides, this.#sides);
+    return repeated;
+  }
+
   /** The next round, where there is room for one. Whether it is wanted is the caller's business. */
   next(runs: Run[], playing: Round[]): Round | undefined {
     const alive = runs.filter(({ failure }) => failure === null);
@@ -117,7 +132,8 @@ export class PairedSchedule {
     const free = this.#cores.filter((core) => !taken.includes(core));
     // With one lane, pairs move from core to core, in twos so that each order of the sides meets each core.
     const core: number | undefined = free[(pairs >> 1) % free.length];
-    const round = pairs === 0 && playing.length === 0 ? this.#pilot(core) : this.#follower(core);
+    const round = this.#piloted ? this.#follower(core) : this.#pilot(core);
+    round.listFiles = pairs === 0 && playing.length === 0;
     this.#coreOf.set(round, core);
     return round;
   }
@@ -146,7 +162,6 @@ export class PairedSchedule {
       luck: drawLuck(this.#random, this.#predictable, 1),
       warmsUntilSteady: byEvidence,
       avoidsCompiler: byEvidence && !this.#pipeline,
-      listFiles: true,
       warmup: (warmups) => {
         if (!hasBegun(warmups)) {
           stage = "warming";
@@ -226,7 +241,8 @@ export class PairedSchedule {
   get #forkMs(): number {
     const shortMs = this.threaded ? SHORT_FORK_MS.threaded : SHORT_FORK_MS.pinned;
     const timeMs = this.#short && !this.#pipeline ? shortMs : LONG_FORK_MS;
-    return Math.min(timeMs, this.budgetMs * BUDGET_SHARE.measured);
+    const { longestForkMs = timeMs } = this.#options;
+    return this.#fixedForkMs ?? Math.min(timeMs, longestForkMs, this.budgetMs * BUDGET_SHARE.measured);
   }
 
   #measured(warmups: Warmups, ownCore: number | undefined): Phase {

@@ -52,13 +52,13 @@ function between(tree: TimeTree, fromUs: number, toUs: number): TimeTree {
 }
 
 /** Sampling runs from each thread's start, since starting it takes long and would disturb an iteration. */
-function timeProfiler(samples: Samples): Profiler {
+function timeProfiler(samples: Samples, intervalUs = 4000): Profiler {
   const trees = new Map<Thread, TimeTree | undefined>();
   const spans: (Omit<Take, "tree"> & { of: Thread })[] = [];
   let before = { atUs: 0, readings: [] as Thread["reading"][], cpuMs: new Map<number, number>() };
   function start(thread: Thread): void {
     // A sample costs a signal and two wake-ups, also in an idle thread, so later threads are sampled less often.
-    const interval = Math.max(4000, 1000 * threads.filter(({ alive }) => alive).length);
+    const interval = Math.max(intervalUs, 1000 * threads.filter(({ alive }) => alive).length);
     for (const method of ["enable", "setSamplingInterval", "start"])
       void thread.post(`Profiler.${method}`, { interval });
   }
@@ -130,10 +130,16 @@ function allocationProfiler(samples: Samples): Profiler {
   };
 }
 
-export default function stackProfiler({ by }: { by: "time" | "allocation" }): Profiler {
+export default function stackProfiler({
+  by,
+  intervalUs,
+}: {
+  by: "time" | "allocation";
+  intervalUs?: number;
+}): Profiler {
   const samples: Samples = { operations: 0, nativeCpuMs: null, takes: [] };
   markBeforeEach();
-  const inner = by === "time" ? timeProfiler(samples) : allocationProfiler(samples);
+  const inner = by === "time" ? timeProfiler(samples, intervalUs) : allocationProfiler(samples);
   return {
     begin: inner.begin,
     end(operations, timedNs) {

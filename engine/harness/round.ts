@@ -113,7 +113,7 @@ async function start(run: Run, round: Round, signal: AbortSignal): Promise<Playe
   const { timeoutMs } = planOf(side);
   const { evidence = false, warmsUntilSteady = false } = round;
   const logCompiler = evidence || warmsUntilSteady || round.avoidsCompiler;
-  const fork = await Fork.start(side, { nodeArgs, timeoutMs, logCompiler, signal });
+  const fork = await Fork.start(side, { nodeArgs, timeoutMs, env: side.env, logCompiler, signal });
   const record: ForkRun = {
     nodeArgs,
     hasEvidence: evidence,

@@ -25,6 +25,8 @@ export interface Side extends Origin {
   warmupByFlag: boolean;
   thresholdPercent: number | null;
   background: boolean;
+  /** Added to the environment of its forks. */
+  env?: Record<string, string>;
   /** Makes it slower by this much, with calls that are timed and not counted. */
   plantedPercent?: number;
   /** A module whose default export makes a `Profiler` in the fork. With a `name`, the score is marked as profiled. */

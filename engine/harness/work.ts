@@ -32,6 +32,16 @@ export class Work {
     this.#warmups.set(side, invocations);
   }
 
+  /** The same counts for other sides, each in the place of one of these. */
+  handedTo(others: Side[], sides: Side[]): Work {
+    const work = new Work();
+    for (const [at, side] of this.isKnown ? sides.entries() : []) {
+      work.#invocationsMs.set(others[at], this.invocationMs(side));
+      work.#warmups.set(others[at], this.warmupInvocations(side));
+    }
+    return work;
+  }
+
   #of(side: Side, values: Map<Side, number>): number {
     return (this.isShared ? undefined : values.get(side)) ?? Math.max(...values.values());
   }

@@ -30,7 +30,7 @@ export function builtPath(source: string, extension = ".mjs"): string {
 
 /** The source of a built file; any other path as it is. */
 export function sourcePath(path: string): string {
-  return folder !== undefined && path.startsWith(folder) ? path.slice(folder.length).replace(/\.mjs$/, "") : path;
+  return folder !== undefined && path.startsWith(folder) ? path.slice(folder.length).replace(/\.[cm]js$/, "") : path;
 }
 
 /** Another thread may be building, or already loading, the same file. */

@@ -21,6 +21,7 @@ export function calibrationDocument({
     formatDurationMs(median(group.map(({ elapsed_ms }) => elapsed_ms))),
   ]);
   const identical = trials.filter(({ planted_percent }) => planted_percent === 0).length;
+  const bodies = [...new Set(trials.map(({ body }) => body))];
   const within = `within ${formatDurationMs(budget_ms)}`;
   const detected =
     smallest_detected_percent === null
@@ -49,7 +50,7 @@ export function calibrationDocument({
       {
         type: "note",
         level: "info",
-        text: "These are short bodies on one thread. A pipeline needs a longer budget for the same precision.",
+        text: `This holds for ${bodies.join(", ")}. Other code can be noisier: choose yours with --benchmark.`,
       },
     ],
   };

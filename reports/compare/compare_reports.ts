@@ -158,3 +158,12 @@ export function compareReports(baseline: Report, candidate: Report, options: Com
     removed: [...before].flatMap(([key, result]) => (after.has(key) ? [] : [identityOf(result)])),
   };
 }
+
+/** Whether the two reports are the sides of live comparisons, whose forks were measured in turns. */
+export function werePaired(baseline: Report, candidate: Report): boolean {
+  const pairings = new Map(baseline.results.map((result) => [keyOf(result), result.pairing]));
+  const shared = candidate.results.filter((result) => pairings.has(keyOf(result)));
+  return (
+    shared.length > 0 && shared.every((result) => result.pairing && result.pairing === pairings.get(keyOf(result)))
+  );
+}

@@ -30,14 +30,15 @@ function labeller(rows: Identity[]): (row: Identity & { metric?: string }) => st
     `${labelOf(row)}${mixed.has(row.benchmark) ? ` [${row.mode}]` : ""}${metric === "score" ? "" : `: ${metric}`}`;
 }
 
-function headline({ results, method, confidence_percent, threshold_percent }: Comparison): string {
+function headline({ results, method, confidence_percent, threshold_percent, shard }: Comparison): string {
   const counts = VERDICTS.flatMap((verdict) => {
     const { length } = results.filter((row) => row.verdict === verdict);
     return length > 0 ? [`${formatNumber(length)} ${verdict}`] : [];
   });
   const intervals = method === "capacity" ? "Intervals span the brackets" : `${confidence_percent}% intervals`;
   const rules = `${intervals}${method === "paired" ? " from paired forks" : ""}, threshold ${threshold_percent}%`;
-  return `${counts.join(", ") || "No results"}. ${rules}; a positive change is better.`;
+  const part = shard ? `Shard ${shard.index} of ${shard.count}: ` : "";
+  return `${part}${counts.join(", ") || "No results"}. ${rules}; a positive change is better.`;
 }
 
 function evidenceCharts(rows: ComparisonRow[], label: (row: Identity) => string, sides: ComparisonSides): Block[] {

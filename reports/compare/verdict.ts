@@ -9,6 +9,7 @@ import { type Change, MIN_FORKS } from "./change.ts";
 const WEAK_THRESHOLD_PERCENT = 10;
 const MAX_ADVISED_FORKS = 50;
 const ROUNDING = 1e-9;
+const NOTHING = "nothing is ruled out";
 
 type Size = Pick<ComparisonRow, "ratio" | "change_percent" | "interval_percent">;
 type Judgement = Pick<ComparisonRow, "verdict" | "weak" | "reason">;
@@ -21,6 +22,13 @@ export function sizeOf({ ratio, interval }: Pick<Change, "ratio" | "interval">, 
     change_percent: ratio === null ? null : percent(ratio),
     interval_percent: ends ? [Math.min(...ends), Math.max(...ends)] : null,
   };
+}
+
+function ruledOut({ interval_percent, metric }: ComparisonRow): string {
+  if (interval_percent === null) return NOTHING;
+  const [low] = interval_percent;
+  const worse = metric === "score" ? "slower" : "worse";
+  return low >= 0 ? `not ${worse}` : `not ${worse} by more than ${Math.ceil(-low * 10) / 10}%`;
 }
 
 function whatWouldSettle({ basis, count }: Change, row: ComparisonRow): string {
@@ -56,5 +64,6 @@ export function verdictOf(change: Change, row: ComparisonRow, significant: boole
   if (!weak && row.interval_percent?.every((end) => Math.abs(end) <= threshold)) {
     return { verdict: "equivalent", weak: false, reason: null };
   }
-  return { verdict: "inconclusive", weak: false, reason: unsettled?.message ?? whatWouldSettle(change, row) };
+  const reason = unsettled?.message ?? `${weak ? NOTHING : ruledOut(row)}; ${whatWouldSettle(change, row)}`;
+  return { verdict: "inconclusive", weak: false, reason };
 }

@@ -1,6 +1,7 @@
-import type { Comparison } from "../../engine/formats/comparison.ts";
+import type { Comparison, Explanation } from "../../engine/formats/comparison.ts";
 import type { Diagnostic, ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import { labelOf, type Result } from "../../engine/formats/report.ts";
+import { sum } from "../../engine/stats/estimate.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
 import {
   formatBytes,
@@ -13,6 +14,7 @@ import {
 import { placeText } from "./stacks.ts";
 
 const SHOWN = 15;
+const SHOWN_GAINS = 5;
 const MEASURES = { cpu: "on a processor", wall: "elapsed, over all threads", lock: "blocked", gc: "allocated" };
 
 export function profileBlocks(profile: ProfileSummary, mode: ProfileMode): Block[] {
@@ -86,17 +88,39 @@ export function profileDocument({ mode, settings, results, profiles }: Diagnosti
   return { title: `Profile: ${mode}`, blocks: [{ type: "text", text: settings }, ...blocks] };
 }
 
+function timeCells(baselineNs: number, candidateNs: number): string[] {
+  return [baselineNs, candidateNs, candidateNs - baselineNs].map((ns) => formatDurationMs(ns / 1e6));
+}
+
+function sourceText({ source_changed, file_changed }: Explanation["functions"][number]): string {
+  if (source_changed) return "changed";
+  return file_changed ? "its file changed" : "";
+}
+
+/** The rows that make a list of functions add up to the times in the verdict's table. */
+function totalRows({ baseline_ns, candidate_ns }: Explanation, shown: Explanation["functions"]): string[][] {
+  if (baseline_ns === undefined || candidate_ns === undefined) return [];
+  const restBeforeNs = Math.max(0, baseline_ns - sum(shown.map((gain) => gain.baseline_ns)));
+  const restAfterNs = Math.max(0, candidate_ns - sum(shown.map((gain) => gain.candidate_ns)));
+  return [
+    ["All others", "", ...timeCells(restBeforeNs, restAfterNs), ""],
+    ["As measured", "", ...timeCells(baseline_ns, candidate_ns), ""],
+  ];
+}
+
 export function explanationBlocks({ explanations = [] }: Comparison): Block[] {
   return explanations.flatMap((one) => {
-    const rows = one.functions
-      .slice(0, 5)
-      .map((gain) => [
-        gain.name,
-        placeText(gain),
-        ...[gain.baseline_ns, gain.candidate_ns, gain.gained_ns].map((ns) => formatDurationMs(ns / 1e6)),
-      ]);
+    const shown = one.functions.slice(0, SHOWN_GAINS);
+    const rows = shown.map((gain) => [
+      gain.name,
+      placeText(gain),
+      ...timeCells(gain.baseline_ns, gain.candidate_ns),
+      sourceText(gain),
+    ]);
+    const titles = ["Function", "Where", ">Baseline", ">Candidate", ">Gained", "Source"];
+    const spread = "No function's gain stands clear of the noise, so the slowdown is spread over many.";
     return section(`Why ${labelOf(one)} is slower: each function's own time per operation`, [
-      table(["Function", "Where", ">Baseline", ">Candidate", ">Gained"], rows),
+      rows.length > 0 ? table(titles, [...rows, ...totalRows(one, shown)]) : { type: "text", text: spread },
     ]);
   });
 }

@@ -1,4 +1,3 @@
-import type { Comparison } from "../../engine/formats/comparison.ts";
 import type { ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
 import { sum } from "../../engine/stats/estimate.ts";
@@ -71,25 +70,4 @@ export function summarise(
     ).map(([{ thread, frames }, total]) => ({ thread, stack: frames.toReversed(), total })),
     collections: samples.collections ?? null,
   };
-}
-
-type Gains = NonNullable<Comparison["explanations"]>[number]["functions"];
-
-/** Functions are matched by name and file, since a change moves their lines. A built-in counts for its caller. */
-export function gainsBetween(sides: { stacks: Stack[]; operations: number }[]): Gains {
-  const gains = new Map<string, Gains[number]>();
-  for (const [side, { stacks, operations }] of sides.entries()) {
-    for (const { frames, weight } of stacks.filter((stack) => stack.frames.length > 0)) {
-      const place =
-        frames.findLast(({ file }) => file !== null && !file.startsWith("node:")) ?? frames[frames.length - 1];
-      const key = `${place.file} ${place.name}`;
-      const entry = { baseline_ns: 0, candidate_ns: 0, gained_ns: 0, ...gains.get(key), ...place };
-      entry[side === 0 ? "baseline_ns" : "candidate_ns"] += (weight * 1e6) / operations;
-      gains.set(key, { ...entry, gained_ns: entry.candidate_ns - entry.baseline_ns });
-    }
-  }
-  return [...gains.values()]
-    .filter(({ gained_ns }) => gained_ns > 0)
-    .sort((a, b) => b.gained_ns - a.gained_ns)
-    .slice(0, 10);
 }

@@ -1,6 +1,7 @@
 // Results of the same benchmark, from several runs or repeated in one file, become one result with all their forks.
 import { InputError } from "../../engine/formats/input_error.ts";
-import { labelOf, type Metric, type Report, type Result } from "../../engine/formats/report.ts";
+import { labelOf, type Metric, type Report, type Result, UNSETTLED } from "../../engine/formats/report.ts";
+import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { machineMismatch } from "../compare/host.ts";
 import { keyOf } from "../compare/metrics.ts";
@@ -29,8 +30,11 @@ function mergeResults(results: Result[], paths: string): Result {
     const merged = mergeMetrics(results.flatMap((result) => result.secondary[name] ?? []));
     return merged ? [[name, merged]] : [];
   });
-  const ofOneRun = { histograms: undefined, evidence: null, warnings: [] };
-  return { ...first, ...main, ...ofOneRun, secondary: Object.fromEntries(secondary) };
+  const ofOneRun = { histograms: undefined, evidence: null, pairing: undefined, node_args_by_fork: undefined };
+  const unsettled = results.flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);
+  const doubts = unsettled ? { warnings: [unsettled], interval: null } : { warnings: [] };
+  const unaffected = results.every((result) => result.unaffected) || undefined;
+  return { ...first, ...main, ...ofOneRun, ...doubts, unaffected, secondary: Object.fromEntries(secondary) };
 }
 
 export function mergeReports(reports: Report[], paths: string): Report {
@@ -41,6 +45,9 @@ export function mergeReports(reports: Report[], paths: string): Report {
     const obstacle = machineMismatch(first.environment, environment) ?? commits;
     if (obstacle) throw new InputError(`Cannot merge ${paths}: ${obstacle}.`);
   }
+  const shards = reports.flatMap(({ shard }) => shard ?? []);
+  const joinsShards = new Set(shards.map(({ index }) => index)).size > 1;
+  if (joinsShards) checkWhole(shards, paths);
   const groups = groupBy(
     reports.flatMap(({ results }) => results),
     keyOf,
@@ -48,6 +55,7 @@ export function mergeReports(reports: Report[], paths: string): Report {
   const warnings = new Map(reports.flatMap(({ warnings }) => warnings).map((warning) => [warning.message, warning]));
   return {
     ...first,
+    ...(joinsShards && { shard: undefined }),
     warnings: [...warnings.values()],
     results: [...groups.values()].map((group) => mergeResults(group, paths)),
   };

@@ -2,11 +2,13 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { type Capacity, capacitySchema } from "../../engine/formats/capacity.ts";
+import { type Comparison, comparisonSchema } from "../../engine/formats/comparison.ts";
 import { diagnosticSchema } from "../../engine/formats/diagnostic.ts";
 import { fileError, readText } from "../../engine/formats/files.ts";
 import { InputError } from "../../engine/formats/input_error.ts";
 import { type Report, reportSchema } from "../../engine/formats/report.ts";
 import { checked, parseJson } from "../../engine/formats/stored.ts";
+import { joinShards } from "../compare/join_shards.ts";
 import { GO_RESULT, readGo } from "./go.ts";
 import { readHyperfine } from "./hyperfine.ts";
 import { readJmh } from "./jmh.ts";
@@ -15,10 +17,13 @@ import { readVitest } from "./vitest.ts";
 
 const KNOWN = "Give a report, a run folder, JMH's JSON, go test -bench's text, or hyperfine's or vitest's JSON.";
 
-function fromJson(content: unknown, path: string): Report | Capacity {
+export type Results = Report | Capacity | Comparison;
+
+function fromJson(content: unknown, path: string): Results {
   if (Array.isArray(content)) return readJmh(content, path);
   const { kind, results, files } = Object(content);
   if (kind === "capacity") return checked(capacitySchema, content, path);
+  if (kind === "comparison") return checked(comparisonSchema, content, path);
   if (kind === "diagnostic") return { ...checked(diagnosticSchema, content, path), kind: "report" };
   if (kind !== undefined) return checked(reportSchema, content, path);
   if (results !== undefined) return readHyperfine(content, path);
@@ -26,7 +31,7 @@ function fromJson(content: unknown, path: string): Report | Capacity {
   throw new InputError(`Cannot read ${path}: this JSON holds no benchmark results. ${KNOWN}`);
 }
 
-async function readFile(path: string): Promise<Report | Capacity> {
+async function readFile(path: string): Promise<Results> {
   const text = await readText(path);
   if (/^\s*[[{]/.test(text)) return fromJson(parseJson(text, path), path);
   if (GO_RESULT.test(text)) return readGo(text, path);
@@ -43,7 +48,7 @@ async function filesAt(path: string): Promise<string[]> {
   const found = await stat(path).catch((thrown) => Promise.reject(fileError("read", path, thrown)));
   if (!found.isDirectory()) return [path];
   const names = (await readdir(path)).sort();
-  for (const pattern of [/\.report\.json$/, /^(capacity|profile)\.json$/, /\.jmh\.json$/]) {
+  for (const pattern of [/\.report\.json$/, /^(capacity|comparison|profile)\.json$/, /\.jmh\.json$/]) {
     if (names.some((name) => pattern.test(name)))
       return names.filter((name) => pattern.test(name)).map((name) => join(path, name));
   }
@@ -52,19 +57,28 @@ async function filesAt(path: string): Promise<string[]> {
   );
 }
 
-/** A capacity, or one report of all the results at these paths. */
-export async function readResults(...paths: string[]): Promise<Report | Capacity> {
+/** Whether the path is a comparison, or the run folder of one. */
+export async function holdsComparison(path: string): Promise<boolean> {
+  return (await readFile((await filesAt(path))[0])).kind === "comparison";
+}
+
+/** A capacity, one comparison of all the shards at these paths, or one report of all the results there. */
+export async function readResults(...paths: string[]): Promise<Results> {
   const files = (await Promise.all(paths.map(filesAt))).flat();
   const read = await Promise.all(files.map(readFile));
   if (read.length === 1 && read[0].kind === "capacity") return read[0];
+  if (read.every((content) => content.kind === "comparison")) return joinShards(read, files.join(", "));
   return mergeReports(
     read.map((content, at) => asReport(content, files[at])),
     files.join(", "),
   );
 }
 
-function asReport(content: Report | Capacity, path: string): Report {
+export function asReport(content: Results, path: string): Report {
   if (content.kind === "report") return content;
+  if (content.kind === "comparison") {
+    throw new InputError(`Cannot read ${path}: it is a comparison. Name its run's baseline or candidate folder.`);
+  }
   throw new InputError(`Cannot read ${path}: it is a capacity. Only regression_report takes one, beside another.`);
 }
 

@@ -41,6 +41,7 @@ function metricCells({ forks, summary, score, interval, unit }: Metric): string[
 function scoreRows(result: Result): string[][] {
   const marks = `${isPaced(result) ? " (paced)" : ""}${result.profiled ? " (profiled)" : ""}`;
   if (result.failure) return [[labelOf(result), result.mode, "", "", "failed", "", "", ""]];
+  if (result.unaffected) return [[labelOf(result), result.mode, "", "", "not timed", "", "", ""]];
   return [
     [labelOf(result) + marks, result.mode, formatNumber(result.forks.length || null), ...metricCells(result)],
     ...Object.entries(result.secondary).map(([name, metric]) => [`  · ${name}`, "", "", ...metricCells(metric)]),

@@ -1,50 +1,103 @@
-// Why a candidate is slower: both sides are profiled in turns, so that the host's speed touches them alike.
-import type { Comparison } from "../../engine/formats/comparison.ts";
+// Why a candidate is slower: more pairs like those that were judged, with a profiler in each fork.
+import { relative, resolve } from "node:path";
+import type { Comparison, ComparisonRow, Explanation } from "../../engine/formats/comparison.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
-import { measure, type Schedule } from "../../engine/harness/measure.ts";
+import { measure } from "../../engine/harness/measure.ts";
 import { withSources } from "../../engine/harness/profile_sources.ts";
-import type { Run } from "../../engine/harness/run.ts";
-import { identityOf } from "../../engine/harness/side.ts";
+import type { ForkRun } from "../../engine/harness/run.ts";
+import { identityOf, type Side } from "../../engine/harness/side.ts";
 import { keyOf } from "../../reports/compare/metrics.ts";
-import { stacksOf } from "../../reports/profile/stacks.ts";
-import { gainsBetween } from "../../reports/profile/summary.ts";
+import { gainsBetween, type Profile } from "../../reports/profile/gains.ts";
+import { type Place, stacksOf } from "../../reports/profile/stacks.ts";
+import { sourceChange } from "./changed_source.ts";
+import { isInside } from "./checkout.ts";
+import type { Pairing } from "./paired.ts";
 import { profiled } from "./profile_run.ts";
+import type { Revision } from "./revision.ts";
 import { progress } from "./tool.ts";
 
-const oneRound: Schedule = (runs) => {
-  if (runs.some(({ forks, failure }) => forks.length > 0 || failure)) return undefined;
-  const phase = (timeMs: number) =>
-    runs[0].side.mode === "ss" ? { iterations: 3, timeMs: 0, sliceMs: 0 } : { iterations: 1, timeMs, sliceMs: 20 };
-  return { warmup: phase(400), measured: () => phase(2500) };
-};
+const PAIRS = 6;
+const FORK_MS = 800;
+const SAMPLE_INTERVAL_US = 1000;
+
+type Mode = "cpu" | "wall";
+
+/**
+ * The row that the profile explains, as each side's time for an operation.
+ * On one thread, a new wait is a cause too. With several, waiting is mostly for each other.
+ */
+function measuredOf(rows: ComparisonRow[], side: Side, hasWorkers: boolean): { mode: Mode; ns: number[] } {
+  const score = rows.find(({ metric }) => metric === "score");
+  const cpu = rows.find(({ metric }) => metric === "cpu_time" || metric === "cpu_time_per_row");
+  const scoresOf = (row?: ComparisonRow): number[] => [Number(row?.baseline_score), Number(row?.candidate_score)];
+  if (cpu && (hasWorkers || score?.verdict !== "worse")) return { mode: "cpu", ns: scoresOf(cpu) };
+  return {
+    mode: "wall",
+    ns: scoresOf(score).map((value) => side.unitNs * (side.mode === "thrpt" ? 1 / value : value)),
+  };
+}
+
+/** A file outside the side's own tree is named as the candidate names it, so that it has one name on both sides. */
+function profileOf({ profile }: ForkRun, mode: Mode, own: Revision, candidate: Revision): Profile {
+  const { takes, operations } = withSources(profile as Samples);
+  const renamed = (place: Place): Place => {
+    const path = resolve(own.folder, place.file ?? ".");
+    return isInside(own.root, path) ? place : { ...place, file: relative(candidate.folder, path) };
+  };
+  const stacks = stacksOf(takes, mode, own.folder).map((stack) => ({ ...stack, frames: stack.frames.map(renamed) }));
+  return { stacks, operations };
+}
+
+async function explain(
+  pairing: Pairing,
+  rows: ComparisonRow[],
+  copies: Revision[],
+  signal: AbortSignal,
+): Promise<Explanation | undefined> {
+  const { side } = pairing.runs[1];
+  const hasWorkers = pairing.runs.some(({ forks }) => forks[0].iterations[0].workers > 0);
+  const { mode, ns } = measuredOf(rows, side, hasWorkers);
+  // It can be worse in bytes or in latency alone, which no profile by time explains.
+  if (!(ns[1] > ns[0])) return undefined;
+  progress(`Profiling both sides of ${labelOf(identityOf(side))}`);
+  const sides = pairing.runs.map((run) => profiled(run.side, mode, hasWorkers ? undefined : SAMPLE_INTERVAL_US));
+  const schedule = pairing.schedule.repeatedWith(sides, FORK_MS);
+  const runs = await measure(
+    sides,
+    (runs, playing) => (runs[0].forks.length + playing.length < PAIRS ? schedule.next(runs, playing) : undefined),
+    signal,
+  );
+  const failure = runs.find((run) => run.failure)?.failure;
+  if (failure) progress(`Cannot profile it: ${failure.cause}`);
+  if (failure || signal.aborted) return undefined;
+
+  const [before, after] = copies;
+  const pairs = runs[0].forks.map((_, pair) =>
+    runs.map(({ forks }, at) => profileOf(forks[pair], mode, copies[at], after)),
+  );
+  const functions: Explanation["functions"] = [];
+  for (const gain of gainsBetween(pairs, ns)) {
+    const path = resolve(after.folder, gain.file ?? "(none)");
+    const twin = isInside(after.root, path) ? resolve(before.folder, relative(after.folder, path)) : path;
+    functions.push({ ...gain, ...(await sourceChange(twin, path, gain.line ?? 0)) });
+  }
+  return { ...identityOf(side), mode: side.mode, baseline_ns: ns[0], candidate_ns: ns[1], functions };
+}
 
 export async function explainRegressions(
   { results }: Comparison,
-  pairs: Run[][],
+  pairings: Pairing[],
+  copies: Revision[],
   signal: AbortSignal,
-): Promise<Comparison["explanations"]> {
-  const worse = new Set(results.filter(({ verdict }) => verdict === "worse").map(keyOf));
-  const explanations: Comparison["explanations"] = [];
-  for (const pair of pairs) {
-    const identity = { ...identityOf(pair[1].side), mode: pair[1].side.mode };
-    if (!worse.has(keyOf(identity)) || signal.aborted) continue;
-    progress(`Profiling both sides of ${labelOf(identity)}`);
-    // On one thread, a new wait is a cause too. With several, waiting is mostly for each other.
-    const mode = pair.every(({ forks }) => forks[0].iterations[0].workers === 0) ? "wall" : "cpu";
-    const runs = await measure(
-      pair.map(({ side }) => profiled(side, mode)),
-      oneRound,
-      signal,
-    );
-    const failure = runs.find((run) => run.failure)?.failure;
-    if (failure) progress(`Cannot profile it: ${failure.cause}`);
-    if (failure || signal.aborted) continue;
-    const sides = runs.map(({ side, forks }) => {
-      const { takes, operations } = withSources(forks[0].profile as Samples);
-      return { stacks: stacksOf(takes, mode, side.folder), operations };
-    });
-    explanations.push({ ...identity, functions: gainsBetween(sides) });
+): Promise<Explanation[]> {
+  const explanations: Explanation[] = [];
+  for (const pairing of pairings) {
+    const { side } = pairing.runs[1];
+    const rows = results.filter((row) => keyOf(row) === keyOf({ ...identityOf(side), mode: side.mode }));
+    if (signal.aborted || !rows.some(({ verdict }) => verdict === "worse")) continue;
+    const explanation = await explain(pairing, rows, copies, signal);
+    if (explanation) explanations.push(explanation);
   }
   return explanations;
 }

@@ -24,19 +24,36 @@ function versionsOf(files: string[]): Map<string, string> {
   );
 }
 
-/** A file of the candidate's that the baseline loaded. Its score would then not be its own. */
-export function borrowedFile({ forks }: Run, baseline: Revision, candidate: Revision): string | undefined {
-  const borrowed = (file: string): boolean => isInside(candidate.root, file) && !isInside(baseline.root, file);
-  return forks[0]?.loadedFiles.find(
-    (file) => borrowed(file) && !isDependency(file) && !/^(engine|bin)\//.test(relative(WEIR_ROOT, file)),
-  );
+/** Whether a file that the baseline used is the candidate's. Its score would then not be its own. */
+export function isBorrowed(file: string, baseline: Revision, candidate: Revision): boolean {
+  const isWeirs = /^(engine|bin)\//.test(relative(WEIR_ROOT, file));
+  return isInside(candidate.root, file) && !isInside(baseline.root, file) && !isDependency(file) && !isWeirs;
+}
+
+/** A source file that differs between the sides, if any does. */
+async function changedSource(sides: Revision[]): Promise<string | undefined> {
+  const sources = await glob("**/*.{ts,mts,cts,tsx,js,mjs,cjs,jsx}", {
+    cwd: sides[1].root,
+    gitignore: true,
+    absolute: true,
+    ignore: ["**/node_modules/**"],
+    followSymbolicLinks: false,
+  });
+  return sources.map((file) => relative(sides[1].folder, file)).find((path) => !sameFiles(sides, [path]));
+}
+
+/** For benchmarks that loaded the same files on both sides. */
+export async function staleBuildWarnings(names: string, sides: Revision[]): Promise<Warning[]> {
+  const changed = await changedSource(sides);
+  const message = `The sources differ (${changed}), but both sides loaded the same files for ${names}. If that is a stale build, build both sides with --setup "npm run build".`;
+  return changed === undefined ? [] : [{ code: "stale_build", message }];
 }
 
 export async function loadedCodeWarnings(pairs: Run[][], sides: Revision[]): Promise<Warning[]> {
   const warnings = new Map<string, Warning>();
   const unchanged = new Set<string>();
   for (const runs of pairs.filter((pair) => pair.every(({ forks }) => forks.length > 0))) {
-    const loaded = runs.map(({ forks }) => forks[0].loadedFiles);
+    const loaded = runs.map(({ forks }) => forks.flatMap(({ loadedFiles }) => loadedFiles));
     const [before, after] = loaded.map(versionsOf);
     for (const [name, version] of before) {
       if ((after.get(name) ?? version) === version) continue;
@@ -54,18 +71,6 @@ export async function loadedCodeWarnings(pairs: Run[][], sides: Revision[]): Pro
     );
     if (seenWhole && sameFiles(sides, own)) unchanged.add(runs[0].side.name);
   }
-  const options = {
-    cwd: sides[1].root,
-    gitignore: true,
-    absolute: true,
-    ignore: ["**/node_modules/**"],
-    followSymbolicLinks: false,
-  };
-  const sources = unchanged.size > 0 ? await glob("**/*.{ts,mts,cts,tsx,js,mjs,cjs,jsx}", options) : [];
-  const changed = sources.map((file) => relative(sides[1].folder, file)).find((path) => !sameFiles(sides, [path]));
-  if (changed !== undefined) {
-    const message = `The sources differ (${changed}), but both sides loaded the same files for ${[...unchanged].join(", ")}. If that is a stale build, build both sides with --setup "npm run build".`;
-    warnings.set("", { code: "stale_build", message });
-  }
-  return [...warnings.values()];
+  const stale = unchanged.size > 0 ? await staleBuildWarnings([...unchanged].join(", "), sides) : [];
+  return [...warnings.values(), ...stale];
 }

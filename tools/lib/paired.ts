@@ -32,7 +32,7 @@ export const jobsFlag = option(
   wholeNumber(1),
 );
 
-export function defaultJobs(): number {
+function defaultJobs(): number {
   return Math.max(1, Math.min(MAX_DEFAULT_JOBS, Math.floor(usableCores())));
 }
 
@@ -40,8 +40,9 @@ export interface PairedOptions {
   thresholdPercent: number;
   budgetMs?: number;
   jobs?: number;
-  /** How many comparisons are judged together, this one included. */
-  family?: number;
+  longestForkMs?: number;
+  /** How many rows of other benchmarks are judged together with this one's. */
+  rowsElsewhere?(): number;
   /** Goes on until each main interval is no wider than this, in percent, also when the verdict is clear. */
   widthPercent?: number;
   /** A gate rests on it, so a side that looks worse is measured past the budget until it has a verdict. */
@@ -51,13 +52,14 @@ export interface PairedOptions {
 
 function rowsAgainstFirst(
   [first, ...others]: Result[],
-  { thresholdPercent, family = 1 }: PairedOptions,
+  { thresholdPercent, rowsElsewhere }: PairedOptions,
 ): ComparisonRow[][] {
   const blank = reportFrom([], "");
   const metrics = [...judgedMetrics(first).keys()];
+  const rowsJudged = others.length * metrics.length + (rowsElsewhere?.() ?? 0);
   return others.map((other) => {
     const candidate = { ...other, benchmark: first.benchmark, params: first.params };
-    const options = { thresholdPercent, paired: true, rowsJudged: family * others.length * metrics.length };
+    const options = { thresholdPercent, paired: true, rowsJudged };
     const { results } = compareReports({ ...blank, results: [first] }, { ...blank, results: [candidate] }, options);
     const named = results.map((row) => ({ ...row, benchmark: other.benchmark, params: other.params }));
     return named.sort((a, b) => metrics.indexOf(a.metric) - metrics.indexOf(b.metric));
@@ -77,7 +79,7 @@ function isDecided(rows: ComparisonRow[], widthPercent: number | undefined): boo
   );
 }
 
-export function looksWorse({ verdict, change_percent, threshold_percent }: ComparisonRow): boolean {
+function looksWorse({ verdict, change_percent, threshold_percent }: ComparisonRow): boolean {
   return verdict === "inconclusive" && change_percent !== null && change_percent <= -threshold_percent;
 }
 
@@ -109,6 +111,10 @@ export class Pairing {
     return Math.max(...this.runs.map(({ forks }) => forks.length));
   }
 
+  get lanes(): number {
+    return this.schedule.lanes;
+  }
+
   /** Whether more pairs would tell nothing that is asked. */
   get decided(): boolean {
     if (this.runs.filter(({ failure }) => failure === null).length < 2) return true;
@@ -122,7 +128,7 @@ export class Pairing {
     return this.#options.gate === true && this.pairs < MAX_PAIRS_PAST_BUDGET && this.rows.flat().some(looksWorse);
   }
 
-  #judge(): void {
+  judge(): void {
     this.results = this.runs.map((run) => resultOf(run, this.schedule.threaded));
     this.rows = rowsAgainstFirst(this.results, this.#options);
   }
@@ -132,16 +138,16 @@ export class Pairing {
     const next: Schedule = (runs, playing) => {
       this.elapsedMs = performance.now() - fromMs;
       if (playing.length === 0) this.schedule.review(runs);
-      this.#judge();
+      this.judge();
       const started = this.pairs + playing.length;
-      const pairMs = this.pairs > 1 ? (this.elapsedMs * this.schedule.lanes) / (this.pairs + 1) : 0;
+      const pairMs = this.pairs > 1 ? (this.elapsedMs * this.lanes) / (this.pairs + 1) : 0;
       const endsAtMs = performance.now() + pairMs;
       const hasTime = endsAtMs < Math.min(untilMs, fromMs + this.schedule.budgetMs);
       const wanted = started === 0 || (started < pairs && (hasTime || this.owedPairs));
       return wanted && !this.decided ? this.schedule.next(runs, playing) : undefined;
     };
     await measureOn(this.runs, next, this.#options.signal);
-    this.#judge();
+    this.judge();
     return this;
   }
 }

@@ -10,7 +10,7 @@ import { measure } from "../../engine/harness/measure.ts";
 import { plannedSchedule } from "../../engine/harness/planned_schedule.ts";
 import { resultOf } from "../../engine/harness/result.ts";
 import { pick, sidesOf } from "../../engine/harness/select.ts";
-import { identityOf, planOf, type Side } from "../../engine/harness/side.ts";
+import { identityOf, planOf, type Side, warmsByEvidence } from "../../engine/harness/side.ts";
 import { profileDocument } from "../../reports/profile/profile_document.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
 import { toJmh } from "../../reports/summary/to_jmh.ts";
@@ -28,7 +28,7 @@ export const profileFlags = {
 };
 
 /** V8 books an inlined function's time and allocations to its caller. Only those too small to take time stay inlined. */
-export function profiled(side: Side, mode: ProfileMode): Side {
+export function profiled(side: Side, mode: ProfileMode, intervalUs?: number): Side {
   const module = new URL("../../engine/harness/profiler_stacks.ts", import.meta.url);
   const nodeArgs = [
     ...side.nodeArgs,
@@ -38,7 +38,7 @@ export function profiled(side: Side, mode: ProfileMode): Side {
   return {
     ...side,
     nodeArgs,
-    profiler: { module, options: { by: mode === "gc" ? "allocation" : "time" }, name: mode },
+    profiler: { module, options: { by: mode === "gc" ? "allocation" : "time", intervalUs }, name: mode },
   };
 }
 
@@ -56,7 +56,8 @@ export async function sidesToProfile(args: Parsed<typeof profileFlags>, signal: 
 
 export function settingsOf(side: Side): string {
   const { warmupIterations, warmupTimeMs, iterations, iterationTimeMs } = planOf(side);
-  return `1 fork; ${warmupIterations} × ${warmupTimeMs} ms of warm-up and ${iterations} × ${iterationTimeMs} ms measured; node ${side.nodeArgs.join(" ")}.`;
+  const untilSteady = warmsByEvidence(side) ? ", or more until steady," : "";
+  return `1 fork; ${warmupIterations} × ${warmupTimeMs} ms of warm-up${untilSteady} and ${iterations} × ${iterationTimeMs} ms measured; node ${side.nodeArgs.join(" ")}.`;
 }
 
 export async function profileSides(

@@ -1,27 +1,30 @@
 // The flags and the exit code of every tool that gives verdicts.
-import type { Comparison } from "../../engine/formats/comparison.ts";
-import { oneOf, parsePercent } from "../../engine/formats/quantity.ts";
-import { DEFAULT_THRESHOLD_PERCENT } from "../../reports/compare/compare_reports.ts";
+import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
+import { oneOf } from "../../engine/formats/quantity.ts";
 import { option, regex } from "./arguments.ts";
 import { Exit, progress } from "./tool.ts";
 
 const FAILING = { regression: ["failed", "worse"], inconclusive: ["failed", "worse", "inconclusive"], never: [""] };
+const LEVELS = oneOf("regression", "inconclusive", "never");
 
-export function verdictFlags(method: "stored" | "paired") {
-  const percent = String(DEFAULT_THRESHOLD_PERCENT[method]);
-  const levels = oneOf("regression", "inconclusive", "never");
-  return {
-    threshold: option("The smallest change that matters, in percent", "PERCENT", parsePercent, percent),
-    failOn: option("Exit with 1 on: regression (worse or failed), inconclusive or never", "WHEN", levels, "regression"),
-    allow: option("Accept a slowdown of these benchmarks; it is still shown", "REGEX", regex),
-  };
+export const verdictFlags = {
+  failOn: option("Exit with 1 on: regression (worse or failed), inconclusive or never", "WHEN", LEVELS, "regression"),
+  allow: option("Accept a slowdown of these benchmarks; it is still shown", "REGEX", regex),
+};
+
+function refuse(what: string, rows: ComparisonRow[]): number {
+  const reasons = [...new Set(rows.map(({ reason }) => reason))].slice(0, 3);
+  progress(`${what}: ${reasons.join("; ") || "neither side has a result"}.`);
+  return Exit.WrongCall;
 }
 
-export function verdictExitCode({ results }: Comparison, failOn: keyof typeof FAILING): number {
-  if (results.every(({ verdict }) => verdict === "incomparable")) {
-    const reasons = [...new Set(results.map(({ reason }) => reason))].slice(0, 3);
-    progress(`Nothing could be compared: ${reasons.join("; ") || "neither side has a result"}.`);
-    return Exit.WrongCall;
-  }
-  return results.some(({ verdict, allowed }) => !allowed && FAILING[failOn].includes(verdict)) ? Exit.Failed : Exit.Ok;
+export function verdictExitCode({ results, method, shard }: Comparison, failOn: keyof typeof FAILING): number {
+  // A suite can have fewer benchmarks than shards.
+  if (shard !== undefined && results.length === 0) return Exit.Ok;
+  const compared = results.filter(({ verdict }) => verdict !== "incomparable");
+  if (compared.length === 0) return refuse("Nothing could be compared", results);
+  if (results.some(({ verdict, allowed }) => !allowed && FAILING[failOn].includes(verdict))) return Exit.Failed;
+  // With too few pairs for an interval, any slowdown would have passed.
+  const blind = compared.every(({ verdict, interval_percent }) => verdict === "inconclusive" && !interval_percent);
+  return method === "paired" && blind ? refuse("No benchmark could have had a verdict", compared) : Exit.Ok;
 }
