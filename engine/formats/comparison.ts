@@ -36,6 +36,8 @@ const rowSchema = v.object({
 
 const sideSchema = v.object({ commit: v.nullable(v.string()), environment: environmentSchema });
 
+const place = { name: v.string(), file: v.nullable(v.string()), line: maybeNumber };
+
 const explanationSchema = v.object({
   ...identity,
   /** Each side's time for an operation, as it was judged. Its functions' times add up to it. */
@@ -44,15 +46,15 @@ const explanationSchema = v.object({
   /** Those whose own time for an operation grew most, and by more than noise. */
   functions: v.array(
     v.object({
-      name: v.string(),
-      file: v.nullable(v.string()),
-      line: maybeNumber,
+      ...place,
       baseline_ns: finite,
       candidate_ns: finite,
       gained_ns: finite,
       /** Whether the function's own code differs between the sides, and whether anything in its file does. */
       source_changed: v.optional(v.boolean()),
       file_changed: v.optional(v.boolean()),
+      /** The nearest of its callers whose code differs. */
+      changed_caller: v.optional(v.object(place)),
     }),
   ),
 });

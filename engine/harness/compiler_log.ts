@@ -6,9 +6,10 @@ import { buildFolder } from "../runtime/build_folder.ts";
 
 /**
  * A body that starts threads or makes functions has the same ones compiled for ever. That is part of its cost,
- * so only the first few compilations of each name count as warming up.
+ * so only the first compilations of each name count as warming up. Each full collection can add one, as it throws
+ * away the optimised code that refers to dead objects.
  */
-const COMPILATIONS_OF_ONE_NAME = 4;
+const COMPILATIONS_OF_ONE_NAME = 16;
 
 const COMPILATION = /<JSFunction (.*?)\(sfi = .* - took ([\d.]+), ([\d.]+), ([\d.]+) ms\]/g;
 

@@ -6,8 +6,9 @@ import type { Random } from "../stats/random.ts";
 import { drawLuck, refusesPredictable } from "./luck.ts";
 import { evenOut, gauge, hasBegun, isPipeline, usesThreads, warmUntilSteady, warmupCountOf } from "./pilot.ts";
 import type { Phase, Round, Warmups } from "./round.ts";
-import { type Iteration, newRun, nsPerInvocation, type Run } from "./run.ts";
+import { type Iteration, newRun, nsPerInvocation, ownMs, type Run, slicesOf } from "./run.ts";
 import { planOf, type Side, warmsByEvidence } from "./side.ts";
+import { untilSteady } from "./steadiness.ts";
 import { Work } from "./work.ts";
 
 const BUDGET_MS = { body: 60_000, pipeline: 120_000 };
@@ -15,6 +16,8 @@ const BUDGET_MS = { body: 60_000, pipeline: 120_000 };
 const LONG_FORK_MS = 1200;
 /** Two forks of the same code differ by a percent or two however long they run, so many short ones are best. */
 const SHORT_FORK_MS = { pinned: 250, threaded: 500 };
+/** A fork that is costly to warm up is worth measuring for longer. */
+const MEASURED_SHARE_OF_WARMUP = 1 / 4;
 /** A turn begins with cold caches. In shorter ones, that cost makes a change read smaller than it is. */
 const SLICE_MS = { pinned: 5, threaded: 20 };
 /** The largest shares of the budget that one side of a pair gets. */
@@ -61,6 +64,8 @@ export class PairedSchedule {
   #pipeline = false;
   /** Whether the first pair has warmed up. */
   #piloted = false;
+  /** The longest that a side of the first pair took to become steady. */
+  #warmupMs = 0;
   #short = false;
   #fixedForkMs: number | undefined;
 
@@ -178,6 +183,7 @@ export class PairedSchedule {
         const step = byEvidence ? warmUntilSteady(warmups, !this.threaded) : undefined;
         if (step !== undefined) return step;
         for (const [side, iterations] of warmups) {
+          this.#warmupMs = Math.max(this.#warmupMs, ownMs(slicesOf(untilSteady(iterations) ?? [])));
           this.#work.learnWarmup(side, warmupCountOf(iterations, byEvidence));
           this.#work.learnCost(side, iterations.slice(-1));
         }
@@ -239,7 +245,8 @@ export class PairedSchedule {
 
   /** How long each side of a pair is measured. A pipeline's forks take seconds to start, so it gets long ones. */
   get #forkMs(): number {
-    const shortMs = this.threaded ? SHORT_FORK_MS.threaded : SHORT_FORK_MS.pinned;
+    const leastMs = this.threaded ? SHORT_FORK_MS.threaded : SHORT_FORK_MS.pinned;
+    const shortMs = Math.min(LONG_FORK_MS, Math.max(leastMs, MEASURED_SHARE_OF_WARMUP * this.#warmupMs));
     const timeMs = this.#short && !this.#pipeline ? shortMs : LONG_FORK_MS;
     const { longestForkMs = timeMs } = this.#options;
     return this.#fixedForkMs ?? Math.min(timeMs, longestForkMs, this.budgetMs * BUDGET_SHARE.measured);

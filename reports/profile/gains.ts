@@ -16,6 +16,8 @@ export interface Gain extends Place {
   baseline_ns: number;
   candidate_ns: number;
   gained_ns: number;
+  /** On its heaviest stack in the candidate, innermost first. */
+  callers: Place[];
 }
 
 /** Each function's own time for an operation. */
@@ -65,9 +67,9 @@ function isClear(key: string, pairs: Costs[][]): boolean {
 }
 
 /** Of the functions that share a file and a name, the one with the heaviest stack stands for all. */
-function placesIn(profiles: Profile[]): Map<string, Place> {
+function heaviestStacks(profiles: Profile[]): Map<string, Stack> {
   const lightestFirst = profiles.flatMap(ownStacks).sort((a, b) => a.weight - b.weight);
-  return new Map(lightestFirst.map((stack) => [keyOf(ownerOf(stack)), ownerOf(stack)]));
+  return new Map(lightestFirst.map((stack) => [keyOf(ownerOf(stack)), stack]));
 }
 
 /** Each side's functions are scaled to add up to its time in `measuredNs`, which no profiler has slowed. */
@@ -76,12 +78,14 @@ export function gainsBetween(pairs: Profile[][], measuredNs: number[]): Gain[] {
   const scaled = (key: string, side: number): number =>
     measuredNs[side] * mean(costs.map((sides) => (sides[side].byFunction.get(key) ?? 0) / sides[side].total));
   const smallestNs = SMALLEST_SHARE_OF_SLOWDOWN * (measuredNs[1] - measuredNs[0]);
-  return [...placesIn(pairs.map(([, candidate]) => candidate))]
+  return [...heaviestStacks(pairs.map(([, candidate]) => candidate))]
     .filter(([key]) => isClear(key, costs))
-    .map(([key, place]) => {
+    .map(([key, stack]) => {
+      const place = ownerOf(stack);
+      const callers = stack.frames.slice(0, stack.frames.lastIndexOf(place)).reverse();
       const baseline_ns = scaled(key, 0);
       const candidate_ns = scaled(key, 1);
-      return { ...place, baseline_ns, candidate_ns, gained_ns: candidate_ns - baseline_ns };
+      return { ...place, callers, baseline_ns, candidate_ns, gained_ns: candidate_ns - baseline_ns };
     })
     .filter(({ gained_ns }) => gained_ns > smallestNs)
     .sort((a, b) => b.gained_ns - a.gained_ns)

@@ -92,8 +92,9 @@ function timeCells(baselineNs: number, candidateNs: number): string[] {
   return [baselineNs, candidateNs, candidateNs - baselineNs].map((ns) => formatDurationMs(ns / 1e6));
 }
 
-function sourceText({ source_changed, file_changed }: Explanation["functions"][number]): string {
+function sourceText({ source_changed, file_changed, changed_caller }: Explanation["functions"][number]): string {
   if (source_changed) return "changed";
+  if (changed_caller) return `under the changed ${changed_caller.name} (${placeText(changed_caller)})`;
   return file_changed ? "its file changed" : "";
 }
 

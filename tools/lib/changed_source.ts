@@ -5,6 +5,11 @@ import { type Node, parse } from "acorn";
 import { transform } from "esbuild";
 import { isTypeScript } from "../../engine/runtime/build_folder.ts";
 
+export interface SourceChange {
+  source_changed: boolean;
+  file_changed: boolean;
+}
+
 interface Written {
   /** Where it begins, from 1. */
   line: number;
@@ -35,11 +40,7 @@ async function functionsIn(path: string): Promise<Written[]> {
 }
 
 /** For the function that begins on `line` of the file `after`. */
-export async function sourceChange(
-  before: string,
-  after: string,
-  line: number,
-): Promise<{ source_changed: boolean; file_changed: boolean }> {
+export async function sourceChange(before: string, after: string, line: number): Promise<SourceChange> {
   if (!existsSync(after)) return { source_changed: false, file_changed: false };
   if (!existsSync(before)) return { source_changed: true, file_changed: true };
   if (readFileSync(before).equals(readFileSync(after))) return { source_changed: false, file_changed: false };

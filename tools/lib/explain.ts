@@ -9,8 +9,8 @@ import type { ForkRun } from "../../engine/harness/run.ts";
 import { identityOf, type Side } from "../../engine/harness/side.ts";
 import { keyOf } from "../../reports/compare/metrics.ts";
 import { gainsBetween, type Profile } from "../../reports/profile/gains.ts";
-import { type Place, stacksOf } from "../../reports/profile/stacks.ts";
-import { sourceChange } from "./changed_source.ts";
+import { type Place, placeText, stacksOf } from "../../reports/profile/stacks.ts";
+import { type SourceChange, sourceChange } from "./changed_source.ts";
 import { isInside } from "./checkout.ts";
 import type { Pairing } from "./paired.ts";
 import { profiled } from "./profile_run.ts";
@@ -76,11 +76,21 @@ async function explain(
   const pairs = runs[0].forks.map((_, pair) =>
     runs.map(({ forks }, at) => profileOf(forks[pair], mode, copies[at], after)),
   );
-  const functions: Explanation["functions"] = [];
-  for (const gain of gainsBetween(pairs, ns)) {
-    const path = resolve(after.folder, gain.file ?? "(none)");
+  const changes = new Map<string, SourceChange>();
+  async function changeOf(place: Place): Promise<SourceChange> {
+    const path = resolve(after.folder, place.file ?? "(none)");
     const twin = isInside(after.root, path) ? resolve(before.folder, relative(after.folder, path)) : path;
-    functions.push({ ...gain, ...(await sourceChange(twin, path, gain.line ?? 0)) });
+    const change = changes.get(placeText(place)) ?? (await sourceChange(twin, path, place.line ?? 0));
+    changes.set(placeText(place), change);
+    return change;
+  }
+  async function firstChanged(places: Place[]): Promise<Place | undefined> {
+    for (const place of places) if ((await changeOf(place)).source_changed) return place;
+    return undefined;
+  }
+  const functions: Explanation["functions"] = [];
+  for (const { callers, ...gain } of gainsBetween(pairs, ns)) {
+    functions.push({ ...gain, ...(await changeOf(gain)), changed_caller: await firstChanged(callers) });
   }
   return { ...identityOf(side), mode: side.mode, baseline_ns: ns[0], candidate_ns: ns[1], functions };
 }
