@@ -19,16 +19,16 @@ bench-full: $(DEPS) ## Run every benchmark on its full plan (ARGS as above)
 	$(WEIR) bench $(ARGS)
 
 peers: $(DEPS) ## Race the engine, the driver and the harness against their peers (ARGS=REGEX picks races)
-	$(TSX) scripts/peers.ts '$(ARGS)'
+	$(TSX) benchmarks/peers/peers.ts '$(ARGS)'
 
 trials: $(DEPS) ## Count the verdicts of live comparisons whose truth is known (hours; it can be taken up again)
-	$(TSX) scripts/live_trials.ts $(ARGS)
+	$(TSX) benchmarks/peers/trials/live_trials.ts $(ARGS)
 
 flink-demo: $(DEPS) ## Start a local Flink (FLINK_HOME), find a job's capacity, and stop it
-	$(TSX) scripts/flink_demo.ts $(ARGS)
+	$(TSX) benchmarks/peers/demos/flink_demo.ts $(ARGS)
 
 nats-demo: $(DEPS) ## Start a local NATS with processors in queue groups, and find their capacity
-	$(TSX) scripts/nats_demo.ts $(ARGS)
+	$(TSX) benchmarks/peers/demos/nats_demo.ts $(ARGS)
 
 test: $(DEPS) ## Run the tests that need no server or browser (ARGS=REGEX picks files)
 	@$(TSX) testing/run_tests.ts '$(ARGS)'

@@ -4,7 +4,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { benchmark } from "../engine/mod.ts";
 import { seededRandom } from "../engine/stats/random.ts";
-import { probeDelayUs, startFleet, stopFleet } from "./scheduler_fleet.ts";
+import { probeDelayUs, startFleet, stopFleet } from "./parts/scheduler_fleet.ts";
 
 benchmark("CheckpointSchedulingBenchmark.triggerDelay", {
   params: {

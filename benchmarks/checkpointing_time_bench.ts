@@ -6,12 +6,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { deserialize } from "node:v8";
-import { parseSizeBytes } from "../engine/formats/quantity.ts";
+import { parseSizeBytes } from "../engine/base/quantity.ts";
 import { benchmark } from "../engine/mod.ts";
 import type { Coordinator } from "../engine/stream/checkpoints/coordinator.ts";
 import { verified } from "../engine/stream/checkpoints/store.ts";
-import { checkpointPath } from "../engine/stream/task_spec.ts";
-import { startEngine, stopEngine } from "./environment.ts";
+import { checkpointPath } from "../engine/stream/task/task_spec.ts";
+import { startEngine, stopEngine } from "./parts/environment.ts";
 
 benchmark("CheckpointingTimeBenchmark.checkpointSingleInput", {
   params: { recordSize: ["1b", "1kb"], parallelism: [2], offeredRatePerSecond: [50_000] },

@@ -2,9 +2,9 @@
 // Timed: generating the events and running the query to its end. Checked: the count and checksum of the loop's rows.
 import { fileURLToPath } from "node:url";
 import { benchmark } from "../engine/mod.ts";
-import { readJob, revised } from "../engine/stream/load_job.ts";
-import { PIPELINE, runJob, startEngine, stopEngine } from "./environment.ts";
-import { LOOPS } from "./nexmark_loops.ts";
+import { readJob, revised } from "../engine/stream/client/load_job.ts";
+import { PIPELINE, runJob, startEngine, stopEngine } from "./parts/environment.ts";
+import { LOOPS } from "./parts/nexmark_loops.ts";
 
 const SUMMED: Record<string, string> = { q1: "price", q2: "price", q5: "bids", q8: "person" };
 

@@ -4,11 +4,11 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { payloadPool } from "../engine/load/payloads.ts";
+import { payloadPool } from "../engine/load/feeds/payloads.ts";
 import { benchmark } from "../engine/mod.ts";
-import { ENGINE_NURSERY, PIPELINE, runJob, startEngine, stopEngine } from "./environment.ts";
-import { PAYLOAD_CHARACTERS, TRANSFORM_OPERATIONS } from "./sizes.ts";
-import { handLoop } from "./work.ts";
+import { ENGINE_NURSERY, PIPELINE, runJob, startEngine, stopEngine } from "./parts/environment.ts";
+import { PAYLOAD_CHARACTERS, TRANSFORM_OPERATIONS } from "./parts/sizes.ts";
+import { handLoop } from "./parts/work.ts";
 
 const SCENARIOS: Record<string, { transform?: boolean; observability?: boolean; tracing?: boolean }> = {
   sourceSink: {},

@@ -6,10 +6,10 @@ import type { Schema } from "../engine/job/schema.ts";
 import { benchmark } from "../engine/mod.ts";
 import { park } from "../engine/runtime/park.ts";
 import { startThread } from "../engine/runtime/thread.ts";
-import { ChannelWriter, createChannel, Frame } from "../engine/stream/channel.ts";
-import { type Row, rowMaker } from "../engine/stream/row.ts";
-import { addRows } from "./queue_consumer.ts";
-import { makeRow } from "./work.ts";
+import { ChannelWriter, createChannel, Frame } from "../engine/stream/transport/channel.ts";
+import { type Row, rowMaker } from "../engine/stream/compile/row.ts";
+import { addRows } from "./parts/queue_consumer.ts";
+import { makeRow } from "./parts/work.ts";
 
 const ROWS = 2 ** 17;
 const numbers = ["id", "key", "value"].map((name) => ({ name, type: "number" }) as const);
@@ -21,7 +21,7 @@ function handoff(name: string, batchRows: number, ring: boolean): void {
     operationsPerInvocation: ROWS,
     async setup() {
       const channel = createChannel(SCHEMA, { channel_rows: 4096, max_row_size: 2 ** 18 });
-      const consumer = await startThread(new URL("./queue_consumer.ts", import.meta.url), "consumer", {
+      const consumer = await startThread(new URL("./parts/queue_consumer.ts", import.meta.url), "consumer", {
         consumes: ring && channel,
       });
       await once(consumer, "message");

@@ -6,9 +6,9 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { benchmark } from "../engine/mod.ts";
-import { digestOf } from "../engine/stream/job_sample.ts";
-import { jobFrom } from "../engine/stream/load_job.ts";
-import { runJob, startEngine, stopEngine } from "./environment.ts";
+import { digestOf } from "../engine/stream/client/job_sample.ts";
+import { jobFrom } from "../engine/stream/client/load_job.ts";
+import { runJob, startEngine, stopEngine } from "./parts/environment.ts";
 
 const BACKLOG_ROWS = 100_000;
 

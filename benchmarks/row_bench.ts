@@ -2,10 +2,10 @@
 // Timed: one operation, by the code that the engine generates for it. Checked: the result's fields.
 import type { Schema } from "../engine/job/schema.ts";
 import { benchmark } from "../engine/mod.ts";
-import { compile, type Row, rowLiteral, rowMaker } from "../engine/stream/row.ts";
+import { compile, type Row, rowLiteral, rowMaker } from "../engine/stream/compile/row.ts";
 import { sizeOf } from "../engine/stream/state/size.ts";
-import { PAYLOAD_CHARACTERS } from "./sizes.ts";
-import { makeRow } from "./work.ts";
+import { PAYLOAD_CHARACTERS } from "./parts/sizes.ts";
+import { makeRow } from "./parts/work.ts";
 
 const numbers = ["id", "key", "value"].map((name) => ({ name, type: "number" }) as const);
 const SCHEMA: Schema = { fields: [...numbers, { name: "payload", type: "string" }], timed: false };

@@ -1,9 +1,9 @@
 // How do the cache's size and the keys' skew change the throughput and miss rate of state on disk?
 // Timed: a whole job that writes and looks up a table in RocksDB. Checked: its digest equals that of a run in memory.
 import { benchmark } from "../engine/mod.ts";
-import { digestOf } from "../engine/stream/job_sample.ts";
-import { jobFrom } from "../engine/stream/load_job.ts";
-import { PIPELINE, runJob, startEngine, stopEngine } from "./environment.ts";
+import { digestOf } from "../engine/stream/client/job_sample.ts";
+import { jobFrom } from "../engine/stream/client/load_job.ts";
+import { PIPELINE, runJob, startEngine, stopEngine } from "./parts/environment.ts";
 
 benchmark("StateBenchmark.table", {
   ...PIPELINE,

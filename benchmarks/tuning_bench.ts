@@ -1,9 +1,9 @@
 // Does the classic advice help here? Each benchmark is a pair of jobs: `weir race Tuning --by advice` gives the ratios.
 // Timed: a whole job. Checked: both jobs of a pair give the same digest.
 import { benchmark } from "../engine/mod.ts";
-import { digestOf } from "../engine/stream/job_sample.ts";
-import { jobFrom } from "../engine/stream/load_job.ts";
-import { PIPELINE, runJob, startEngine, stopEngine } from "./environment.ts";
+import { digestOf } from "../engine/stream/client/job_sample.ts";
+import { jobFrom } from "../engine/stream/client/load_job.ts";
+import { PIPELINE, runJob, startEngine, stopEngine } from "./parts/environment.ts";
 
 const ROWS = 1_000_000;
 const source = { type: "generated", rows: ROWS };

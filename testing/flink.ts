@@ -2,7 +2,7 @@
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { $ } from "zx";
-import { InputError } from "../engine/formats/input_error.ts";
+import { InputError } from "../engine/base/errors.ts";
 import { startProcess } from "../engine/runtime/process.ts";
 import { scratch } from "./project.ts";
 import { freePort, waitFor } from "./servers.ts";

@@ -6,7 +6,7 @@ import { glob } from "zx";
 import { ROOT } from "./project.ts";
 
 const BASE = ["engine/stats", "engine/formats", "engine/job"];
-const PLAIN = ["engine/formats/input_error.ts", "engine/formats/quantity.ts"];
+const PLAIN = ["engine/base/errors.ts", "engine/base/quantity.ts"];
 const ALLOWED = {
   "engine/stats": [],
   "engine/formats": [],

@@ -1,21 +1,21 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
-import { writeJson } from "../engine/formats/files.ts";
-import { oneOf } from "../engine/formats/quantity.ts";
-import type { Declared } from "../engine/harness/discover.ts";
-import { emptyReport } from "../engine/harness/environment.ts";
-import { resultOfBroken } from "../engine/harness/result.ts";
-import { paramListsOf, pick, type Selection, sidesOf } from "../engine/harness/select.ts";
-import { WEIR_ROOT } from "../engine/runtime/build_folder.ts";
-import { summaryDocument } from "../reports/summary/summary_document.ts";
-import { toJmh } from "../reports/summary/to_jmh.ts";
-import { option, positionals, regex, text, toggle } from "./lib/arguments.ts";
-import { benchSides, saveReport } from "./lib/bench_run.ts";
-import { benchmarkFiles, catalogueOf, fileFlag, harnessFlags, selectionOf } from "./lib/harness_flags.ts";
-import { createRunFolder, outputFolder } from "./lib/run_folder.ts";
-import { outputFlags, save, show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
+import { writeJson } from "../engine/base/files.ts";
+import { oneOf } from "../engine/base/quantity.ts";
+import type { Declared } from "../engine/harness/define/discover.ts";
+import { emptyReport } from "../engine/harness/result/environment.ts";
+import { resultOfBroken } from "../engine/harness/result/result.ts";
+import { paramListsOf, pick, type Selection, sidesOf } from "../engine/harness/define/select.ts";
+import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
+import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
+import { toJmh } from "../reports/documents/exports/to_jmh.ts";
+import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
+import { benchSides, saveReport } from "./bench/bench_run.ts";
+import { benchmarkFiles, catalogueOf, fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
+import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
+import { outputFlags, save, show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 const SHORT = {
   code: "short_plan",

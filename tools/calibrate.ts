@@ -2,19 +2,19 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
 import type { Calibration } from "../engine/formats/calibration.ts";
-import { InputError } from "../engine/formats/input_error.ts";
-import { parseDurationMs, parsePercent, wholeNumber } from "../engine/formats/quantity.ts";
+import { InputError } from "../engine/base/errors.ts";
+import { parseDurationMs, parsePercent, wholeNumber } from "../engine/base/quantity.ts";
 import { labelOf } from "../engine/formats/report.ts";
-import { emptyReport } from "../engine/harness/environment.ts";
-import { pick, sidesOf } from "../engine/harness/select.ts";
-import { identityOf, type Side } from "../engine/harness/side.ts";
-import { WEIR_ROOT } from "../engine/runtime/build_folder.ts";
-import { calibrationDocument } from "../reports/compare/calibration_document.ts";
-import { option, regex, repeated } from "./lib/arguments.ts";
-import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
-import { jobsFlag, measurePaired, type PairedOptions } from "./lib/paired.ts";
-import { outputFlags, show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
+import { emptyReport } from "../engine/harness/result/environment.ts";
+import { pick, sidesOf } from "../engine/harness/define/select.ts";
+import { identityOf, type Side } from "../engine/harness/define/side.ts";
+import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
+import { calibrationDocument } from "../reports/documents/calibration_document.ts";
+import { option, regex, repeated } from "./cli/arguments.ts";
+import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
+import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
+import { outputFlags, show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 const REAL_BODIES = join(WEIR_ROOT, "benchmarks/real/declared.ts");
 

@@ -1,19 +1,19 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
-import { parseDurationMs, parsePercent } from "../engine/formats/quantity.ts";
+import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
-import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/compare/compare_reports.ts";
-import { comparisonDocument } from "../reports/compare/comparison_document.ts";
-import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./lib/arguments.ts";
-import { compareRevisions } from "./lib/compare_revisions.ts";
-import { explainRegressions } from "./lib/explain.ts";
-import { fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
-import { budgetFlag, jobsFlag } from "./lib/paired.ts";
-import { outputFolder } from "./lib/run_folder.ts";
-import { outputFlags, save, show } from "./lib/show.ts";
-import { defineTool, progress } from "./lib/tool.ts";
-import { verdictExitCode, verdictFlags } from "./lib/verdict_flags.ts";
+import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
+import { comparisonDocument } from "../reports/documents/comparison_document.ts";
+import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./cli/arguments.ts";
+import { compareRevisions } from "./gate/compare_revisions.ts";
+import { explainRegressions } from "./gate/explain.ts";
+import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
+import { budgetFlag, jobsFlag } from "./gate/paired.ts";
+import { outputFolder } from "./cli/run_folder.ts";
+import { outputFlags, save, show } from "./cli/show.ts";
+import { defineTool, progress } from "./cli/tool.ts";
+import { verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
 
 const THRESHOLD = String(DEFAULT_THRESHOLD_PERCENT.paired);
 

@@ -2,22 +2,22 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { InputError } from "../engine/formats/input_error.ts";
-import { parseDurationMs } from "../engine/formats/quantity.ts";
+import { InputError } from "../engine/base/errors.ts";
+import { parseDurationMs } from "../engine/base/quantity.ts";
 import type { Job } from "../engine/job/job.ts";
 import { withMeasuringSinks } from "../engine/job/rewrite.ts";
-import { readJob, revised } from "../engine/stream/load_job.ts";
+import { readJob, revised } from "../engine/stream/client/load_job.ts";
 import { diagnose, diagnosisDocument, mostImportantFirst } from "../reports/diagnose/diagnose.ts";
 import { timelineOf } from "../reports/diagnose/episodes.ts";
 import { adviseOn } from "../reports/diagnose/job_rules.ts";
-import { option, positional, toggle } from "./lib/arguments.ts";
-import { budgetFlag } from "./lib/paired.ts";
-import { createRunFolder, outputFolder } from "./lib/run_folder.ts";
-import { outputFlags, save, show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
-import { verifyAdvice } from "./lib/verify_advice.ts";
-import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./lib/watch/recording.ts";
-import { watchJob } from "./lib/watch/sources.ts";
+import { option, positional, toggle } from "./cli/arguments.ts";
+import { budgetFlag } from "./gate/paired.ts";
+import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
+import { outputFlags, save, show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { verifyAdvice } from "./diagnose/verify_advice.ts";
+import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
+import { watchJob } from "./diagnose/sources.ts";
 
 /** Its real output and its real checkpoints are not touched. */
 async function runBriefly(job: Job, folder: string, durationMs: number, signal: AbortSignal): Promise<Kept> {

@@ -1,20 +1,20 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
-import { InputError } from "../engine/formats/input_error.ts";
-import { oneOf, parseAmount, parseDurationMs } from "../engine/formats/quantity.ts";
+import { InputError } from "../engine/base/errors.ts";
+import { oneOf, parseAmount, parseDurationMs } from "../engine/base/quantity.ts";
 import type { Samples } from "../engine/formats/samples.ts";
 import { hostedTrial } from "../engine/targets/hosted_trial.ts";
 import { targetName } from "../engine/targets/request.ts";
-import { sampleDocument } from "../reports/load/sample_document.ts";
-import { profileBlocks } from "../reports/profile/profile_document.ts";
+import { sampleDocument } from "../reports/documents/sample_document.ts";
+import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { section } from "../reports/render/document.ts";
-import { option, text } from "./lib/arguments.ts";
-import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./lib/load_flags.ts";
-import { saveProfile } from "./lib/profile_files.ts";
-import { createRunFolder } from "./lib/run_folder.ts";
-import { save, show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
+import { option, text } from "./cli/arguments.ts";
+import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
+import { saveProfile } from "./profile/profile_files.ts";
+import { createRunFolder } from "./cli/run_folder.ts";
+import { save, show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 function parseRates(value: string, label: string): [number, number] {
   const [from, to = from] = value.split(/\.\.(.*)/);

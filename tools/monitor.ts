@@ -1,22 +1,22 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { once } from "node:events";
-import { InputError } from "../engine/formats/input_error.ts";
-import { parseDurationMs } from "../engine/formats/quantity.ts";
+import { InputError } from "../engine/base/errors.ts";
+import { parseDurationMs } from "../engine/base/quantity.ts";
 import type { Snapshot } from "../engine/formats/recording.ts";
-import { timeParser } from "../engine/load/time_parser.ts";
-import { readJob } from "../engine/stream/load_job.ts";
+import { timeParser } from "../engine/tables/time_parser.ts";
+import { readJob } from "../engine/stream/client/load_job.ts";
 import { intervalsOf } from "../reports/diagnose/intervals.ts";
-import { liveView } from "../reports/monitor/live_view.ts";
+import { liveView } from "../reports/documents/live_view.ts";
 import { toTerminal } from "../reports/render/terminal.ts";
-import { option, positional, text, toggle } from "./lib/arguments.ts";
-import { positive } from "./lib/load_flags.ts";
-import { parseAddress } from "./lib/serve.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
-import { httpClient } from "./lib/watch/http.ts";
-import { serveDashboards, writeDashboards } from "./lib/watch/pages.ts";
-import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./lib/watch/recording.ts";
-import { watchJob, watchServer } from "./lib/watch/sources.ts";
+import { option, positional, text, toggle } from "./cli/arguments.ts";
+import { positive } from "./cli/load_flags.ts";
+import { parseAddress } from "./cli/serve.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { httpClient } from "../engine/monitor/http.ts";
+import { serveDashboards, writeDashboards } from "./diagnose/pages.ts";
+import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
+import { watchJob, watchServer } from "./diagnose/sources.ts";
 
 const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 

@@ -2,18 +2,18 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
 import { PROFILE_MODES, type ProfileMode } from "../engine/formats/diagnostic.ts";
-import { InputError, messageOf } from "../engine/formats/input_error.ts";
-import { oneOf } from "../engine/formats/quantity.ts";
+import { InputError, messageOf } from "../engine/base/errors.ts";
+import { oneOf } from "../engine/base/quantity.ts";
 import { labelOf, type Result } from "../engine/formats/report.ts";
-import type { Side } from "../engine/harness/side.ts";
-import { profileBlocks } from "../reports/profile/profile_document.ts";
+import type { Side } from "../engine/harness/define/side.ts";
+import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { type Block, table } from "../reports/render/document.ts";
 import { formatQuantity } from "../reports/render/numbers.ts";
-import { positional, toggle } from "./lib/arguments.ts";
-import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./lib/profile_run.ts";
-import { createRunFolder } from "./lib/run_folder.ts";
-import { show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
+import { positional, toggle } from "./cli/arguments.ts";
+import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";
+import { createRunFolder } from "./cli/run_folder.ts";
+import { show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 type Step = ProfileMode | "trace";
 

@@ -1,19 +1,19 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
-import { InputError } from "../engine/formats/input_error.ts";
-import { parsePercent } from "../engine/formats/quantity.ts";
+import { InputError } from "../engine/base/errors.ts";
+import { parsePercent } from "../engine/base/quantity.ts";
 import { labelOf } from "../engine/formats/report.ts";
-import { emptyReport } from "../engine/harness/environment.ts";
-import { pick, sidesOf } from "../engine/harness/select.ts";
-import { identityOf } from "../engine/harness/side.ts";
-import { compareReports } from "../reports/compare/compare_reports.ts";
-import { raceDocument } from "../reports/compare/race_document.ts";
-import { groupBy } from "../reports/summary/result_charts.ts";
-import { option, positionals, regex, text } from "./lib/arguments.ts";
-import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./lib/harness_flags.ts";
-import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./lib/paired.ts";
-import { outputFlags, show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
+import { emptyReport } from "../engine/harness/result/environment.ts";
+import { pick, sidesOf } from "../engine/harness/define/select.ts";
+import { identityOf } from "../engine/harness/define/side.ts";
+import { compareReports } from "../reports/judge/compare_reports.ts";
+import { raceDocument } from "../reports/documents/race_document.ts";
+import { groupBy } from "../reports/documents/summary/result_charts.ts";
+import { option, positionals, regex, text } from "./cli/arguments.ts";
+import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
+import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./gate/paired.ts";
+import { outputFlags, show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 /** Exits with 1 only when a contender failed: being slower is what a race is there to show. */
 export default defineTool(import.meta, {

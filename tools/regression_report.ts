@@ -1,16 +1,16 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import type { Comparison } from "../engine/formats/comparison.ts";
-import { InputError } from "../engine/formats/input_error.ts";
-import { parsePercent } from "../engine/formats/quantity.ts";
-import { compareCapacities } from "../reports/compare/compare_capacities.ts";
-import { type CompareOptions, compareReports, isAllowed, werePaired } from "../reports/compare/compare_reports.ts";
-import { type ComparisonSides, comparisonDocument } from "../reports/compare/comparison_document.ts";
+import { InputError } from "../engine/base/errors.ts";
+import { parsePercent } from "../engine/base/quantity.ts";
+import { compareCapacities } from "../reports/judge/compare_capacities.ts";
+import { type CompareOptions, compareReports, isAllowed, werePaired } from "../reports/judge/compare_reports.ts";
+import { type ComparisonSides, comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { holdsComparison, readResults } from "../reports/read/read_report.ts";
-import { option, positional, positionals } from "./lib/arguments.ts";
-import { outputFlags, show } from "./lib/show.ts";
-import { defineTool } from "./lib/tool.ts";
-import { verdictExitCode, verdictFlags } from "./lib/verdict_flags.ts";
+import { option, positional, positionals } from "./cli/arguments.ts";
+import { outputFlags, show } from "./cli/show.ts";
+import { defineTool } from "./cli/tool.ts";
+import { verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
 
 type Judged = ComparisonSides & { comparison: Comparison };
 

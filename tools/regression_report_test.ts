@@ -3,9 +3,9 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { InputError } from "../engine/formats/input_error.ts";
+import { InputError } from "../engine/base/errors.ts";
 import { compareReports, readReport } from "../reports/mod.ts";
-import { toJmh } from "../reports/summary/to_jmh.ts";
+import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { between, ended } from "../testing/checks.ts";
 import { ROOT, readJson, SAMPLES, scratch, weir, writeFiles } from "../testing/project.ts";
 

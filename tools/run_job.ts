@@ -1,20 +1,20 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join, resolve } from "node:path";
-import { writeJson } from "../engine/formats/files.ts";
-import { parseDurationMs, parsePercent, parseSizeBytes, wholeNumber } from "../engine/formats/quantity.ts";
-import { DEFAULT_SLOTS, Engine } from "../engine/stream/engine.ts";
-import { readJob } from "../engine/stream/load_job.ts";
-import type { RunningJob } from "../engine/stream/running_job.ts";
+import { writeJson } from "../engine/base/files.ts";
+import { parseDurationMs, parsePercent, parseSizeBytes, wholeNumber } from "../engine/base/quantity.ts";
+import { DEFAULT_SLOTS, Engine } from "../engine/stream/client/engine.ts";
+import { readJob } from "../engine/stream/client/load_job.ts";
+import type { RunningJob } from "../engine/stream/client/running_job.ts";
 import { total } from "../reports/diagnose/intervals.ts";
-import { jobDocument } from "../reports/load/job_document.ts";
+import { jobDocument } from "../reports/documents/job_document.ts";
 import { formatNumber } from "../reports/render/numbers.ts";
-import { option, positional, text, toggle } from "./lib/arguments.ts";
-import { serveJob } from "./lib/job_server.ts";
-import { createRunFolder, outputFolder } from "./lib/run_folder.ts";
-import { parseAddress } from "./lib/serve.ts";
-import { outputFlags, show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
+import { option, positional, text, toggle } from "./cli/arguments.ts";
+import { serveJob } from "./load/job_server.ts";
+import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
+import { parseAddress } from "./cli/serve.ts";
+import { outputFlags, show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 /** With checkpoints, one more is taken for a restore. Without them, the rows under way are finished and kept. */
 async function interrupt(running: RunningJob, checkpointFolder: string | undefined): Promise<unknown> {

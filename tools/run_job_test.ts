@@ -3,10 +3,10 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { InputError } from "../engine/formats/input_error.ts";
+import { InputError } from "../engine/base/errors.ts";
 import { parseExpression } from "../engine/job/expression.ts";
-import { readJob } from "../engine/stream/load_job.ts";
-import { evaluator } from "../engine/stream/row.ts";
+import { readJob } from "../engine/stream/client/load_job.ts";
+import { evaluator } from "../engine/stream/compile/row.ts";
 import { ended } from "../testing/checks.ts";
 import { scratch, weir, writeFiles } from "../testing/project.ts";
 

@@ -1,14 +1,14 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { resolve } from "node:path";
-import { InputError } from "../engine/formats/input_error.ts";
-import { comparisonDocument } from "../reports/compare/comparison_document.ts";
+import { InputError } from "../engine/base/errors.ts";
+import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { asReport, readResults } from "../reports/read/read_report.ts";
-import { summaryDocument } from "../reports/summary/summary_document.ts";
-import { addToHistory, HOST_SHIFT } from "../reports/trend/history.ts";
-import { option, positionals, text, toggle } from "./lib/arguments.ts";
-import { outputFlags, show } from "./lib/show.ts";
-import { defineTool, Exit, progress } from "./lib/tool.ts";
+import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
+import { addToHistory, HOST_SHIFT } from "../reports/judge/history.ts";
+import { option, positionals, text, toggle } from "./cli/arguments.ts";
+import { outputFlags, show } from "./cli/show.ts";
+import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 export default defineTool(import.meta, {
   description: "Turn raw results, ours or another tool's, into a report",

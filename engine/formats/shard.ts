@@ -1,6 +1,6 @@
 // One part of a suite that was split among machines.
 import * as v from "valibot";
-import { InputError } from "./input_error.ts";
+import { InputError } from "../base/errors.ts";
 
 const MAX_SHARDS = 1000;
 const place = v.pipe(v.number(), v.integer(), v.minValue(1), v.maxValue(MAX_SHARDS));

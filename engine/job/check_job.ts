@@ -1,5 +1,5 @@
 // Turns a job file's content into a graph whose wiring, fields and threads are all settled before anything runs.
-import { InputError } from "../formats/input_error.ts";
+import { InputError } from "../base/errors.ts";
 import { type Expression, parseExpression } from "./expression.ts";
 import type { Job, JobNode, NodeRules, NodeSpec, Planner, Role, Stream } from "./job.ts";
 import { type JobText, type Path, readSettings, refusal } from "./job_text.ts";

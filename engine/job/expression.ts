@@ -1,6 +1,6 @@
 // A job's expressions: JavaScript's own syntax, less whatever assigns, loops or declares.
 import { type AnyNode, parseExpressionAt } from "acorn";
-import { InputError, messageOf } from "../formats/input_error.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import { type FieldType, fieldOf, type Schema } from "./schema.ts";
 
 export const MAX_EXPRESSION_LENGTH = 4000;

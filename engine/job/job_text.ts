@@ -1,7 +1,7 @@
 // A job file's text, and the place in it of anything that is wrong. JSON is YAML too.
 import * as v from "valibot";
 import { isMap, isNode, isScalar, isSeq, Lexer, LineCounter, parseDocument } from "yaml";
-import { InputError, messageOf } from "../formats/input_error.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import { choices } from "./schema.ts";
 
 export const MAX_JOB_BYTES = 2 ** 20;

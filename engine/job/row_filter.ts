@@ -1,5 +1,5 @@
 // A subscriber's filter. It comes from outside, so it is read as data and never becomes code.
-import { InputError } from "../formats/input_error.ts";
+import { InputError } from "../base/errors.ts";
 import { fieldOf, type Schema } from "./schema.ts";
 
 const MAX_COMPARISONS = 32;

@@ -1,4 +1,4 @@
-import { InputError } from "../formats/input_error.ts";
+import { InputError } from "../base/errors.ts";
 
 export const FIELD_TYPES = ["number", "string", "boolean", "any"] as const;
 export const MAX_FIELDS = 1000;

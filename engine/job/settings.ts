@@ -1,7 +1,7 @@
 // What a job file may say, apart from each type's own options.
 import * as v from "valibot";
-import { messageOf } from "../formats/input_error.ts";
-import { parseAmount, parseDurationMs, parseSizeBytes } from "../formats/quantity.ts";
+import { messageOf } from "../base/errors.ts";
+import { parseAmount, parseDurationMs, parseSizeBytes } from "../base/quantity.ts";
 
 export const MAX_NODES = 200;
 

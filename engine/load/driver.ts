@@ -1,10 +1,10 @@
 // The one load driver. Its schedule is absolute: a row that cannot be sent on time keeps its due time.
 import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
 import { nowUs } from "../runtime/clock.ts";
-import type { Feed } from "./feed.ts";
+import type { Feed } from "./feeds/feed.ts";
 import { countLatency, createCounts } from "./latency_counts.ts";
 import type { Ledger } from "./ledger.ts";
-import type { Row } from "./row_file.ts";
+import type { Row } from "../tables/row_file.ts";
 import type { Target } from "./target.ts";
 
 const MAX_BATCH_ROWS = 256;

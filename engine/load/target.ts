@@ -1,5 +1,5 @@
 // What the driver needs of any pipeline. engine/targets has an adapter for each kind.
-import type { Row } from "./row_file.ts";
+import type { Row } from "../tables/row_file.ts";
 
 /** How a target answers. */
 export interface Listener {

@@ -1,6 +1,6 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { fileURLToPath } from "node:url";
-import { runnable } from "./build.ts";
+import { runnable } from "./build/build.ts";
 
 const TAIL_CHARACTERS = 8192;
 

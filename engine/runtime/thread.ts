@@ -1,5 +1,5 @@
 import { Worker, type WorkerOptions } from "node:worker_threads";
-import { runnable } from "./build.ts";
+import { runnable } from "./build/build.ts";
 
 /** Says what the current thread runs. A profiler reads `globalThis.weirThreadName`. */
 export function nameThread(name: string): void {

@@ -11,7 +11,7 @@ import { map, project } from "./operators/map.ts";
 import { merge } from "./operators/merge.ts";
 import { table } from "./operators/table.ts";
 import { top } from "./operators/top.ts";
-import { inlet, outlet } from "./ports.ts";
+import { inlet, outlet } from "./transport/ports.ts";
 import { fileSink } from "./sinks/file.ts";
 import { measure } from "./sinks/measure.ts";
 import { fileSource } from "./sources/file.ts";

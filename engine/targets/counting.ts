@@ -1,6 +1,6 @@
 // A pipeline that ends elsewhere, such as in a database or a commit. It is judged by how far its count lags.
-import { InputError, messageOf } from "../formats/input_error.ts";
-import type { Row } from "../load/row_file.ts";
+import { InputError, messageOf } from "../base/errors.ts";
+import type { Row } from "../tables/row_file.ts";
 import type { OpenTarget } from "../load/target.ts";
 
 export interface CountingPipeline {

@@ -1,8 +1,8 @@
 // The program of a trial's own process. The tool watches it from outside, so a target that hangs it is still reported.
-import { InputError } from "../formats/input_error.ts";
-import { Trial } from "../load/trial.ts";
-import type { Progress } from "../load/trial_sample.ts";
-import { installLoaders } from "../runtime/loaders.ts";
+import { InputError } from "../base/errors.ts";
+import { Trial } from "../load/trial/trial.ts";
+import type { Progress } from "../load/trial/trial_sample.ts";
+import { installLoaders } from "../runtime/build/loaders.ts";
 import { describeThrown } from "./module.ts";
 import { prepareTrial, type TrialRequest } from "./request.ts";
 
@@ -20,7 +20,7 @@ async function serve(request: TrialRequest & { profile: boolean }): Promise<void
   const interrupt = new AbortController();
   process.once("message", () => interrupt.abort());
   const profiler = request.profile
-    ? (await import("../harness/profiler_stacks.ts")).default({ by: "time" })
+    ? (await import("../harness/profile/profiler_stacks.ts")).default({ by: "time" })
     : undefined;
   const { open, feedFor } = await prepareTrial(request, (pid) => send({ type: "process", pid }));
   const trial = new Trial(request.plan, {

@@ -1,10 +1,10 @@
 // Runs one trial in a fresh process, and keeps what it had seen if that process hangs or dies.
-import { InputError } from "../formats/input_error.ts";
+import { InputError } from "../base/errors.ts";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
-import { IntervalLog } from "../load/interval_log.ts";
+import { IntervalLog } from "../load/trial/interval_log.ts";
 import { createCounts } from "../load/latency_counts.ts";
 import { Ledger } from "../load/ledger.ts";
-import { type Progress, sampleOfTrial } from "../load/trial_sample.ts";
+import { type Progress, sampleOfTrial } from "../load/trial/trial_sample.ts";
 import { adoptGroup, startNode } from "../runtime/process.ts";
 import type { HostMessage } from "./host.ts";
 import type { TrialRequest } from "./request.ts";

@@ -1,21 +1,21 @@
 // A job file on the embedded engine. Its first source and all its sinks are replaced, so its real output is never touched.
 import { setTimeout as sleep } from "node:timers/promises";
-import { InputError, messageOf } from "../formats/input_error.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import { type Job, slotsNeeded } from "../job/job.ts";
 import { fieldNames, type Schema } from "../job/schema.ts";
-import { looped, type RowSupply } from "../load/feed.ts";
-import type { Row as Record } from "../load/row_file.ts";
+import { looped, type RowSupply } from "../load/feeds/feed.ts";
+import type { Row as Record } from "../tables/row_file.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
 import { park } from "../runtime/park.ts";
-import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/channel.ts";
-import { Engine } from "../stream/engine.ts";
-import { keepsEveryRow } from "../stream/job_sample.ts";
+import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/transport/channel.ts";
+import { Engine } from "../stream/client/engine.ts";
+import { keepsEveryRow } from "../stream/client/job_sample.ts";
 import { kindOf } from "../stream/kinds.ts";
-import { revised } from "../stream/load_job.ts";
+import { revised } from "../stream/client/load_job.ts";
 import type { Context, Source } from "../stream/operator.ts";
-import { RECEIPTS } from "../stream/ports.ts";
-import { rowImporter } from "../stream/row.ts";
+import { RECEIPTS } from "../stream/transport/ports.ts";
+import { rowImporter } from "../stream/compile/row.ts";
 
 const PORT_ROWS = 16_384;
 

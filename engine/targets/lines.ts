@@ -1,8 +1,8 @@
 // Rows as lines of JSON, for every target outside the process.
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
-import { messageOf } from "../formats/input_error.ts";
-import { lineSplitter } from "../load/lines.ts";
+import { messageOf } from "../base/errors.ts";
+import { lineSplitter } from "../tables/lines.ts";
 import type { Listener, Target } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
 

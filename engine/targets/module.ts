@@ -1,12 +1,12 @@
 // A pipeline that runs on the driver's own thread: an async generator, a Node stream or a web stream.
 import { once } from "node:events";
 import { type Duplex, PassThrough } from "node:stream";
-import { InputError, messageOf } from "../formats/input_error.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import { Ledger } from "../load/ledger.ts";
-import type { Row } from "../load/row_file.ts";
+import type { Row } from "../tables/row_file.ts";
 import type { Listener, OpenTarget, Target } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
-import { originalStack } from "../runtime/source_map.ts";
+import { originalStack } from "../runtime/build/source_map.ts";
 import { countingTarget } from "./counting.ts";
 import { lineSender, receiveRow, textReceiver } from "./lines.ts";
 

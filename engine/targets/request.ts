@@ -1,15 +1,15 @@
 // From what a user asked for to a trial: which adapter, which rows, which schedule.
 import { existsSync } from "node:fs";
-import { InputError } from "../formats/input_error.ts";
+import { InputError } from "../base/errors.ts";
 import type { Job } from "../job/job.ts";
-import { type Feed, generatedRows, moduleRows, type RowSupply, scheduled } from "../load/feed.ts";
-import { fileRows, type Timing, timedFeeds } from "../load/replay.ts";
-import type { RowFileOptions } from "../load/row_file.ts";
+import { type Feed, generatedRows, moduleRows, type RowSupply, scheduled } from "../load/feeds/feed.ts";
+import { fileRows, type Timing, timedFeeds } from "../load/feeds/replay.ts";
+import type { RowFileOptions } from "../tables/row_file.ts";
 import { fixedRate, ramp } from "../load/schedule.ts";
 import type { OpenTarget } from "../load/target.ts";
-import type { TrialHooks } from "../load/trial.ts";
-import type { TrialPlan } from "../load/trial_sample.ts";
-import { importModule } from "../runtime/build.ts";
+import type { TrialHooks } from "../load/trial/trial.ts";
+import type { TrialPlan } from "../load/trial/trial_sample.ts";
+import { importModule } from "../runtime/build/build.ts";
 import { execTarget } from "./exec.ts";
 import { moduleTarget } from "./module.ts";
 import { tcpTarget } from "./tcp.ts";
@@ -40,7 +40,7 @@ export function targetName({ target, exec }: Pick<TrialRequest, "target" | "exec
 }
 
 async function jobOf(path: string, params: TrialRequest["params"]): Promise<Job> {
-  const { readJob, revised } = await import("../stream/load_job.ts");
+  const { readJob, revised } = await import("../stream/client/load_job.ts");
   return revised(await readJob(path), params);
 }
 
@@ -55,7 +55,7 @@ async function adapterOf(
   if (/^\w+:\/\//.test(target)) {
     const url = URL.canParse(target) ? new URL(target) : undefined;
     if (url?.protocol === "tcp:") return { open: tcpTarget(url, plan.timeoutMs) };
-    if (url?.protocol === "nats:") return { open: (await import("./nats.ts")).natsTarget(url, plan.timeoutMs) };
+    if (url?.protocol === "nats:") return { open: (await import("./brokers/nats.ts")).natsTarget(url, plan.timeoutMs) };
     throw new InputError(
       `Cannot drive ${name}: an address is tcp://HOST:PORT or nats://HOST:PORT/SUBJECT?out=SUBJECT.`,
     );

@@ -1,6 +1,6 @@
-import type { Options, ParamLists, ParamsOf } from "../harness/definition.ts";
-import { benchmark } from "../harness/registry.ts";
-import { importModule } from "../runtime/build.ts";
+import type { Options, ParamLists, ParamsOf } from "../harness/define/definition.ts";
+import { benchmark } from "../harness/define/registry.ts";
+import { importModule } from "../runtime/build/build.ts";
 
 type Setting<Lists extends ParamLists> = number | ((params: ParamsOf<Lists>) => number);
 
@@ -37,9 +37,9 @@ export function targetBenchmark<Lists extends ParamLists = Record<never, never>>
       const perSecond = read(rate);
       const rowCount = read(rows ?? (Math.ceil(perSecond) || 100_000));
       const { prepareTrial } = await load<typeof import("./request.ts")>("./request.ts");
-      const { Trial } = await load<typeof import("../load/trial.ts")>("../load/trial.ts");
+      const { Trial } = await load<typeof import("../load/trial/trial.ts")>("../load/trial.ts");
       const { benchmarkPlan, sampleOfTrial } =
-        await load<typeof import("../load/trial_sample.ts")>("../load/trial_sample.ts");
+        await load<typeof import("../load/trial/trial_sample.ts")>("../load/trial_sample.ts");
       const plan = benchmarkPlan(perSecond > 0 ? (rowCount * 1000) / perSecond : null, expect === "all");
       const rowsFrom = {
         payloadSize: 256,

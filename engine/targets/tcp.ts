@@ -2,7 +2,7 @@
 // the target connects to Weir.
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
-import { InputError, messageOf } from "../formats/input_error.ts";
+import { InputError, messageOf } from "../base/errors.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { lineSender, readLines } from "./lines.ts";
 

@@ -1,7 +1,7 @@
 // Rules that find the one place where rows are held up. Those before it only suffer from it, and are not named.
 import type { Finding } from "../../engine/formats/diagnosis.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
-import { groupBy } from "../summary/result_charts.ts";
+import { groupBy } from "../documents/summary/result_charts.ts";
 import { raiseParallelism } from "./advice.ts";
 import { average, findingOf, last, perSecond, type Rule, type Timeline, type Trouble, troubles } from "./episodes.ts";
 import { type Interval, isSource, lagMs, type OperatorLoad, ratio, rise, sumKnown } from "./intervals.ts";

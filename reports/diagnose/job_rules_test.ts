@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { Engine } from "../../engine/stream/engine.ts";
-import { digestOf } from "../../engine/stream/job_sample.ts";
-import { jobFrom } from "../../engine/stream/load_job.ts";
+import { Engine } from "../../engine/stream/client/engine.ts";
+import { digestOf } from "../../engine/stream/client/job_sample.ts";
+import { jobFrom } from "../../engine/stream/client/load_job.ts";
 import { adviseOn } from "./job_rules.ts";
 
 const engine = new Engine();

@@ -1,9 +1,9 @@
 // The text of `go test -bench`. One process makes all of a run's lines, so `-count` adds iterations and not forks.
-import { InputError } from "../../engine/formats/input_error.ts";
+import { InputError } from "../../engine/base/errors.ts";
 import type { Metric, Report } from "../../engine/formats/report.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
-import { directionOf } from "../compare/units.ts";
-import { groupBy } from "../summary/result_charts.ts";
+import { directionOf } from "../judge/units.ts";
+import { groupBy } from "../documents/summary/result_charts.ts";
 import { type ResultDraft, reportFrom } from "./foreign.ts";
 
 export const GO_RESULT = /^[ \t]*Benchmark(\S+)[ \t]+\d+[ \t]+(\S+[ \t]+\S.*)$/m;

@@ -1,12 +1,12 @@
 // Results of the same benchmark, from several runs or repeated in one file, become one result with all their forks.
-import { InputError } from "../../engine/formats/input_error.ts";
+import { InputError } from "../../engine/base/errors.ts";
 import { labelOf, type Metric, type Report, type Result, UNSETTLED } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
-import { machineMismatch } from "../compare/host.ts";
-import { keyOf } from "../compare/metrics.ts";
-import { inUnit } from "../compare/units.ts";
-import { groupBy } from "../summary/result_charts.ts";
+import { machineMismatch } from "../judge/host.ts";
+import { keyOf } from "../judge/metrics.ts";
+import { inUnit } from "../judge/units.ts";
+import { groupBy } from "../documents/summary/result_charts.ts";
 
 function mergeMetrics(metrics: Metric[]): Metric | null {
   const [{ unit, direction }] = metrics;

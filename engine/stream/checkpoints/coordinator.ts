@@ -1,12 +1,12 @@
 // Starts checkpoints, gathers the tasks' states and makes them durable. It runs on the client's thread, in no slot.
 import * as v from "valibot";
-import { messageOf } from "../../formats/input_error.ts";
+import { messageOf } from "../../base/errors.ts";
 import type { SnapshotInput } from "../../formats/recording.ts";
 import type { Job } from "../../job/job.ts";
 import { checkpointSettings } from "../../job/settings.ts";
 import { nowUs } from "../../runtime/clock.ts";
-import type { PreparedRun } from "../run_options.ts";
-import type { Acknowledgement } from "../task_spec.ts";
+import type { PreparedRun } from "../client/run_options.ts";
+import type { Acknowledgement } from "../task/task_spec.ts";
 import { Scheduler } from "./scheduler.ts";
 import { discard, persist, prune } from "./store.ts";
 

@@ -4,12 +4,12 @@ import { createReadStream, existsSync, statSync } from "node:fs";
 import { mkdir, open, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { type Manifest, manifestSchema } from "../../formats/checkpoint.ts";
-import { fileError, writeJson } from "../../formats/files.ts";
-import { InputError, messageOf } from "../../formats/input_error.ts";
+import { fileError, writeJson } from "../../base/files.ts";
+import { InputError, messageOf } from "../../base/errors.ts";
 import { readStored } from "../../formats/stored.ts";
 import type { Job } from "../../job/job.ts";
-import type { RunOptions } from "../run_options.ts";
-import { checkpointPath } from "../task_spec.ts";
+import type { RunOptions } from "../client/run_options.ts";
+import { checkpointPath } from "../task/task_spec.ts";
 
 export interface Restored {
   /** The highest id that the folder has used. */

@@ -5,7 +5,7 @@ import type { Planner } from "../../job/job.ts";
 import type { Field } from "../../job/schema.ts";
 import { positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
-import { compile, type Row, rowLiteral } from "../row.ts";
+import { compile, type Row, rowLiteral } from "../compile/row.ts";
 import type { Key } from "../state/store.ts";
 import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
 

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
-import type { Row } from "../row.ts";
+import type { Row } from "../compile/row.ts";
 import { closeWindows } from "../state/store.ts";
 import {
   cacheOption,

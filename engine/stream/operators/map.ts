@@ -4,7 +4,7 @@ import type { Planner } from "../../job/job.ts";
 import { type Field, withFields } from "../../job/schema.ts";
 import { expressionText } from "../../job/settings.ts";
 import { type Context, defineOperator, type Operator } from "../operator.ts";
-import { batchFunction, rowLiteral } from "../row.ts";
+import { batchFunction, rowLiteral } from "../compile/row.ts";
 
 type Computed = (Field & { code: string })[];
 

@@ -4,7 +4,7 @@ import type { Planner, Stream } from "../../job/job.ts";
 import type { Field, Schema } from "../../job/schema.ts";
 import { size } from "../../job/settings.ts";
 import type { Context, Operator } from "../operator.ts";
-import { compile, evaluator, type Row, rowLiteral } from "../row.ts";
+import { compile, evaluator, type Row, rowLiteral } from "../compile/row.ts";
 import { MemoryStore } from "../state/memory_store.ts";
 import type { Key, Store } from "../state/store.ts";
 

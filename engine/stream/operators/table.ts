@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { withFields } from "../../job/schema.ts";
 import { expressionText, oneOrMore } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
-import { compile, evaluator, type Row, RowError, rowLiteral } from "../row.ts";
+import { compile, evaluator, type Row, RowError, rowLiteral } from "../compile/row.ts";
 import { cacheOption, keyReaders, openState, requireKey } from "./stateful.ts";
 
 const OPERATIONS = ["insert", "update", "upsert", "lookup", "delete"];

@@ -1,6 +1,6 @@
 import { expressionText, positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
-import { evaluator, type Row } from "../row.ts";
+import { evaluator, type Row } from "../compile/row.ts";
 import { closeWindows } from "../state/store.ts";
 import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
 

@@ -14,11 +14,11 @@ import {
 import { dirname, resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import * as v from "valibot";
-import { fileError } from "../../formats/files.ts";
+import { fileError } from "../../base/files.ts";
 import { fieldNames, type Schema } from "../../job/schema.ts";
-import { ndjsonEncoder } from "../ndjson.ts";
+import { ndjsonEncoder } from "../compile/ndjson.ts";
 import { defineOperator } from "../operator.ts";
-import type { Row } from "../row.ts";
+import type { Row } from "../compile/row.ts";
 import { type Measured, recorderFor } from "./measurement.ts";
 
 /** A spreadsheet would run text that opens like a formula. */

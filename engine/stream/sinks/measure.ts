@@ -3,9 +3,9 @@ import * as v from "valibot";
 import { fieldNames } from "../../job/schema.ts";
 import { duration } from "../../job/settings.ts";
 import { delayer } from "../delay.ts";
-import { hashOf, mix } from "../hash.ts";
+import { hashOf, mix } from "../../base/hash.ts";
 import { defineOperator } from "../operator.ts";
-import { compile, type Row } from "../row.ts";
+import { compile, type Row } from "../compile/row.ts";
 import { type Measured, recorderFor } from "./measurement.ts";
 
 export const measure = defineOperator({

@@ -3,7 +3,7 @@
 import type { Job } from "../../job/job.ts";
 import { type Arrivals, LatencyRecorder } from "../../load/latency_recorder.ts";
 import { nowUs } from "../../runtime/clock.ts";
-import type { Row } from "../row.ts";
+import type { Row } from "../compile/row.ts";
 
 export interface Measured {
   arrivals: Arrivals;

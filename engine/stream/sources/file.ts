@@ -1,12 +1,12 @@
 // Rows from a CSV or NDJSON file. Their fields are those that the job lists, or else those of the file's first rows.
 import { resolve } from "node:path";
 import * as v from "valibot";
-import { messageOf } from "../../formats/input_error.ts";
+import { messageOf } from "../../base/errors.ts";
 import { choices, FIELD_TYPES, type Field, isReserved } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
-import { type Row as FileRow, type RowFileOptions, readRows } from "../../load/row_file.ts";
+import { type Row as FileRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
 import { defineSource } from "../operator.ts";
-import { RowError, rowImporter } from "../row.ts";
+import { RowError, rowImporter } from "../compile/row.ts";
 
 const options = {
   path: v.string(),

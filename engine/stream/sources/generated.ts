@@ -2,11 +2,11 @@
 import * as v from "valibot";
 import { fieldOf, type Schema } from "../../job/schema.ts";
 import { duration, oneOrMore, whole } from "../../job/settings.ts";
-import { payloadPool } from "../../load/payloads.ts";
+import { payloadPool } from "../../load/feeds/payloads.ts";
 import { delayer } from "../delay.ts";
-import { mix } from "../hash.ts";
+import { mix } from "../../base/hash.ts";
 import { defineSource } from "../operator.ts";
-import { compile, type Row, rowLiteral } from "../row.ts";
+import { compile, type Row, rowLiteral } from "../compile/row.ts";
 
 const SCHEMA: Schema = {
   timed: false,

@@ -3,10 +3,10 @@
 import * as v from "valibot";
 import type { Field } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
-import { payloadPool } from "../../load/payloads.ts";
-import { mix } from "../hash.ts";
+import { payloadPool } from "../../load/feeds/payloads.ts";
+import { mix } from "../../base/hash.ts";
 import { defineSource } from "../operator.ts";
-import type { Row } from "../row.ts";
+import type { Row } from "../compile/row.ts";
 
 /** Of every 50 events, the first is a person, the next three are auctions, and the other 46 are bids. */
 const [EPOCH, AUCTIONS] = [50, 3];

@@ -1,0 +1,105 @@
+// How fast is the load driver, beside a bare loop or a client that only sends and counts?
+// Timed: making rows and sending them as fast as they are taken, until all have come back. Checked: their number.
+import { once } from "node:events";
+import { connect } from "node:net";
+import { connect as connectNats } from "@nats-io/transport-node";
+import { generatedRows } from "../../engine/load/feeds/feed.ts";
+import { Trial } from "../../engine/load/trial/trial.ts";
+import { benchmarkPlan } from "../../engine/load/trial/trial_sample.ts";
+import { benchmark } from "../../engine/mod.ts";
+import { startProcess } from "../../engine/runtime/process.ts";
+import { prepareTrial } from "../../engine/targets/request.ts";
+import { startNats, waitFor } from "../../testing/servers.ts";
+
+const ROWS = 100_000;
+const ECHO =
+  'net.createServer((socket) => socket.on("error", () => {}).pipe(socket)).listen(0, "127.0.0.1", function () { console.log(this.address().port); })';
+const rows = generatedRows(256)();
+
+async function* passOn(input: AsyncIterable<unknown>): AsyncGenerator<unknown> {
+  for await (const row of input) yield row;
+}
+
+interface Subject {
+  target: unknown;
+  bare(): Promise<number>;
+  stop?(): unknown;
+}
+
+const SUBJECTS: Record<string, () => Promise<Subject>> = {
+  module: async () => ({
+    target: passOn,
+    async bare() {
+      async function* source(): AsyncGenerator<unknown> {
+        for (let at = 0; at < ROWS; at++) yield rows.take();
+      }
+      let count = 0;
+      for await (const _ of passOn(source())) count++;
+      return count;
+    },
+  }),
+  async tcp() {
+    const server = startProcess(process.execPath, ["--eval", ECHO]);
+    const port = Number(await waitFor("the echo server", server.outputTail, server));
+    async function bare(): Promise<number> {
+      const socket = connect(port, "127.0.0.1");
+      let count = 0;
+      socket.on("data", (bytes) => {
+        for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) count++;
+      });
+      for (let sent = 0; sent < ROWS; sent += 250) {
+        if (!socket.write(Array.from({ length: 250 }, () => `${JSON.stringify(rows.take())}\n`).join("")))
+          await once(socket, "drain");
+      }
+      await once(socket.end(), "close");
+      return count;
+    }
+    return { target: `tcp://127.0.0.1:${port}`, bare, stop: () => server.stop(0) };
+  },
+  async nats() {
+    const { address, stop } = await startNats();
+    const connection = await connectNats({ servers: address });
+    async function bare(): Promise<number> {
+      let count = 0;
+      const subscription = connection.subscribe("bare", { callback: () => void count++ });
+      for (let sent = 1; sent <= ROWS; sent++) {
+        connection.publish("bare", JSON.stringify(rows.take()));
+        if (sent % 4000 === 0) await connection.flush();
+      }
+      await subscription.drain();
+      return count;
+    }
+    return { target: `nats://${address}/rows?out=rows`, bare, stop: () => connection.close().then(stop) };
+  },
+};
+
+const plan = benchmarkPlan();
+
+for (const [name, start] of Object.entries(SUBJECTS)) {
+  benchmark(`Driver.${name}`, {
+    unit: "rows/s",
+    params: { contender: ["bare", "weir"] },
+    operationsPerInvocation: ROWS,
+    async setup({ contender }) {
+      const subject = await start();
+      const request = {
+        target: subject.target,
+        params: {},
+        plan,
+        rates: [0, 0] as [number, number],
+        rowCount: ROWS,
+        warmupMs: 0,
+        payloadSize: 256,
+      };
+      return { ...subject, driven: contender === "weir" && (await prepareTrial(request)) };
+    },
+    async run({ bare, driven }, probe) {
+      if (!driven) return bare();
+      const { counts, lastArrivalUs } = await new Trial(plan, driven).run(driven.open);
+      probe.duration(lastArrivalUs * 1000);
+      return counts.unique;
+    },
+    check: (count) => count === ROWS,
+    teardown: ({ stop }) => stop?.(),
+  });
+}

@@ -1,0 +1,94 @@
+// How often does a live comparison give the right verdict on real code? Beside it, tinybench and mitata.
+// Each trial is appended to a file as it ends, so the run can be stopped and taken up again.
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { median } from "simple-statistics";
+import { wholeNumber } from "../../../engine/base/quantity.ts";
+import { type Block, section, table } from "../../../reports/render/document.ts";
+import { groupBy } from "../../../reports/documents/summary/result_charts.ts";
+import { option, regex, text } from "../../../tools/cli/arguments.ts";
+import { outputFlags, show } from "../../../tools/cli/show.ts";
+import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
+import { CASES, counterpartOf, nameOf, runTrial, type Trial } from "./trial_cases.ts";
+
+const VERDICTS = ["worse", "better", "equivalent", "inconclusive"];
+
+function missesTruth({ interval_percent, truth_percent }: Trial): boolean {
+  const [low, high] = interval_percent ?? [truth_percent, truth_percent];
+  return truth_percent < low || truth_percent > high;
+}
+
+function verdictTable(trials: Trial[], keyOf: (trial: Trial) => string): Block {
+  const rows = [...groupBy(trials, keyOf)].map(([name, group]) => [
+    name,
+    String(group.length),
+    ...VERDICTS.map((word) => String(group.filter(({ verdict }) => verdict === word).length)),
+    String(group.filter(missesTruth).length),
+    (median(group.map(({ elapsed_ms }) => elapsed_ms)) / 1000).toFixed(1),
+  ]);
+  const titles = ["Case", ">Trials", ">Worse", ">Better", ">Equivalent", ">Inconclusive", ">Missed", ">Median s"];
+  return table(titles, rows.sort());
+}
+
+/** Each side's time over the plain loop's, with the planted slowdown taken out of the candidate's. */
+function plainLoopTable(trials: Trial[]): Block {
+  const loops = trials.filter(({ tool }) => tool === "plain loop");
+  const rows = [...groupBy(loops, ({ body }) => body)].map(([body, group]) => {
+    const ratios = group.map((loop) => {
+      const weir = counterpartOf(loop, loop.number, trials);
+      const sidesNs = [Number(weir?.baseline_ns), Number(weir?.candidate_ns) / (1 - loop.truth_percent / 100)];
+      return sidesNs.map((ns) => ns / Number(loop.baseline_ns));
+    });
+    const medians = [0, 1].map((side) => median(ratios.map((both) => both[side])));
+    const figures = [...medians, Math.min(...ratios.flat()), Math.max(...ratios.flat())];
+    return [body, String(group.length), ...figures.map((ratio) => ratio.toFixed(2))];
+  });
+  return table(["Body", ">Trials", ">Baseline", ">Candidate", ">Least", ">Most"], rows);
+}
+
+function readLog(path: string): Trial[] {
+  const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
+  return lines.filter(Boolean).map((line) => JSON.parse(line));
+}
+
+export default defineTool(import.meta, {
+  description: "Count the verdicts of live comparisons whose truth is known",
+  examples: ["make trials ARGS=\"--cases 'weir, 5%' --count 4\""],
+  args: {
+    cases: option("Only the cases whose names match, such as 'weir, 5% slower, yaml'", "REGEX", regex, "."),
+    count: option("Trials of each case", "N", wholeNumber(0), "10"),
+    log: option("The file that keeps the trials", "FILE", text, "results/trials.ndjson"),
+    markdown: outputFlags.markdown,
+  },
+  async run(args, signal) {
+    mkdirSync(dirname(args.log), { recursive: true });
+    const trials = readLog(args.log);
+    const cases = CASES.filter((one) => args.cases.test(nameOf(one)));
+    // Round by round, so that a change in the machine touches all cases alike.
+    for (let number = 1; number <= args.count; number++) {
+      for (const one of cases) {
+        if (signal.aborted || trials.some((trial) => nameOf(trial) === nameOf(one) && trial.number === number))
+          continue;
+        const weir = counterpartOf(one, number, trials);
+        if (one.tool !== "weir" && weir === undefined) {
+          progress(`${nameOf(one)} is left out until Weir's own trial ${number} has run.`);
+          continue;
+        }
+        const trial = await runTrial(one, number, weir?.elapsed_ms ?? 0, signal);
+        if (signal.aborted) break;
+        trials.push(trial);
+        appendFileSync(args.log, `${JSON.stringify(trial)}\n`);
+        progress(`${number}: ${nameOf(one)}: ${trial.verdict ?? "timed"} in ${(trial.elapsed_ms / 1000).toFixed(1)} s`);
+      }
+    }
+    const judged = trials.filter((trial) => trial.verdict !== undefined && args.cases.test(nameOf(trial)));
+    const blocks: Block[] = [
+      { type: "text", text: "Missed counts the intervals that do not hold the truth." },
+      ...section("All bodies", [verdictTable(judged, ({ tool, plant }) => `${tool}, ${plant}`)]),
+      ...section("Each body", [verdictTable(judged, nameOf)]),
+      ...section("Weir's time over a plain loop's: medians, and the range", [plainLoopTable(trials)]),
+    ];
+    await show({ title: "Live trials", blocks }, args);
+    return Exit.Ok;
+  },
+});

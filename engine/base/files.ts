@@ -1,0 +1,50 @@
+import { readFile, stat } from "node:fs/promises";
+import { writeFile } from "atomically";
+import { InputError, messageOf } from "./errors.ts";
+
+export const MAX_FILE_BYTES = 256 * 2 ** 20;
+
+const REMEDIES: Record<string, string> = {
+  ENOENT: "there is no such file. Check the path.",
+  EISDIR: "it is a folder. Name a file.",
+  ENOTDIR: "part of its path is a file, not a folder. Check the path.",
+  EEXIST: "part of its path is a file, not a folder. Check the path.",
+  EACCES: "permission is denied. Check its owner and mode.",
+  EROFS: "the file system is read-only. Choose another place.",
+  ENOSPC: "the disk is full. Free some space, or choose another place.",
+  ERR_ENCODING_INVALID_ENCODED_DATA: "it is not UTF-8 text. Save it as UTF-8.",
+};
+
+/** Turns a failed file operation into a message with its cause and remedy. */
+export function fileError(action: "read" | "write", path: string, thrown: unknown): InputError {
+  if (thrown instanceof InputError) return thrown;
+  const cause = REMEDIES[(thrown as NodeJS.ErrnoException).code ?? ""] ?? messageOf(thrown);
+  return new InputError(`Cannot ${action} ${path}: ${cause}`);
+}
+
+/** Reads a whole UTF-8 file, without its byte-order mark. */
+export async function readText(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<string> {
+  try {
+    const { size } = await stat(path);
+    if (size > maxBytes) {
+      const megabytes = (bytes: number): number => Math.ceil(bytes / 2 ** 20);
+      throw new Error(`it has ${megabytes(size)} MiB, and the limit is ${megabytes(maxBytes)} MiB. Split it.`);
+    }
+    return new TextDecoder("utf-8", { fatal: true }).decode(await readFile(path));
+  } catch (thrown) {
+    throw fileError("read", path, thrown);
+  }
+}
+
+/** Writes a file whole and flushed, or not at all. Missing folders are made. */
+export async function writeAtomic(path: string, content: string | Uint8Array): Promise<void> {
+  try {
+    await writeFile(path, content, { timeout: 500 });
+  } catch (thrown) {
+    throw fileError("write", path, thrown);
+  }
+}
+
+export function writeJson(path: string, value: unknown): Promise<void> {
+  return writeAtomic(path, `${JSON.stringify(value, null, 2)}\n`);
+}

@@ -1,0 +1,157 @@
+// The program of a measured process. It is passive, and blocks between requests: while the other side of a pair
+// takes its turn, no timer or callback of this one runs.
+import { readSync, writeSync } from "node:fs";
+import * as api from "../../mod.ts";
+import { installLoaders, loadedFiles } from "../../runtime/build/loaders.ts";
+import type { Definition } from "../define/definition.ts";
+import { Loop } from "./loop.ts";
+import { type Calls, type Hook, PROTOCOL_FD, type Profiler, type Reply } from "./protocol.ts";
+import { FORK_API, registered } from "../define/registry.ts";
+import { readTimes, timesBetween } from "./thread_times.ts";
+
+const exit = process.exit.bind(process);
+const { parse, stringify } = JSON;
+
+let hook: Hook | undefined = "load";
+let definition: Definition;
+let state: unknown;
+let loop: Loop;
+let profiler: Profiler | undefined;
+let operationsPerInvocation = 1;
+let iteration = { measured: false, invocations: 0, timedNs: 0, gcMs: 0 };
+let previous = readTimes();
+let collections: import("node:perf_hooks").PerformanceObserver | undefined;
+const workers = { alive: 0, most: 0 };
+const idle: object[] = [];
+
+function countCollections(entries: { duration: number }[]): void {
+  for (const { duration } of entries) iteration.gcMs += duration;
+}
+
+const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => Promise<ReturnType<Calls[Name]>> } = {
+  async load(url) {
+    await import(url);
+    return registered.map(({ name, stack, definition }) => ({
+      name,
+      stack,
+      options: parse(stringify(definition ?? null, (_, value) => (typeof value === "function" ? "function" : value))),
+    }));
+  },
+
+  async setup({ name, params, mode, plantedPercent, timeCollections, idleObjects, profiler: wanted }) {
+    const found = registered.find((entry) => entry.name === name);
+    if (found === undefined) throw new Error(`the file did not register "${name}" this time`);
+    for (let index = 0; index < idleObjects; index++) idle.push({ index });
+    hook = "setup";
+    definition = found.definition;
+    if (wanted !== undefined) profiler = await (await import(wanted.url)).default(wanted.options);
+    state = definition.setup === undefined ? params : await definition.setup(params);
+    const declared = definition.operationsPerInvocation ?? 1;
+    operationsPerInvocation = typeof declared === "function" ? declared(params, state as never) : declared;
+    if (!(operationsPerInvocation > 0 && Number.isFinite(operationsPerInvocation))) {
+      throw new Error(`operationsPerInvocation must be above 0, and is ${operationsPerInvocation}`);
+    }
+    if (timeCollections) {
+      const { PerformanceObserver } = await import("node:perf_hooks");
+      collections = new PerformanceObserver((list) => countCollections(list.getEntries()));
+      collections.observe({ entryTypes: ["gc"] });
+    }
+    loop = new Loop(definition, state, mode, plantedPercent);
+    hook = undefined;
+    return operationsPerInvocation;
+  },
+
+  async begin(measured) {
+    if (measured) await profiler?.begin();
+    iteration = { measured, invocations: 0, timedNs: 0, gcMs: 0 };
+    previous = readTimes();
+    return null;
+  },
+
+  async slice({ durationMs, invocations = Number.POSITIVE_INFINITY }) {
+    const start = readTimes();
+    const slice = await loop.weirSlice(durationMs, invocations);
+    const end = readTimes();
+    const times = timesBetween(previous, start, end);
+    previous = end;
+    iteration.invocations += slice.invocations;
+    iteration.timedNs += slice.timedNs;
+    return { ...slice, ...times };
+  },
+
+  async end() {
+    const { measured, invocations, timedNs } = iteration;
+    const profiled = measured ? await profiler?.end(invocations * operationsPerInvocation, timedNs) : undefined;
+    countCollections(collections?.takeRecords() ?? []);
+    const { gcMs } = iteration;
+    await loop.check();
+    const taken = loop.probe.take();
+    const metrics = { ...taken.metrics, ...profiled };
+    return { ...taken, metrics, gcMs, workers: workers.most, loop: loop.kind, awaited: loop.awaited };
+  },
+
+  async teardown(listFiles) {
+    const profile = await profiler?.finish();
+    hook = "teardown";
+    await definition.teardown?.(state as never);
+    return { profile, loadedFiles: listFiles ? await loadedFiles() : [] };
+  },
+};
+
+function send(reply: Reply): void {
+  const bytes = Buffer.from(`${stringify(reply)}\n`);
+  for (let sent = 0; sent < bytes.length; ) sent += writeSync(PROTOCOL_FD, bytes, sent);
+}
+
+const inbox = Buffer.alloc(65536);
+
+/** Undefined once the tool has gone. */
+function receive(): [keyof Calls, never] | undefined {
+  const chunks: Buffer[] = [];
+  while (chunks.at(-1)?.at(-1) !== 10) {
+    try {
+      const length = readSync(PROTOCOL_FD, inbox);
+      if (length === 0) return undefined;
+      chunks.push(Buffer.from(inbox.subarray(0, length)));
+    } catch (thrown) {
+      if ((thrown as NodeJS.ErrnoException).code !== "EINTR") return undefined;
+    }
+  }
+  return parse(Buffer.concat(chunks).toString());
+}
+
+let ending = false;
+
+function fail(thrown: unknown): void {
+  if (ending) return;
+  ending = true;
+  const {
+    name = "Error",
+    message = typeof thrown === "object" ? stringify(thrown) : thrown,
+    stack = "",
+  } = Object(thrown);
+  send({ fault: { message: name === "Error" ? `${message}` : `${name}: ${message}`, stack, hook: hook ?? loop.hook } });
+  exit(1);
+}
+
+async function serve(): Promise<void> {
+  for (let request = receive(); request !== undefined; request = receive()) {
+    send({ value: await calls[request[0]](request[1]) });
+  }
+  ending = true;
+  exit(0);
+}
+
+Object.assign(globalThis, { [FORK_API]: api });
+// These flags serve the harness, and must not reach the benchmark's own child processes.
+const HARNESS_FLAG = /^--(turbo-filter|trace-sigint|trace-(de)?opt|redirect-code-traces)/;
+process.execArgv = process.execArgv.filter((flag) => !HARNESS_FLAG.test(flag));
+installLoaders();
+process.on("worker", (worker) => {
+  workers.most = Math.max(workers.most, ++workers.alive);
+  worker.once("exit", () => workers.alive--);
+});
+process.on("uncaughtException", fail);
+process.on("beforeExit", () => fail("its promise never settled, and nothing was left to wait for"));
+process.on("exit", (code) => fail(new Error(`it called process.exit(${code})`)));
+serve().catch(fail);

@@ -1,0 +1,94 @@
+// What a fork is asked and what it answers: one line of JSON each way, on a descriptor that no benchmark prints to.
+import type { Mode, Options, ParamValue } from "../define/definition.ts";
+
+export const PROTOCOL_FD = 3;
+
+export interface Listing {
+  name: string;
+  stack: string;
+  /** The definition as JSON, with "function" in place of each function. */
+  options: Options;
+}
+
+export interface Reading {
+  value: number;
+  unit: string;
+  direction: "higher" | "lower";
+}
+
+/** Lives in a fork, and sees only the measured iterations. Its module's default export makes it, before set-up. */
+export interface Profiler {
+  begin(): Promise<void>;
+  /** Returns the iteration's secondary metrics. */
+  end(operations: number, timedNs: number): Promise<Record<string, Reading>>;
+  /** Before teardown. What it returns reaches the tool as JSON. */
+  finish(): Promise<unknown>;
+}
+
+/** A slice ends at whichever of these comes first, and has at least one invocation. */
+export interface SliceRequest {
+  durationMs: number;
+  invocations?: number;
+}
+
+export interface Slice {
+  invocations: number;
+  /** What the clock counted, or the body reported. */
+  timedNs: number;
+  /** The part of the slice that was timed, from 0 to 1: the rest went to hooks. */
+  timedShare: number;
+  /** Whether the body reported its own durations. */
+  reported: boolean;
+  /** The rest cover the whole slice. */
+  wallNs: number;
+  /** All threads, since the end of the slice before: work that goes on between slices is this fork's. */
+  cpuNs: number;
+  /** Null where the system does not say. */
+  main: { cpuNs: number; runQueueNs: number; blockedNs: number } | null;
+}
+
+export interface IterationEnd {
+  metrics: Record<string, Reading>;
+  counts: Record<string, number>;
+  files: { folder: string; content: object }[];
+  /** In sample mode: [nanoseconds of an invocation, count], ascending. */
+  histogram: [number, number][];
+  gcMs: number;
+  /** The most worker threads that were alive at once. */
+  workers: number;
+  loop: "sync" | "async" | "clocked";
+  /** Whether the body has returned a promise. */
+  awaited: boolean;
+}
+
+export interface Setup {
+  name: string;
+  params: Record<string, ParamValue>;
+  mode: Mode;
+  plantedPercent: number;
+  /** It costs a little. */
+  timeCollections: boolean;
+  /** Objects to keep and never use, which move the benchmark's own in the heap. */
+  idleObjects: number;
+  profiler?: { url: string; options: unknown };
+}
+
+export interface Calls {
+  load(url: string): Listing[];
+  /** Returns the operations in one invocation. */
+  setup(setup: Setup): number;
+  begin(measured: boolean): null;
+  slice(request: SliceRequest): Slice;
+  end(nothing: null): IterationEnd;
+  teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[] };
+}
+
+export type Hook = "load" | "setup" | "beforeEach" | "run" | "check" | "teardown";
+
+export interface Fault {
+  message: string;
+  stack: string;
+  hook: Hook;
+}
+
+export type Reply = { value: unknown } | { fault: Fault };

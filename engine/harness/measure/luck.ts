@@ -1,0 +1,53 @@
+// What a process gets by chance: seeds, the moments at which V8 compiles, and where objects lie in the heap.
+// The forks of a pair share the first two, which narrows the pair's spread. Each pair draws them anew, and each fork
+// draws its own heap: with luck that never varies, an edit that changes no work reads 2% slower in every pair.
+import { execFileSync } from "node:child_process";
+import type { Random } from "../../stats/random.ts";
+
+export const PREDICTABLE = [
+  // Compiles and collects on the main thread, at the same points of the same work.
+  "--predictable",
+  // With no helper threads, marking in steps would slow one fork of a pair by half for a second at a time.
+  "--no-incremental-marking",
+  // V8 guesses once, early, which objects will live long. That makes half of all forks of Node streams twice as slow.
+  "--no-allocation-site-pretenuring",
+];
+
+const MAX_IDLE_OBJECTS = 20_000;
+const MAX_SEED = 2 ** 31 - 1;
+
+/** How much a function must run before V8 optimises it: the first on Node 20, the others on later versions. */
+const TIERING_FLAG = /default: (--(?:interrupt-budget|invocation-count-for-(?:maglev|turbofan)))=(\d+)/g;
+
+export interface Luck {
+  /** The same for all forks of the round. */
+  nodeArgs: string[];
+  /** Drawn for each fork: how many objects it keeps and never uses. */
+  idleObjects(): number;
+}
+
+let tieringDefaults: { flag: string; budget: number }[] | undefined;
+
+function tieringFlags(factor: number): string[] {
+  // Asked of Node, since it refuses to start on a flag that its V8 does not have.
+  tieringDefaults ??= [
+    ...execFileSync(process.execPath, ["--v8-options"], { encoding: "utf8" }).matchAll(TIERING_FLAG),
+  ].map(([, flag, budget]) => ({ flag, budget: Number(budget) }));
+  return tieringDefaults.map(({ flag, budget }) => `${flag}=${Math.round(budget * factor)}`);
+}
+
+/**
+ * `tiering` is V8's tiering budget, as a multiple of its default.
+ * Without `predictable`, the forks run on V8's own settings, and only their heaps are varied.
+ */
+export function drawLuck(random: Random, predictable: boolean, tiering: number): Luck {
+  const idleObjects = (): number => Math.floor(random() * MAX_IDLE_OBJECTS);
+  if (!predictable) return { nodeArgs: [], idleObjects };
+  const seed = (): number => 1 + Math.floor(random() * MAX_SEED);
+  const nodeArgs = [...PREDICTABLE, `--hash-seed=${seed()}`, `--random-seed=${seed()}`, ...tieringFlags(tiering)];
+  return { nodeArgs, idleObjects };
+}
+
+export function refusesPredictable(nodeArgs: string[]): boolean {
+  return nodeArgs.some((flag) => /^--no[-_]?predictable$/.test(flag));
+}

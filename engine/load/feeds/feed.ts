@@ -1,0 +1,96 @@
+// The rows to offer, and when each is due.
+import { InputError } from "../../base/errors.ts";
+import { importModule } from "../../runtime/build/build.ts";
+import { payloadPool } from "./payloads.ts";
+import type { Row } from "../../tables/row_file.ts";
+import type { Schedule } from "../schedule.ts";
+
+/** Gives rows without end. `take` may be called while `available` is above zero, and its row is the caller's own. */
+export interface RowSupply {
+  available: number;
+  refill(): Promise<void>;
+  take(): Row;
+  close?(): Promise<unknown>;
+}
+
+export interface Feed extends RowSupply {
+  /** Of the next row, in microseconds after the start. Infinity when there is none. */
+  nextDueUs(): number;
+  /** The rows in all, where that is known. */
+  length: number | null;
+  notes?(): string[];
+}
+
+export function scheduled(supply: RowSupply, schedule: Schedule, length: number): Feed {
+  let index = 0;
+  return {
+    length,
+    get available() {
+      return supply.available;
+    },
+    nextDueUs: () => (index < length ? schedule.dueUs(index) : Number.POSITIVE_INFINITY),
+    take() {
+      index++;
+      return supply.take();
+    },
+    refill: () => supply.refill(),
+    close: async () => supply.close?.(),
+  };
+}
+
+/** Ids advance by 10,000 a millisecond between trials, which no driver outruns: a database never sees one twice. */
+function numbered(rowOf: (id: number, index: number) => Row): () => RowSupply {
+  const firstId = (Date.now() - Date.UTC(2025, 0)) * 10_000;
+  let index = 0;
+  return () => ({
+    available: Number.POSITIVE_INFINITY,
+    refill: async () => {},
+    take: () => rowOf(firstId + index, index++),
+  });
+}
+
+export function generatedRows(payloadCharacters: number): () => RowSupply {
+  const payloads = payloadPool(1, payloadCharacters);
+  return numbered((id, index) => ({
+    id,
+    key: index % 1000,
+    value: (index * 7) % 997,
+    payload: payloads[index % payloads.length],
+  }));
+}
+
+/** The module's default export makes a row from an id. */
+export async function moduleRows(path: string): Promise<() => RowSupply> {
+  const { default: rowOf } = await importModule(path);
+  const refusal = new InputError(
+    `Cannot use --rows ${path}: its default export must make a row from an id, as in: export default (id) => ({ id })`,
+  );
+  if (typeof rowOf !== "function") throw refusal;
+  return numbered((id, index) => {
+    const row = rowOf(id, index);
+    if (typeof row !== "object" || row === null || row instanceof Promise) throw refusal;
+    return { ...row };
+  });
+}
+
+/** Starts `open` again whenever it ends. */
+export function looped(open: () => AsyncGenerator<Row[]>, name: string): RowSupply {
+  let batches = open();
+  let [rows, at]: [Row[], number] = [[], 0];
+  return {
+    get available() {
+      return rows.length - at;
+    },
+    async refill() {
+      let next = await batches.next();
+      if (next.done) {
+        batches = open();
+        next = await batches.next();
+      }
+      if (next.done) throw new InputError(`Cannot replay ${name}: it has no rows. Check the file.`);
+      [rows, at] = [next.value, 0];
+    },
+    take: () => ({ ...rows[at++] }),
+    close: () => batches.return(undefined),
+  };
+}

@@ -1,0 +1,24 @@
+// Timed code is never loaded through tsx, which wraps every named function. It is built here and run by plain Node.
+import { existsSync, readFileSync, realpathSync } from "node:fs";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { InputError } from "../../base/errors.ts";
+import { buildFolder, builtPath } from "./build_folder.ts";
+
+/** What Node must load for this source, if it has been built. */
+export function alreadyRunnable(source: string): URL | undefined {
+  if (source.startsWith(buildFolder())) return pathToFileURL(source);
+  const marker = builtPath(source, ".entry");
+  return existsSync(marker) ? new URL(readFileSync(marker, "utf8")) : undefined;
+}
+
+/** Builds a module and all that it imports for plain Node, once, and returns the file to load. */
+export async function runnable(file: string | URL): Promise<URL> {
+  const path = String(file).startsWith("file:") ? fileURLToPath(file) : String(file);
+  if (!existsSync(path)) throw new InputError(`Cannot load ${path}: there is no such file. Check the path.`);
+  const source = realpathSync(path);
+  return alreadyRunnable(source) ?? (await import("./build_graph.ts")).buildGraph(source);
+}
+
+export async function importModule<Module = Record<string, unknown>>(file: string | URL): Promise<Module> {
+  return import((await runnable(file)).href);
+}

@@ -1,0 +1,36 @@
+// What one run of a job needs beyond the job itself.
+import { mkdtemp } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import type { Job } from "../../job/job.ts";
+import type { RunFacts } from "../../load/sample.ts";
+import { runnable } from "../../runtime/build/build.ts";
+import { type Restored, startingPoint } from "../checkpoints/store.ts";
+
+export interface RunOptions extends Pick<RunFacts, "p99LimitMs" | "growthLimit"> {
+  /** Where checkpoints go. Without it, or a folder in the job file, none is taken. */
+  checkpointFolder?: string;
+  /** Goes on from the last complete checkpoint in that folder. */
+  restore?: boolean;
+  traceFile?: string;
+  overwrite?: boolean;
+  /** Hears what the user should know and that does not fail the job. */
+  notify?(message: string): void;
+}
+
+export interface PreparedRun extends RunOptions, Restored {
+  /** Empty unless state is on disk. */
+  workFolder: string;
+}
+
+export async function prepareRun(job: Job, options: RunOptions): Promise<PreparedRun> {
+  const { checkpoints, functions, state } = job.settings;
+  // Built here, once, so that the threads only load it.
+  if (functions !== undefined) await runnable(resolve(job.folder, functions));
+  const checkpointFolder = options.checkpointFolder ?? (checkpoints?.folder && resolve(job.folder, checkpoints.folder));
+  const restored = checkpointFolder
+    ? await startingPoint(job, checkpointFolder, options)
+    : { lastCheckpointId: 0, restoreFrom: undefined };
+  const workFolder = state === "disk" ? await mkdtemp(join(tmpdir(), "weir-state-")) : "";
+  return { ...options, ...restored, checkpointFolder, workFolder };
+}

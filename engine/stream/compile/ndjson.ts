@@ -1,0 +1,15 @@
+// A row as one line of JSON.
+import type { Schema } from "../../job/schema.ts";
+import { objectOf } from "../../tables/row_file.ts";
+import { type Row, rowExporter, rowImporter } from "./row.ts";
+
+export function ndjsonEncoder(schema: Schema): (rows: Row[]) => string {
+  const exportRow = rowExporter(schema);
+  return (rows) => rows.map((row) => `${JSON.stringify(exportRow(row))}\n`).join("");
+}
+
+/** The two steps that the NDJSON source takes, for a line that comes from elsewhere. `origin` names it in errors. */
+export function ndjsonDecoder(schema: Schema, origin: string): (line: string, id: number) => Row {
+  const importRow = rowImporter(schema);
+  return (line, id) => importRow(objectOf(line, origin, id + 1), id);
+}

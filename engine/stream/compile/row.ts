@@ -1,0 +1,100 @@
+// A row is a plain object. Code that makes or reads rows is generated for its schema, so that V8 sees one shape.
+import { inspect } from "node:util";
+import { messageOf } from "../../base/errors.ts";
+import type { Expression } from "../../job/expression.ts";
+import { fieldNames, isReserved, type Schema } from "../../job/schema.ts";
+
+/** Never changed once emitted: several operators may hold the same row. */
+export interface Row {
+  /** Its index at its source. A row made from several takes the latest one's, and its due time. */
+  weir_id: number;
+  /** 0 if its source is unpaced. */
+  weir_due_us: number;
+  /** Its event time, where the schema is `timed`. */
+  weir_time_ms?: number;
+  [field: string]: unknown;
+}
+
+export type UserFunctions = Record<string, unknown>;
+
+/** Something went wrong with one row. The engine adds the operator's name. */
+export class RowError extends Error {
+  constructor(row: Row, cause: unknown) {
+    const fields = Object.fromEntries(Object.entries(row).filter(([name]) => !isReserved(name)));
+    const shown = inspect(fields, { maxStringLength: 60, breakLength: Number.POSITIVE_INFINITY }).slice(0, 400);
+    super(`at row ${row.weir_id + 1}: ${messageOf(cause)}\n  The row: ${shown}`, { cause });
+  }
+}
+
+/** The engine's own fields, and then the schema's. */
+export function propertiesOf(schema: Schema): string[] {
+  return ["weir_id", "weir_due_us", ...(schema.timed ? ["weir_time_ms"] : []), ...fieldNames(schema)];
+}
+
+/** The source of a row. A property for which `valueOf` gives no code is copied from `row`. */
+export function rowLiteral(schema: Schema, codeOf: (name: string, index: number) => string | undefined): string {
+  const properties = propertiesOf(schema).map((name, index) => {
+    const quoted = JSON.stringify(name);
+    return `${quoted}: ${codeOf(name, index) ?? `row[${quoted}]`}`;
+  });
+  return `{ ${properties.join(", ")} }`;
+}
+
+const MAX_COMPILED = 2000;
+const compiled = new Map<string, { values: unknown[]; result: unknown }>();
+
+/**
+ * Evaluates the source of a function, which may use `RowError` and the names in `scope`.
+ * A later job with the same source and scope gets the very function that V8 has already optimised.
+ */
+export function compile<Compiled>(source: string, scope: Record<string, unknown> = {}): Compiled {
+  const code = `"use strict"; return (RowError, ${Object.keys(scope).join(", ")}) => ${source}`;
+  const [values, known] = [Object.values(scope), compiled.get(code)];
+  if (known?.values.every((value, at) => value === values[at])) return known.result as Compiled;
+  if (compiled.size > MAX_COMPILED) compiled.clear();
+  const result = new Function(code)()(RowError, ...values);
+  compiled.set(code, { values, result });
+  return result;
+}
+
+export function evaluator<Value = unknown>(expression: Expression, functions: UserFunctions): (row: Row) => Value {
+  const body = `try { return ${expression.code}; } catch (thrown) { throw new RowError(row, thrown); }`;
+  return compile(`function evaluate(row) { ${body} }`, { functions });
+}
+
+/** Compiles statements that run for each `row` of a batch, at `index`, and fill the array `out`. */
+export function batchFunction(name: string, out: string, body: string, scope: object): (rows: Row[]) => Row[] {
+  return compile(
+    `function ${name}(rows) {
+      const out = ${out};
+      let index = 0;
+      try {
+        for (; index < rows.length; index++) { const row = rows[index]; ${body} }
+      } catch (thrown) { throw new RowError(rows[index], thrown); }
+      return out;
+    }`,
+    { ...scope },
+  );
+}
+
+/** Makes rows from the values of `propertiesOf(schema)`: id, due time, event time if timed, and then the fields. */
+export function rowMaker(schema: Schema): (...values: unknown[]) => Row {
+  const parameters = propertiesOf(schema).map((_, index) => `v${index}`);
+  return compile(`function makeRow(${parameters}) { return ${rowLiteral(schema, (_, index) => `v${index}`)}; }`);
+}
+
+/** Makes an unpaced row from a record that came from outside. A field that the record lacks is null. */
+export function rowImporter(schema: Schema): (record: object, id: number) => Row {
+  const own: Record<string, string> = { weir_id: "id", weir_due_us: "0", weir_time_ms: "0" };
+  const literal = rowLiteral(schema, (name) => {
+    const [value, inherited] = [`record[${JSON.stringify(name)}] ?? null`, name in Object.prototype];
+    return inherited ? `Object.hasOwn(record, "${name}") ? ${value} : null` : (own[name] ?? value);
+  });
+  return compile(`function importRow(record, id) { return ${literal}; }`);
+}
+
+/** Gives a row's fields without the engine's own. */
+export function rowExporter(schema: Schema): (row: Row) => Record<string, unknown> {
+  const fields = fieldNames(schema).map((name) => `${JSON.stringify(name)}: row[${JSON.stringify(name)}] ?? null`);
+  return compile(`function exportRow(row) { return { ${fields.join(", ")} }; }`);
+}

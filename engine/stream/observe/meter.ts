@@ -1,0 +1,46 @@
+// A thread's counters, in shared memory: the client can read them while the thread is blocked or deep in a batch.
+import { nowUs } from "../../runtime/clock.ts";
+
+const [ACCOUNT, SINCE_US] = [0, 1];
+/** At each moment, a thread's time goes to one account: one of these, or an operator's. */
+export const [IDLE, BACKPRESSURED] = [2, 3];
+/** Offsets from an operator's account. */
+export const [ROWS_IN, ROWS_OUT] = [1, 2];
+
+export function accountOf(stage: number): number {
+  return 4 + 3 * stage;
+}
+
+export function createCounters(stages: number): Float64Array {
+  const counters = new Float64Array(new SharedArrayBuffer(8 * accountOf(stages)));
+  counters[ACCOUNT] = IDLE;
+  return counters;
+}
+
+export function millisecondsOn(counters: Float64Array, account: number): number {
+  const closedUs = counters[account];
+  const sinceUs = counters[SINCE_US];
+  return (closedUs + (counters[ACCOUNT] === account && sinceUs > 0 ? Math.max(0, nowUs() - sinceUs) : 0)) / 1000;
+}
+
+export class Meter {
+  readonly counters: Float64Array;
+  readonly #timed: boolean;
+
+  /** Rows are always counted. Time is kept only if asked for, at two readings of the clock a batch and operator. */
+  constructor(counters: Float64Array, timed: boolean) {
+    this.counters = counters;
+    this.#timed = timed;
+  }
+
+  /** Returns the account that was open. */
+  switchTo(account: number): number {
+    if (!this.#timed) return account;
+    const { counters } = this;
+    const [open, sinceUs, atUs] = [counters[ACCOUNT], counters[SINCE_US], nowUs()];
+    counters[SINCE_US] = atUs;
+    if (sinceUs > 0) counters[open] += atUs - sinceUs;
+    counters[ACCOUNT] = account;
+    return open;
+  }
+}

@@ -1,0 +1,112 @@
+// The operators that are fused on one thread, opened and wired to each other.
+import { resolve } from "node:path";
+import type { Job, JobNode } from "../../job/job.ts";
+import { importModule } from "../../runtime/build/build.ts";
+import { kindOf } from "../kinds.ts";
+import { accountOf, type Meter } from "../observe/meter.ts";
+import type { Checkpointing, Context, Operator, Source } from "../operator.ts";
+import type { UserFunctions } from "../compile/row.ts";
+import { JobFailure, QUIET, Stage } from "./stage.ts";
+import { Tracer } from "../observe/tracer.ts";
+
+/** What a checkpoint keeps of each stage. */
+export type ChainState = { watermarkMs: number; state: unknown }[];
+
+export type Surroundings = Pick<Context, "subtask" | "overwrite" | "workFolder" | "heldBytes" | "waitForRoom"> & {
+  /** `stem` begins the names of the stages' own files. */
+  restored?: { stages: ChainState; stem: string };
+};
+
+const NO_FUNCTIONS: UserFunctions = {};
+
+export async function functionsOf(job: Job): Promise<UserFunctions> {
+  return job.settings.functions === undefined
+    ? NO_FUNCTIONS
+    : importModule(resolve(job.folder, job.settings.functions));
+}
+
+function checkCalls({ calls }: JobNode, functions: UserFunctions, module: string | undefined): void {
+  for (const name of calls) {
+    const found = functions[name];
+    if (typeof found !== "function")
+      throw new Error(`${module} exports no function ${name}. Export it, or mend the name.`);
+    if (found.constructor.name === "AsyncFunction")
+      throw new Error(`${name} is async, and an expression cannot wait. Make it synchronous.`);
+  }
+}
+
+export class Chain {
+  readonly stages: Stage[];
+  readonly tracer = new Tracer();
+  functions = NO_FUNCTIONS;
+  /** Where the first stage is one. */
+  source: Source | undefined;
+  readonly #meter: Meter;
+
+  constructor(nodes: JobNode[], meter: Meter) {
+    this.#meter = meter;
+    this.stages = nodes.map((node, at) => new Stage(node, accountOf(at), meter, this.tracer));
+    for (const stage of this.stages) {
+      for (const [index, { name }] of stage.node.inputs.entries()) this.outputNamed(name)?.push(stage.input(index));
+    }
+  }
+
+  /** The receivers of a stream, if it starts on this thread. */
+  outputNamed(stream: string): Stage["receivers"][number] | undefined {
+    return this.stages.flatMap(({ node, receivers }) =>
+      receivers.filter((_, at) => node.outputs[at].name === stream),
+    )[0];
+  }
+
+  async open(job: Job, { restored, ...surroundings }: Surroundings): Promise<void> {
+    for (const [at, stage] of this.stages.entries()) {
+      const { node } = stage;
+      try {
+        if (node.calls.length > 0) this.functions = await functionsOf(job);
+        checkCalls(node, this.functions, job.settings.functions);
+        stage.watermarkMs = restored?.stages[at]?.watermarkMs ?? stage.watermarkMs;
+        const opened = await kindOf(node).open(node.config, {
+          ...{ ...surroundings, job, node, functions: this.functions },
+          restored: restored && { state: restored.stages[at]?.state, file: `${restored.stem}.${at}` },
+          emit: (rows, output) => stage.emit(rows, output),
+          emitIdle: () => stage.emitWatermark(QUIET),
+          watermarkMs: () => stage.watermarkMs,
+          drained: () => this.drained(at + 1),
+        });
+        if (node.role === "source") this.source = opened as Source;
+        else stage.operator = opened as Operator;
+      } catch (thrown) {
+        throw JobFailure.of(node, thrown);
+      }
+    }
+  }
+
+  get busy(): boolean {
+    return this.stages.some(({ pending }) => pending !== undefined);
+  }
+
+  /** Rows only move downstream, so one pass is enough. */
+  async drained(from = 0): Promise<void> {
+    for (const stage of this.stages.slice(from)) {
+      if (stage.pending === undefined) continue;
+      const waiter = this.#meter.switchTo(stage.account);
+      await stage.pending;
+      this.#meter.switchTo(waiter);
+    }
+  }
+
+  async snapshot(stem: string, flush: Checkpointing["flush"]): Promise<ChainState> {
+    const stages: ChainState = [];
+    for (const [at, { operator, watermarkMs }] of this.stages.entries()) {
+      stages.push({ watermarkMs, state: await operator.snapshot?.({ file: `${stem}.${at}`, flush }) });
+    }
+    return stages;
+  }
+
+  async close(): Promise<void> {
+    await Promise.allSettled(this.stages.map(({ pending }) => pending));
+    await Promise.allSettled(
+      [this.source, ...this.stages.map(({ operator }) => operator)].map(async (part) => part?.close?.()),
+    );
+  }
+}

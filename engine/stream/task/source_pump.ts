@@ -1,0 +1,142 @@
+// Runs a source on the open-loop schedule, and gives its rows their due times, event times and watermarks.
+import { fixedRate, type Schedule } from "../../load/schedule.ts";
+import { timeParser } from "../../tables/time_parser.ts";
+import { Admission } from "./admission.ts";
+import type { Chain } from "./chain.ts";
+import { IDLE, type Meter } from "../observe/meter.ts";
+import type { Awaitable, Source } from "../operator.ts";
+import { evaluator, type Row, RowError } from "../compile/row.ts";
+import { JobFailure, type Stage } from "./stage.ts";
+import { sizeOf } from "../state/size.ts";
+import { Control, type Pump, type Step, type TaskSpec } from "./task_spec.ts";
+
+/** A fast source gathers rows for this long: waking for each one would cost more than the row. */
+const LINGER_US = 1000;
+
+export class SourcePump implements Pump {
+  /** Rows emitted by this subtask, also before a restore. */
+  position: number;
+  readonly #spec: TaskSpec;
+  readonly #chain: Chain;
+  readonly #meter: Meter;
+  readonly #stage: Stage;
+  readonly #source: Source;
+  readonly #schedule: Schedule;
+  readonly #admission: Admission | undefined;
+  /** When row 0 was due. A restored job goes on as if its next row were due at once. */
+  readonly #originUs: number;
+  readonly #endUs: number;
+  readonly #eventTime: ((row: Row) => unknown) | undefined;
+  #parseTime: ((value: unknown) => number) | undefined;
+  #lingerUntilUs = 0;
+  #rowBytes = Number.MAX_SAFE_INTEGER;
+  #reservedBytes = 0;
+  #barrierId: number;
+
+  constructor(spec: TaskSpec, chain: Chain, meter: Meter, start: { startUs: number; position: number }) {
+    [this.#spec, this.#chain, this.#meter, this.#stage] = [spec, chain, meter, chain.stages[0]];
+    const { source, parallelism } = this.#stage.node;
+    this.#source = chain.source as Source;
+    this.position = start.position;
+    this.#schedule = fixedRate(source?.rate ?? 0);
+    this.#originUs = start.startUs - this.#schedule.dueUs(start.position * parallelism);
+    this.#endUs = source?.duration && !source.rate ? start.startUs + source.duration * 1000 : Number.POSITIVE_INFINITY;
+    this.#admission = source?.admission && new Admission(source.admission, parallelism);
+    this.#eventTime = source?.event_time && evaluator(source.event_time, chain.functions);
+    this.#barrierId = spec.lastCheckpointId;
+  }
+
+  step(atUs: number): Awaitable<Step> {
+    const { control, subtask, job } = this.#spec;
+    const { source, parallelism } = this.#stage.node;
+    this.#admission?.release(this.#reservedBytes);
+    this.#reservedBytes = 0;
+    if (Atomics.load(control, Control.Checkpoint) > this.#barrierId) return { id: ++this.#barrierId, firstUs: atUs };
+    const firstId = subtask + this.position * parallelism;
+    const limit = source?.rows ?? Number.POSITIVE_INFINITY;
+    if (firstId >= limit || atUs >= this.#endUs || Atomics.load(control, Control.Drain)) return this.#emit(null);
+
+    const dueRows = Math.ceil((Math.min(limit, this.#schedule.rowsDue(atUs - this.#originUs)) - firstId) / parallelism);
+    const count = Math.min(
+      dueRows,
+      job.settings.batch_rows,
+      this.#admission?.allowance(atUs, this.#rowBytes) ?? dueRows,
+    );
+    if (dueRows <= 0 || (source?.rate && dueRows < job.settings.batch_rows && atUs < this.#lingerUntilUs)) {
+      return Math.max(this.#lingerUntilUs, this.#originUs + this.#schedule.dueUs(firstId));
+    }
+    if (count === 0) return atUs + LINGER_US;
+    this.#lingerUntilUs = atUs + LINGER_US;
+    const fail = (thrown: unknown): never => {
+      throw JobFailure.of(this.#stage.node, thrown);
+    };
+    try {
+      if (this.#source.waits) this.#meter.switchTo(IDLE);
+      const rows = this.#source.read(firstId, parallelism, count);
+      return rows instanceof Promise ? rows.then((read) => this.#emit(read)).catch(fail) : this.#emit(rows);
+    } catch (thrown) {
+      return fail(thrown);
+    }
+  }
+
+  #emit(rows: Row[] | null): Step {
+    const stage = this.#stage;
+    if (this.#source.waits) this.#meter.switchTo(stage.account);
+    if (rows === null) {
+      stage.emitWatermark(Number.POSITIVE_INFINITY);
+      return "ended";
+    }
+    if (rows.length === 0) return "worked";
+    if (stage.node.source?.rate)
+      for (const row of rows) row.weir_due_us = this.#originUs + this.#schedule.dueUs(row.weir_id);
+    if (this.#admission !== undefined) {
+      this.#rowBytes = sizeOf(rows[0]);
+      this.#reservedBytes = this.#rowBytes * rows.length;
+      this.#admission.admit(rows.length, this.#reservedBytes);
+    }
+    if (this.#spec.job.settings.tracing) this.#chain.tracer.choose(rows, this.position);
+    this.position += rows.length;
+    if (stage.node.outputs[0].schema.timed) this.#emitInTime(rows);
+    else stage.emit(rows);
+    return "worked";
+  }
+
+  /** A row behind the watermark ends its batch, so that whether it is late does not depend on how rows were batched. */
+  #emitInTime(rows: Row[]): void {
+    const stage = this.#stage;
+    const delayMs = stage.node.source?.max_delay ?? 0;
+    let { watermarkMs } = stage;
+    let from = 0;
+    const emitUpTo = (to: number): void => {
+      stage.emit(to - from === rows.length ? rows : rows.slice(from, to));
+      from = to;
+      stage.watermarkMs = watermarkMs;
+      stage.emitWatermark(watermarkMs);
+    };
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      if (this.#eventTime !== undefined) row.weir_time_ms = this.#timeOf(row, rows, this.#eventTime);
+      const timeMs = row.weir_time_ms as number;
+      if (timeMs < watermarkMs && watermarkMs > stage.watermarkMs) emitUpTo(at);
+      if (timeMs - delayMs > watermarkMs) watermarkMs = timeMs - delayMs;
+    }
+    emitUpTo(rows.length);
+  }
+
+  #timeOf(row: Row, batch: Row[], read: (row: Row) => unknown): number {
+    const value = read(row);
+    if (Number.isFinite(value)) return value as number;
+    try {
+      const dateOrder = this.#stage.node.source?.date_order;
+      this.#parseTime ??= timeParser(batch.map(read), {
+        label: "event_time",
+        unit: "ms",
+        dateOrder,
+        orderSetting: "date_order:",
+      });
+      return this.#parseTime(value);
+    } catch (thrown) {
+      throw new RowError(row, thrown);
+    }
+  }
+}

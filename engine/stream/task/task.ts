@@ -1,0 +1,175 @@
+// The loop of one thread: pump, take checkpoints, report, park.
+import { readFile } from "node:fs/promises";
+import { deserialize, serialize } from "node:v8";
+import { messageOf } from "../../base/errors.ts";
+import { nowUs } from "../../runtime/clock.ts";
+import { type Doorbell, park, parkUntilDue, ringCount } from "../../runtime/park.ts";
+import { systemThreadId } from "../../runtime/usage.ts";
+import { Chain, type ChainState, functionsOf } from "./chain.ts";
+import { ChannelWriter, Frame } from "../transport/channel.ts";
+import { exchange } from "../transport/exchange.ts";
+import { InputGate } from "./input_gate.ts";
+import { BACKPRESSURED, IDLE, Meter } from "../observe/meter.ts";
+import { evaluator, type Row } from "../compile/row.ts";
+import { SourcePump } from "./source_pump.ts";
+import { JobFailure } from "./stage.ts";
+import { Control, checkpointPath, type Pump, type TaskMessage, type TaskSpec } from "./task_spec.ts";
+
+const TICK_MS = 20;
+const REPORT_MS = 100;
+const LATENCY_SAMPLES_PER_SECOND = 2000;
+
+export class Task {
+  readonly #spec: TaskSpec;
+  readonly #send: (message: TaskMessage) => void;
+  readonly #meter: Meter;
+  readonly #chain: Chain;
+  readonly #writers: ChannelWriter[] = [];
+  readonly #latenciesUs: number[] = [];
+  #position = 0;
+  #checkpointId: number;
+  #reportAtUs = 0;
+  #ended = false;
+
+  constructor(spec: TaskSpec, send: (message: TaskMessage) => void) {
+    this.#spec = spec;
+    this.#send = send;
+    this.#checkpointId = spec.lastCheckpointId;
+    this.#meter = new Meter(spec.counters, spec.job.settings.observability);
+    this.#chain = new Chain(
+      spec.job.nodes.filter(({ chain }) => chain === spec.chain),
+      this.#meter,
+    );
+  }
+
+  async open(): Promise<void> {
+    const { job, restoreFrom, index, outputs } = this.#spec;
+    const stem = `${restoreFrom}/task-${index}`;
+    const saved: { position: number; stages: ChainState } | undefined =
+      restoreFrom && deserialize(await readFile(stem));
+    this.#position = saved?.position ?? 0;
+    const waitForRoom = (doorbell: Doorbell, seen: number): void =>
+      this.#wait(BACKPRESSURED, () => park(doorbell, seen, TICK_MS));
+    await this.#chain.open(job, { ...this.#spec, waitForRoom, restored: saved && { stages: saved.stages, stem } });
+    for (const { reader, input, channels } of outputs) {
+      const [{ keys, inputs }] = job.nodes.filter(({ name }) => name === reader);
+      const keyOf =
+        keys[input] &&
+        evaluator(keys[input], keys[input].calls.length > 0 ? await functionsOf(job) : this.#chain.functions);
+      const writers = channels.map((channel) => new ChannelWriter(channel, waitForRoom));
+      this.#writers.push(...writers);
+      this.#chain.outputNamed(inputs[input].name)?.push(exchange(writers, keyOf, this.#chain.tracer));
+    }
+    for (const stage of job.settings.observability ? this.#chain.stages : []) stage.onConsumed = this.#latencySampler();
+    this.#send({ type: "ready", position: this.#position, systemThreadId: systemThreadId() });
+  }
+
+  /** Returns what each operator gives the client. */
+  async run(startUs: number): Promise<unknown[]> {
+    const [chain, { control, doorbell, inputs }] = [this.#chain, this.#spec];
+    const pump: Pump = chain.source
+      ? new SourcePump(this.#spec, chain, this.#meter, { startUs, position: this.#position })
+      : new InputGate(chain, inputs);
+    this.#meter.switchTo(chain.stages[0].account);
+    for (let tickAtUs = 0; ; ) {
+      const [seen, atUs] = [ringCount(doorbell), nowUs()];
+      if (atUs >= tickAtUs) {
+        tickAtUs = atUs + TICK_MS * 1000;
+        this.#attend();
+        for (const stage of chain.stages) if (stage.operator.tick) stage.call(() => stage.operator.tick?.(atUs / 1000));
+      }
+      const stepped = pump.step(atUs);
+      const step = stepped instanceof Promise ? await stepped : stepped;
+      if (chain.busy) await chain.drained();
+      if (step === "worked") continue;
+      if (step === "ended") break;
+      if (step === "empty") this.#wait(IDLE, () => park(doorbell, seen, TICK_MS));
+      else if (typeof step === "number")
+        this.#wait(IDLE, () => parkUntilDue(doorbell, seen, Math.min(TICK_MS, (step - nowUs()) / 1000)));
+      else {
+        const alignedUs = nowUs();
+        for (const writer of this.#writers) writer.control(Frame.Barrier, step.id);
+        await this.#checkpoint(step.id, step.firstUs, alignedUs, pump);
+      }
+    }
+    for (const writer of this.#writers) writer.control(Frame.End);
+    this.#ended = true;
+    this.#report();
+    this.#send({ type: "ended" });
+    // Other sources may go on, and their checkpoints need this task's final state.
+    for (let seen = ringCount(doorbell); !Atomics.load(control, Control.Commit); seen = ringCount(doorbell)) {
+      if (Atomics.load(control, Control.Checkpoint) > this.#checkpointId)
+        await this.#checkpoint(this.#checkpointId + 1, nowUs(), nowUs(), pump);
+      else this.#wait(IDLE, () => parkUntilDue(doorbell, seen, REPORT_MS));
+    }
+    return chain.stages.map(({ node, operator }) => {
+      try {
+        return operator.commit?.();
+      } catch (thrown) {
+        throw JobFailure.of(node, thrown);
+      }
+    });
+  }
+
+  close(): Promise<void> {
+    return this.#chain.close();
+  }
+
+  #wait(account: number, block: () => void): void {
+    const waiter = this.#meter.switchTo(account);
+    this.#attend();
+    block();
+    this.#meter.switchTo(waiter);
+  }
+
+  #attend(): void {
+    if (Atomics.load(this.#spec.control, Control.Cancel)) throw new JobFailure("it was cancelled");
+    if (nowUs() >= this.#reportAtUs) this.#report();
+  }
+
+  #report(): void {
+    const ended = this.#ended;
+    this.#reportAtUs = nowUs() + REPORT_MS * 1000;
+    const stages = this.#chain.stages.map(({ operator, watermarkMs, rowsByInput }) => ({
+      ...operator.metrics?.(),
+      ended,
+      watermarkMs,
+      rowsByInput,
+    }));
+    this.#send({
+      type: "report",
+      stages,
+      latenciesUs: this.#latenciesUs.splice(0),
+      stamps: this.#chain.tracer.stamps.splice(0),
+    });
+  }
+
+  /** Every nth row, and not one a batch: a stall makes few large batches, and must weigh by its rows. */
+  #latencySampler(): (rows: Row[]) => void {
+    const rate = Math.max(...this.#spec.job.nodes.map(({ source }) => source?.rate ?? 0));
+    const stride = Math.ceil(rate / LATENCY_SAMPLES_PER_SECOND) || 64;
+    let next = 0;
+    return (rows) => {
+      if (rows[0].weir_due_us === 0) return;
+      const atUs = nowUs();
+      for (; next < rows.length; next += stride) this.#latenciesUs.push(atUs - rows[next].weir_due_us);
+      next -= rows.length;
+    };
+  }
+
+  async #checkpoint(id: number, firstUs: number, alignedUs: number, { position }: Pump): Promise<void> {
+    const { checkpointFolder, index } = this.#spec;
+    const flush: string[] = [];
+    let [state, failure]: [Uint8Array?, string?] = [];
+    this.#checkpointId = id;
+    try {
+      const stages = await this.#chain.snapshot(`${checkpointPath(checkpointFolder, id)}/task-${index}`, (path) =>
+        flush.push(path),
+      );
+      state = serialize({ position, stages });
+    } catch (thrown) {
+      failure = messageOf(thrown);
+    }
+    this.#send({ type: "checkpoint", id, timesUs: [firstUs, alignedUs, nowUs()], state, failure, flush });
+  }
+}

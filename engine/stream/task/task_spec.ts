@@ -1,0 +1,70 @@
+// What passes between the client and a slot. A task is one subtask of one chain.
+import type { Job } from "../../job/job.ts";
+import type { Doorbell } from "../../runtime/park.ts";
+import type { Channel } from "../transport/channel.ts";
+import type { Awaitable, OperatorMetrics } from "../operator.ts";
+import type { Stamp } from "../observe/tracer.ts";
+
+/** Cells that the client sets, and then rings every doorbell: a thread at work receives no messages. */
+export const Control = { Cancel: 0, Drain: 1, Commit: 2, Checkpoint: 3 } as const;
+
+export interface TaskSpec {
+  job: Job;
+  chain: string;
+  subtask: number;
+  /** Among the job's tasks. */
+  index: number;
+  doorbell: Doorbell;
+  control: Int32Array;
+  counters: Float64Array;
+  heldBytes: BigInt64Array;
+  inputs: { input: number; channel: Channel }[];
+  outputs: { reader: string; input: number; channels: Channel[] }[];
+  overwrite: boolean;
+  workFolder: string;
+  checkpointFolder: string;
+  lastCheckpointId: number;
+  /** The folder of the checkpoint to go on from. */
+  restoreFrom: string | undefined;
+}
+
+export interface StageReport extends OperatorMetrics {
+  ended: boolean;
+  watermarkMs: number;
+  rowsByInput: number[];
+}
+
+export interface Acknowledgement {
+  id: number;
+  /** When its first barrier came, when its last did, and when its state was taken. */
+  timesUs: [first: number, aligned: number, taken: number];
+  state: Uint8Array | undefined;
+  failure: string | undefined;
+  flush: string[];
+}
+
+export type TaskMessage =
+  | { type: "ready"; position: number; systemThreadId: number | null }
+  | { type: "report"; stages: StageReport[]; latenciesUs: number[]; stamps: Stamp[] }
+  | ({ type: "checkpoint" } & Acknowledgement)
+  | { type: "ended" }
+  | { type: "failed"; message: string }
+  /** Always the last. */
+  | { type: "closed"; results: unknown[] };
+
+/** A number is the time at which the next row falls due. An object is a barrier, aligned. */
+export type Step = "worked" | "empty" | "ended" | number | { id: number; firstUs: number };
+
+/** Moves one batch or frame into a chain. */
+export interface Pump {
+  step(atUs: number): Awaitable<Step>;
+  position?: number;
+}
+
+export function taskName({ chain, subtask }: Pick<TaskSpec, "chain" | "subtask">): string {
+  return `${chain}#${subtask + 1}`;
+}
+
+export function checkpointPath(folder: string, id: number): string {
+  return `${folder}/checkpoint-${String(id).padStart(6, "0")}`;
+}

@@ -1,0 +1,78 @@
+// nats://[USER:PASSWORD@ or TOKEN@]HOST:PORT/SUBJECT?out=SUBJECT publishes each row as a message, and listens for them.
+import { readFileSync } from "node:fs";
+import { connect, credsAuthenticator, type NodeConnectionOptions } from "@nats-io/transport-node";
+import { InputError, messageOf } from "../../base/errors.ts";
+import type { OpenTarget } from "../../load/target.ts";
+import { nowUs } from "../../runtime/clock.ts";
+import { lineReceiver } from "../lines.ts";
+
+const SETTINGS = ["in", "out", "creds", "tls", "ca", "cert", "key"];
+/** The client would buffer without limit, so the server must confirm after this many bytes. */
+const UNCONFIRMED_BYTES = 2 ** 20;
+
+function optionsOf({ host, username, password, searchParams }: URL): NodeConnectionOptions {
+  const { NATS_USER, NATS_PASSWORD, NATS_TOKEN, NATS_CREDS } = process.env;
+  const [user, pass] = [decodeURIComponent(username) || NATS_USER, decodeURIComponent(password) || NATS_PASSWORD];
+  const [creds = NATS_CREDS, caFile, certFile, keyFile] = ["creds", "ca", "cert", "key"].map(
+    (name) => searchParams.get(name) ?? undefined,
+  );
+  return {
+    servers: host,
+    reconnect: false,
+    ...(pass ? { user, pass } : { token: user ?? NATS_TOKEN }),
+    ...(creds ? { authenticator: credsAuthenticator(readFileSync(creds)) } : {}),
+    ...(searchParams.has("tls") || caFile || certFile ? { tls: { caFile, certFile, keyFile } } : {}),
+  };
+}
+
+/** Only digits are read from it, which need no decoding. */
+function textOf({ buffer, byteOffset, byteLength }: Uint8Array): string {
+  return Buffer.from(buffer, byteOffset, byteLength).toString("latin1").trimEnd();
+}
+
+export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
+  const [input, output] = [
+    url.searchParams.get("in") ?? decodeURIComponent(url.pathname.slice(1)),
+    url.searchParams.get("out"),
+  ];
+  if (!input || !output || [...url.searchParams.keys()].some((key) => !SETTINGS.includes(key))) {
+    throw new InputError(
+      `Cannot use this address of ${url.host}. Write nats://HOST:PORT/SUBJECT?out=SUBJECT. Further settings: ${SETTINGS.slice(2).join(", ")}.`,
+    );
+  }
+  return async (listener) => {
+    const connection = await connect({ ...optionsOf(url), timeout: timeoutMs }).catch((thrown) => {
+      throw new Error(
+        `cannot connect to NATS at ${url.host} (${messageOf(thrown) || "refused"}). Check the server and the credentials`,
+      );
+    });
+    const receive = lineReceiver(listener);
+    connection.subscribe(output, {
+      callback: (error, message) => (error ? listener.fail(error.message) : receive(textOf(message.data), nowUs())),
+    });
+    await connection.flush();
+    void connection
+      .closed()
+      .then((error) => listener.closed(`lost its connection to NATS${error ? ` (${error.message})` : ""}`));
+    let unconfirmedBytes = 0;
+    let confirmed: Promise<unknown> | undefined;
+    return {
+      send(rows) {
+        try {
+          for (const row of rows) {
+            const text = JSON.stringify(row);
+            unconfirmedBytes += text.length;
+            connection.publish(input, text);
+          }
+        } catch (thrown) {
+          listener.fail(`cannot publish to ${input}: ${messageOf(thrown)}`);
+        }
+        if (unconfirmedBytes < UNCONFIRMED_BYTES) return undefined;
+        const earlier = confirmed;
+        [unconfirmedBytes, confirmed] = [0, connection.flush().catch(() => {})];
+        return earlier;
+      },
+      stop: () => connection.close(),
+    };
+  };
+}

@@ -1,0 +1,46 @@
+import type { ComparisonRow } from "../../engine/formats/comparison.ts";
+import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { type Block, type Document, table } from "../render/document.ts";
+import { formatCount, formatInterval, formatNumber } from "../render/numbers.ts";
+import { describeRun } from "./summary/environment.ts";
+
+function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[][] }): Block[] {
+  const [first] = results;
+  const shared = Object.entries(first.params).filter(([name, value]) =>
+    results.every(({ params }) => params[name] === value),
+  );
+  const own = ({ benchmark, params }: Pick<Result, "benchmark" | "params">): string =>
+    labelOf({
+      benchmark,
+      params: Object.fromEntries(
+        Object.entries(params).filter(([name]) => !shared.some(([common]) => common === name)),
+      ),
+    });
+  const cells = rows.flatMap((metrics) =>
+    metrics.map((row, at) => {
+      const ends = row.interval_percent?.map((percent) => 1 + (row.direction === "higher" ? percent : -percent) / 100);
+      return [
+        at === 0 ? `${own(row)}${row.metric === "score" ? "" : `: ${row.metric}`}` : `  · ${row.metric}`,
+        ...[formatNumber(row.baseline_score), formatNumber(row.candidate_score), row.unit, formatNumber(row.ratio, 3)],
+        formatInterval(ends && [Math.min(...ends), Math.max(...ends)], (end) => formatNumber(end, 3)),
+        row.verdict,
+      ];
+    }),
+  );
+  return [
+    { type: "heading", text: `Against ${labelOf(first)}, ${formatCount(first.forks.length, "round")}` },
+    table(["Contender", ">First", ">Its own", "Unit", ">Ratio", ">99% interval", "Verdict"], cells),
+    ...results.flatMap(({ failure, ...result }): Block[] =>
+      failure
+        ? [{ type: "note", level: "alarm", text: `${own(result)} failed at ${failure.location}: ${failure.cause}` }]
+        : [],
+    ),
+  ];
+}
+
+export function raceDocument(races: Parameters<typeof raceBlocks>[0][], report: Report): Document {
+  return {
+    title: "Race",
+    blocks: [{ type: "text", text: `Measured on ${describeRun(report)}.` }, ...races.flatMap(raceBlocks)],
+  };
+}

@@ -1,0 +1,75 @@
+// What a run's pipeline figures mean, and what to try next.
+import { labelOf, type Result } from "../../../engine/formats/report.ts";
+import { holm } from "../../../engine/stats/difference.ts";
+import { ALPHA, changeOf, MIN_FORKS } from "../../judge/change.ts";
+import { keyOf } from "../../judge/metrics.ts";
+import type { Block } from "../../render/document.ts";
+import { formatChange, formatInterval, formatNumber, formatQuantity, formatShare } from "../../render/numbers.ts";
+
+const BACKLOG_GROWING_MS_PER_SECOND = 10;
+
+function paceReading(result: Result): Block[] {
+  const { pipeline } = result;
+  if (!pipeline) return [];
+  const { samples, complete_samples, keeps_up_samples, backlog_growth_ms_per_second: growth } = pipeline;
+  const rate = `${formatNumber(pipeline.offered_rate_rows_per_second)} rows/s`;
+  const note = (level: "info" | "warning", text: string): Block[] => [
+    { type: "note", level, text: `${labelOf(result)}: ${text}` },
+  ];
+  if (complete_samples < samples) {
+    return note("warning", `${samples - complete_samples} of ${samples} samples lost rows. Trust none of its figures.`);
+  }
+  if (pipeline.offered_rate_rows_per_second === 0) return [];
+  if (keeps_up_samples === samples) return note("info", `steady at ${rate}. Raise the rate to find its limit.`);
+  if ((growth ?? 0) >= BACKLOG_GROWING_MS_PER_SECOND) {
+    return note("warning", `backlog growing at ${rate}, by ${formatNumber(growth, 3)} ms a second. Lower the rate.`);
+  }
+  const share = `kept up with ${rate} in ${keeps_up_samples} of ${samples} samples`;
+  return note("warning", `${share}. It is near its limit or the host is busy: lower the rate, or run it again.`);
+}
+
+/** By their names: `xWithTrace` is `x` plus a feature, and `sourceTransformSink` is `sourceSink` plus the transform. */
+function additionOf(benchmark: string): { plain: string; feature: string } | null {
+  const [, plain, feature] = /^(.+?)With([A-Z]\w*)$/.exec(benchmark) ?? [];
+  if (feature)
+    return {
+      plain,
+      feature: feature
+        .replace(/\B(?=[A-Z])/g, " ")
+        .toLowerCase()
+        .replace("trace", "tracing"),
+    };
+  if (!benchmark.endsWith("TransformSink")) return null;
+  return { plain: benchmark.replace(/TransformSink$/, "Sink"), feature: "the transform" };
+}
+
+function costReadings(results: Result[]): Block[] {
+  const byKey = new Map(results.map((result) => [keyOf(result), result]));
+  const costs = results.flatMap((result) => {
+    const addition = additionOf(result.benchmark);
+    const before = addition && byKey.get(keyOf({ ...result, benchmark: addition.plain }))?.secondary.cpu_time_per_row;
+    const after = result.secondary.cpu_time_per_row;
+    if (!addition || !before?.score || !after?.score) return [];
+    const [extra, share] = [after.score - before.score, 1 - before.score / after.score];
+    return [{ result, ...addition, extra, share, unit: after.unit, change: changeOf(before, after, "stored") }];
+  });
+  const pValues = costs.map(({ change }) => change.p);
+  const significant = holm(pValues, ALPHA.stored);
+  return costs.map(({ result, feature, extra, share, unit, change }, at): Block => {
+    const percent = (ratio: number): string => formatChange((ratio - 1) * 100);
+    const size = `${percent(change.ratio ?? Number.NaN)} CPU time per row`;
+    const range = `${size}, 95% interval ${formatInterval(change.interval, percent)}`;
+    let text = `no measurable cost of ${feature} (${range}). weir race resolves smaller costs.`;
+    if (change.basis !== "forks") {
+      text = `${feature} reads as ${size}, which is no evidence with fewer than ${MIN_FORKS} forks.`;
+    } else if (significant[at] && extra > 0) {
+      const main = share > 0.5 ? ` It is the main cost: ${formatShare(share)} of the CPU time.` : "";
+      text = `a measurable cost of ${feature}, ${formatQuantity(extra, unit, 3)} (${range}).${main} The two ran one after the other, so a drift of the host counts too: confirm it with weir race.`;
+    }
+    return { type: "note", level: "info", text: `${labelOf(result)}: ${text}` };
+  });
+}
+
+export function readings(results: Result[]): Block[] {
+  return [...results.flatMap(paceReading), ...costReadings(results)];
+}

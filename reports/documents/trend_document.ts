@@ -1,0 +1,59 @@
+import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
+import { type Block, type Document, type Series, section, table } from "../render/document.ts";
+import { formatChange, formatCount, formatNumber, UNKNOWN } from "../render/numbers.ts";
+import { shortCommit } from "./summary/environment.ts";
+import { firstCharts, groupBy } from "./summary/result_charts.ts";
+import { seriesLabel } from "../judge/find_trend.ts";
+
+function sizeOf({ ratio }: Shift): string {
+  return formatChange(ratio === null ? null : (ratio - 1) * 100);
+}
+
+function chartOf(history: TrendSeries, shifts: Shift[]): Block {
+  const series = [...groupBy(history.points, ({ setting }) => setting)].map(
+    ([name, points]): Series => ({
+      name,
+      mark: "line",
+      points: points.map(({ index, value }) => ({ x: index, y: value })),
+    }),
+  );
+  const rules = shifts.map((shift) => ({
+    axis: "x" as const,
+    at: shift.index,
+    label: `${shortCommit(shift.commit ?? "")} ${sizeOf(shift)}`,
+  }));
+  const axes = { x: { label: "point, oldest first" }, y: { label: history.unit ?? "value", zoom: true } };
+  return { type: "chart", title: seriesLabel(history), chart: { form: "xy", ...axes, series, rules } };
+}
+
+export function trendDocument({ shifts, series, warnings, threshold_percent }: Trend): Document {
+  const rows = shifts.map((shift) => [
+    seriesLabel(shift),
+    String(shift.index),
+    shift.commit === null ? UNKNOWN : shortCommit(shift.commit),
+    formatNumber(shift.before),
+    formatNumber(shift.after),
+    sizeOf(shift),
+    shift.verdict ?? (shift.after > shift.before ? "up" : "down"),
+  ]);
+  const byLabel = groupBy(shifts, seriesLabel);
+  const shiftsOf = (one: TrendSeries): Shift[] => byLabel.get(seriesLabel(one)) ?? [];
+  const shiftedFirst = series.toSorted((a, b) => shiftsOf(b).length - shiftsOf(a).length);
+  return {
+    title: "Shifts in the history",
+    blocks: [
+      {
+        type: "text",
+        text: `${formatCount(shifts.length, "shift")} of ${threshold_percent}% or more in ${formatCount(series.length, "series", "series")}.`,
+      },
+      ...(rows.length > 0
+        ? [table(["Benchmark", ">Point", "Commit", ">Before", ">After", ">Size", "Verdict"], rows)]
+        : []),
+      ...warnings.map(({ message }): Block => ({ type: "note", level: "info", text: message })),
+      ...section(
+        "History",
+        firstCharts(shiftedFirst, (one) => [chartOf(one, shiftsOf(one))]),
+      ),
+    ],
+  };
+}

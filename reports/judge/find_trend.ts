@@ -1,0 +1,90 @@
+import { median } from "simple-statistics";
+import { labelOf, type Warning } from "../../engine/formats/report.ts";
+import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
+import { changePoints, MIN_LEVEL_POINTS } from "../../engine/stats/change_points.ts";
+import { floorOf } from "./change.ts";
+import { groupBy } from "../documents/summary/result_charts.ts";
+
+type Points = TrendSeries["points"];
+
+export function seriesLabel(series: Pick<TrendSeries, "benchmark" | "params" | "metric">): string {
+  return labelOf(series) + (series.metric === "score" ? "" : `: ${series.metric}`);
+}
+
+/** Whether the reference loop, which no commit can change, accounts for most of a shift. */
+function isHosts({ ratio }: Shift, { direction }: TrendSeries, levels: Points[]): boolean {
+  const [before, after] = levels.map((points) => points.flatMap((point) => point.reference_loop_ns ?? []));
+  if (!ratio || before.length === 0 || after.length === 0) return false;
+  const slowdown = Math.log(ratio) * (direction === "higher" ? -1 : 1);
+  return Math.log(median(after) / median(before)) / slowdown > 0.7;
+}
+
+function shiftsIn(
+  series: TrendSeries,
+  points: Points,
+  thresholdPercent: number,
+  warn: (warning: Warning) => void,
+): Shift[] {
+  const { benchmark, params, metric, direction, unit } = series;
+  const values = points.map(({ value }) => Math.max(value, floorOf(unit ?? "")));
+  const logarithmic = values.every((value) => value > 0);
+  const leastStep = logarithmic
+    ? Math.log1p(thresholdPercent / 100)
+    : (Math.abs(median(values)) * thresholdPercent) / 100;
+  const cuts = changePoints(logarithmic ? values.map(Math.log) : values, leastStep);
+  return cuts.flatMap((cut, at) => {
+    const levels = [points.slice(cuts[at - 1] ?? 0, cut), points.slice(cut, cuts[at + 1])];
+    const [before, after] = levels.map((level) => median(level.map(({ value }) => value)));
+    const { index, commit } = points[cut];
+    const verdict = direction && (after > before === (direction === "higher") ? "better" : "worse");
+    const ratio = before === 0 ? null : after / before;
+    const shift: Shift = {
+      benchmark,
+      params,
+      metric,
+      index,
+      commit,
+      previous_commit: points[cut - 1].commit,
+      before,
+      after,
+      ratio,
+      verdict,
+    };
+    if (!isHosts(shift, series, levels)) return [shift];
+    warn({
+      code: "host_shift",
+      message: `At point ${index} the reference loop moved as far as the scores: the host shifted, not the code.`,
+    });
+    return [];
+  });
+}
+
+/** Each machine and runtime is a segment of its own, also where a history alternates between them. */
+export function findTrend(all: TrendSeries[], thresholdPercent: number): Trend {
+  const warnings = new Map<string, Warning>();
+  const warn = (warning: Warning): void => void warnings.set(warning.message, warning);
+  const shifts = all.flatMap((series) =>
+    [...groupBy(series.points, ({ setting }) => setting)].flatMap(([setting, points], at) => {
+      if (at > 0)
+        warn({
+          code: "new_segment",
+          message: `A new segment starts at point ${points[0].index} (${setting}). No commit is blamed for the step to it.`,
+        });
+      if (points.length < 2 * MIN_LEVEL_POINTS) {
+        warn({
+          code: "too_few_points",
+          message: `A segment has fewer than ${2 * MIN_LEVEL_POINTS} points, too few to show a shift. Add more runs.`,
+        });
+      }
+      return shiftsIn(series, points, thresholdPercent, warn);
+    }),
+  );
+  return {
+    kind: "trend",
+    version: 1,
+    threshold_percent: thresholdPercent,
+    shifts,
+    warnings: [...warnings.values()],
+    series: all,
+  };
+}

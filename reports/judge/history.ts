@@ -1,0 +1,58 @@
+// A history is a folder with one report in each file. Writers never share a file, so none can lose another's.
+import { randomUUID } from "node:crypto";
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { fileError, writeJson } from "../../engine/base/files.ts";
+import { InputError } from "../../engine/base/errors.ts";
+import { labelOf, type Report, type Warning } from "../../engine/formats/report.ts";
+import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "./compare_reports.ts";
+import { commonShift, referenceShift, sameCleanCommit } from "./host.ts";
+import { readReport } from "../read/read_report.ts";
+
+export const HOST_SHIFT: Warning = {
+  code: "host_shift",
+  message: "This run is marked as a shift of the host, so trend leaves it out. Measure the commit again.",
+};
+
+export function isHostShift({ warnings }: Report): boolean {
+  return warnings.some(({ code }) => code === HOST_SHIFT.code);
+}
+
+/** The reports in a folder and its subfolders, so that results/ is a history too. */
+export async function historyFiles(folder: string): Promise<string[]> {
+  const names = await readdir(folder, { recursive: true }).catch((thrown) =>
+    Promise.reject(fileError("read", folder, thrown)),
+  );
+  return names
+    .filter((name) => name.endsWith(".report.json"))
+    .sort()
+    .map((name) => join(folder, name));
+}
+
+/** Everything moved at once, and the code cannot have done it or the reference loop moved along. */
+function hostShifted(previous: Report, report: Report): boolean {
+  const changes = compareReports(previous, report).results.flatMap((row) => row.change_percent ?? []);
+  const shift = commonShift(changes, DEFAULT_THRESHOLD_PERCENT.stored);
+  return (
+    shift !== 0 &&
+    (sameCleanCommit(previous, report) || referenceShift(previous.environment, report.environment) === shift)
+  );
+}
+
+/** Marks the report if its host seems to have shifted. Returns the new file. */
+export async function addToHistory(folder: string, report: Report): Promise<string> {
+  const profiled = report.results.find(({ profiled }) => profiled !== null);
+  if (profiled) {
+    throw new InputError(
+      `Cannot add ${labelOf(profiled)} to ${folder}: its score is profiled. Measure it with weir bench.`,
+    );
+  }
+  const latest = existsSync(folder) ? (await historyFiles(folder)).at(-1) : undefined;
+  const previous = latest === undefined ? undefined : await readReport(latest);
+  if (previous && !isHostShift(previous) && !isHostShift(report) && hostShifted(previous, report))
+    report.warnings.push(HOST_SHIFT);
+  const path = join(folder, `${(report.created_at ?? "").replace(/\W/g, "")}-${randomUUID().slice(0, 8)}.report.json`);
+  await writeJson(path, report);
+  return path;
+}

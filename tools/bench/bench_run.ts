@@ -1,0 +1,54 @@
+// Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
+import { join } from "node:path";
+import { writeJson } from "../../engine/base/files.ts";
+import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { measure } from "../../engine/harness/measure/measure.ts";
+import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
+import { resultOf } from "../../engine/harness/result/result.ts";
+import { identityOf, type Side } from "../../engine/harness/define/side.ts";
+import { warningsOf } from "../../engine/harness/result/warnings.ts";
+import { formatQuantity } from "../../reports/render/numbers.ts";
+import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
+import { saveProbeFiles } from "./run_files.ts";
+import { progress } from "../cli/tool.ts";
+
+const PRINTED_LINES = 5;
+/** V8 prints part of its trace of deoptimisations to stdout, wherever it is told to put it. */
+const V8_TRACE = /for deoptimization, reason|^\[marking dependent|^0x[0-9a-f]+ <|<SharedFunctionInfo/;
+
+export async function saveReport(folder: string, report: Report): Promise<void> {
+  await writeJson(join(folder, "bench.report.json"), report);
+  await writeJson(join(folder, "bench.jmh.json"), toJmh(report));
+}
+
+function outcomeOf({ failure, score, unit }: Result): string {
+  return failure === null ? formatQuantity(score, unit) : `failed at ${failure.location}: ${failure.cause}`;
+}
+
+/** Adds a result to the report for each side. */
+export async function benchSides(
+  sides: Side[],
+  report: Report,
+  { folder, stopOnFailure, signal }: { folder: string; stopOnFailure: boolean; signal: AbortSignal },
+): Promise<void> {
+  for (const [at, side] of sides.entries()) {
+    if (stopOnFailure && report.results.some(({ failure }) => failure !== null)) return;
+    progress(`[${at + 1}/${sides.length}] ${labelOf(identityOf(side))}`);
+    const [run] = await measure([side], plannedSchedule, signal);
+    if (run.forks.length > 0 || run.failure !== null) {
+      const result = resultOf(run);
+      result.warnings = await warningsOf(run, result, signal);
+      report.results.push(result);
+      const printed = run.forks[0]?.output.split("\n").filter((line) => line !== "" && !V8_TRACE.test(line)) ?? [];
+      for (const line of printed.slice(-PRINTED_LINES)) progress(`    | ${line.slice(0, 200)}`);
+      progress(`    ${outcomeOf(result)}`);
+      await saveReport(folder, report);
+      await saveProbeFiles(folder, String(at + 1).padStart(2, "0"), run);
+    }
+    if (signal.aborted) {
+      const message = `Interrupted at benchmark ${at + 1} of ${sides.length}. The forks that had finished are kept.`;
+      report.warnings.push({ code: "interrupted", message });
+      return;
+    }
+  }
+}

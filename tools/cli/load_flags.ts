@@ -1,0 +1,77 @@
+// What `feed` and `capacity` share: naming a target, and the rows to offer it.
+import { join } from "node:path";
+import { writeAtomic, writeJson } from "../../engine/base/files.ts";
+import { InputError } from "../../engine/base/errors.ts";
+import { oneOf, parseAmount, parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
+import type { Outcome } from "../../engine/targets/hosted_trial.ts";
+import type { TrialRequest } from "../../engine/targets/request.ts";
+import { option, optionalPositional, type Parsed, repeated, text } from "./arguments.ts";
+import { tableFlags } from "./file_flags.ts";
+import { parseParam } from "./harness_flags.ts";
+import { outputFolder } from "./run_folder.ts";
+import { outputFlags } from "./show.ts";
+
+/** Refuses zero. */
+export function positive(parse: (value: string, label: string) => number): typeof parse {
+  return (value, label) => {
+    if (parse(value, label) === 0) throw new InputError(`${label} must be above 0.`);
+    return parse(value, label);
+  };
+}
+
+export const parseRate = positive(parseAmount);
+
+export const loadFlags = {
+  target: optionalPositional("A job file, a module, tcp://HOST:PORT or nats://HOST:PORT/SUBJECT?out=SUBJECT"),
+  exec: option("The target is this program, which reads and writes JSON lines", "COMMAND", text),
+  p: repeated("A setting of the job, or a parameter of the module or program", "NAME=A,B", parseParam),
+  expect: option(
+    "What comes back: all rows, or fewer or more (filter, aggregate, any)",
+    "WHAT",
+    oneOf("all", "filter", "aggregate", "any"),
+    "all",
+  ),
+  p99: option("The latency objective", "TIME", positive(parseDurationMs), "1s"),
+  timeout: option("How long the target may be silent", "TIME", positive(parseDurationMs), "10s"),
+  rows: option("A module whose default export makes a row from an id", "MODULE", text),
+  payloadSize: option("Characters in a generated row's payload", "N", wholeNumber(0), "256"),
+  from: option("Replay this CSV, TSV or NDJSON file, gzipped or not", "FILE", text),
+  ...tableFlags,
+  output: outputFolder,
+  ...outputFlags,
+};
+
+export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, durationMs: number | null): TrialRequest {
+  const { target, exec, from, decimal, headerRow } = args;
+  if ((target === undefined) === (exec === undefined))
+    throw new InputError('Name one target: a job file, a module, an address, or --exec "COMMAND".');
+  if (from !== undefined && args.rows !== undefined)
+    throw new InputError("--from and --rows both name the rows to offer. Give one of them.");
+  if (args.p.length > 0 && /^\w+:\/\//.test(target ?? ""))
+    throw new InputError("-p cannot reach a target behind an address. Set it there, and run again.");
+  if (args.payloadSize > 2 ** 20)
+    throw new InputError("--payload-size may be at most 1048576. For larger rows, use --rows.");
+  const patienceMs = Math.max(args.p99 * 2, Math.min(60_000, Math.max(5000, 2 * (durationMs ?? 0))));
+  return {
+    ...{ target, exec, warmupMs, params: {}, payloadSize: args.payloadSize, rowsModule: args.rows },
+    from: from === undefined ? undefined : { path: from, options: { decimal, headerRow } },
+    plan: {
+      ...{ paced: true, durationMs, expectsAll: args.expect === "all", p99LimitMs: args.p99 },
+      ...{ timeoutMs: args.timeout, giveUpMs: patienceMs, drainMs: patienceMs, stopEarly: false },
+    },
+  };
+}
+
+/** Every combination. What is written as a number or a boolean is one. */
+export function paramSetsOf(lists: [string, string[]][]): Record<string, string | number | boolean>[] {
+  const typed = (value: string) => (/^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(value) ? JSON.parse(value) : value);
+  return lists.reduce(
+    (sets, [name, values]) => sets.flatMap((set) => values.map((value) => ({ ...set, [name]: typed(value) }))),
+    [{}],
+  );
+}
+
+export async function saveTrial(folder: string, { sample, log }: Outcome): Promise<void> {
+  await writeJson(join(folder, "pipeline_sample.json"), sample);
+  await writeAtomic(join(folder, "latency.hlog"), String(log));
+}

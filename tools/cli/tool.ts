@@ -1,0 +1,91 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stripVTControlCharacters } from "node:util";
+import { type ArgsDef, renderUsage } from "citty";
+import { InputError, RunFailure } from "../../engine/base/errors.ts";
+import { type Arguments, flagOf, type Parsed, parseArguments } from "./arguments.ts";
+
+export const Exit = { Ok: 0, Failed: 1, WrongCall: 2, Interrupted: 130 } as const;
+
+interface Tool<Declared extends Arguments> {
+  description: string;
+  /** Whole commands, such as "weir bench Json -f 1". */
+  examples: string[];
+  args: Declared;
+  /** `signal` aborts at the first interrupt: keep what is finished, clean up and return. A second one exits at once. */
+  run(args: Parsed<Declared>, signal: AbortSignal): Promise<number>;
+}
+
+/** Long work says what it is doing on stderr, so that stdout holds only the result. */
+export function progress(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+async function help(name: string, tool: Tool<Arguments>): Promise<string> {
+  const args: ArgsDef = {};
+  let tail = "";
+  for (const [key, { kind, description, hint, required = false }] of Object.entries(tool.args)) {
+    const flag = flagOf(key).replace(/^-+/, "");
+    if (kind === "rest") tail = `After --: ${description}\n\n`;
+    else if (kind === "toggle") args[flag] = { type: "boolean", description };
+    else if (kind === "option") args[flag] = { type: "string", description, valueHint: hint };
+    else args[key] = { type: "positional", description, required };
+  }
+  const usage = stripVTControlCharacters(await renderUsage({ meta: { name: `weir ${name}` }, args }))
+    .replace(/^.*\n/, `${tool.description}\n`)
+    .replace(/^( +)--([a-z]+)(?=[= ])/gm, (all, indent, flag) =>
+      flagOf(flag) === `-${flag}` ? `${indent} -${flag}` : all,
+    )
+    .replace(/=</g, " <")
+    .replace(/ +$/gm, "");
+  return `${usage.trimEnd()}\n\n${tail}EXAMPLES\n\n${tool.examples.map((example) => `  ${example}`).join("\n")}`;
+}
+
+async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): Promise<number> {
+  const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
+  if (own.includes("--help") || own.includes("-h")) {
+    console.log(await help(name, tool));
+    return Exit.Ok;
+  }
+  const interrupt = new AbortController();
+  // A file that outgrows `ulimit -f` must fail as a write does. The library for atomic writes would end the process.
+  process.on("SIGXFSZ", () => {});
+  let firstMs = 0;
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
+    process.on(signal, () => {
+      // A launcher such as npx repeats the terminal's signal at once; that is still the first interrupt.
+      firstMs ||= Date.now();
+      if (Date.now() - firstMs > 500) process.exit(Exit.Interrupted);
+      interrupt.abort();
+    });
+  }
+  try {
+    const code = await tool.run(parseArguments(tool.args, argv), interrupt.signal);
+    return interrupt.signal.aborted ? Exit.Interrupted : code;
+  } catch (thrown) {
+    if (interrupt.signal.aborted) return Exit.Interrupted;
+    // A failed system call is the machine's state, which a stack trace does not explain.
+    const expected =
+      thrown instanceof InputError || thrown instanceof RunFailure || (thrown instanceof Error && "syscall" in thrown);
+    console.error(expected ? thrown.message : thrown);
+    return thrown instanceof RunFailure ? Exit.Failed : Exit.WrongCall;
+  }
+}
+
+/** Declares the tool in the calling file, and runs it if that file is the program. `weir NAME` calls the result. */
+export function defineTool<Declared extends Arguments>(
+  meta: ImportMeta,
+  tool: Tool<Declared>,
+): (argv: string[]) => Promise<void> {
+  const file = fileURLToPath(meta.url);
+  const main = async (argv: string[]): Promise<void> => {
+    // `weir … | head` closes the pipe early, which must not change the exit code.
+    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+    const code = await exitCodeOf(basename(file, ".ts"), tool as Tool<Arguments>, argv);
+    process.stdout.write("", () => process.exit(code));
+  };
+  const program = process.argv[1] ?? "";
+  if (existsSync(program) && realpathSync(program) === file) void main(process.argv.slice(2));
+  return main;
+}

@@ -1,0 +1,189 @@
+// From two names to two reports, measured in turns.
+import { randomUUID } from "node:crypto";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { writeJson } from "../../engine/base/files.ts";
+import { InputError } from "../../engine/base/errors.ts";
+import { labelOf, type Report, type Result, type Warning } from "../../engine/formats/report.ts";
+import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
+import type { Broken } from "../../engine/harness/define/discover.ts";
+import { emptyReport } from "../../engine/harness/result/environment.ts";
+import { resultOf, resultOfBroken } from "../../engine/harness/result/result.ts";
+import { newRun } from "../../engine/harness/measure/run.ts";
+import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
+import { identityOf, type Side } from "../../engine/harness/define/side.ts";
+import { sum } from "../../engine/stats/estimate.ts";
+import { formatChange, formatCount, formatDurationMs } from "../../reports/render/numbers.ts";
+import { isAffected } from "./affected.ts";
+import { checkOut, isInside, lendBenchmarks, runStep } from "./checkout.ts";
+import { catalogueOf } from "../cli/harness_flags.ts";
+import { isBorrowed, loadedCodeWarnings, staleBuildWarnings } from "./loaded_code.ts";
+import { type PairedOptions, Pairing } from "./paired.ts";
+import { type Revision, resolveRevision } from "./revision.ts";
+import { createRunFolder } from "../cli/run_folder.ts";
+import { longestForkMs, measureSuite } from "./suite.ts";
+import { progress } from "../cli/tool.ts";
+
+/** A run this far past its total budget says why. */
+const OVERRUN_TO_MENTION = 1.1;
+
+interface Request extends PairedOptions {
+  base: string;
+  candidate: string | undefined;
+  setup: string | undefined;
+  output: string | undefined;
+  files: string[];
+  selection: Selection;
+  /** From the tool's start. */
+  totalBudgetMs: number | undefined;
+  shard: Shard | undefined;
+  affected: boolean;
+}
+
+export interface Compared {
+  folder: string;
+  names: [string, string];
+  /** Where the sides ran. */
+  copies: Revision[];
+  baseline: Report;
+  candidate: Report;
+  pairings: Pairing[];
+  /** With those of the other shards. */
+  rowsJudged: number;
+  warnings: Warning[];
+}
+
+/** The copies last until the tool exits, so that a regression can still be profiled. */
+async function prepare(originals: Revision[], { setup, signal }: Request): Promise<Revision[]> {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "weir-compare-")));
+  process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+  const [base, candidate] = originals;
+  const inPlace = candidate.commit === undefined && setup === undefined;
+  return [
+    await checkOut(base, join(home, "a"), signal),
+    inPlace ? candidate : await checkOut(candidate, join(home, "b"), signal),
+  ];
+}
+
+/** Each benchmark of the candidate's, after its twin in the baseline, which is lent the files for it. */
+async function benchmarksOf(
+  [before, after]: Revision[],
+  original: Revision,
+  { files: named, selection, signal }: Request,
+): Promise<{ twins: Side[][]; broken: Broken[] }> {
+  // A path is the current directory's, or else the candidate's own.
+  const files = named.map((file) =>
+    isInside(original.folder, resolve(file)) ? relative(original.folder, file) : file,
+  );
+  const catalogue = await catalogueOf(after.folder, files, selection, signal);
+  const broken = selection.include?.length ? [] : catalogue.broken;
+  const sides =
+    catalogue.declared.length === 0 && broken.length > 0 ? [] : sidesOf(pick(catalogue, selection), selection);
+  const outside = sides.find(({ file }) => !isInside(after.root, file));
+  if (outside)
+    throw new InputError(
+      `Cannot compare with ${outside.file}: it lies outside the candidate, so both sides would load the same code. Move it into the project.`,
+    );
+  const pathOf = ({ file }: Side): string => relative(after.folder, file);
+  await lendBenchmarks(after.folder, before.folder, [...new Set(sides.map(pathOf))]);
+  const twinOf = (side: Side): Side => ({ ...side, folder: before.folder, file: join(before.folder, pathOf(side)) });
+  return { twins: sides.map((side) => [twinOf(side), side]), broken };
+}
+
+async function reportOf({ folder, commit }: Revision, { selection, shard, signal }: Request): Promise<Report> {
+  const report = { ...(await emptyReport(folder, selection.nodeArgs, signal)), shard };
+  return commit ? { ...report, commit, environment: { ...report.environment, dirty: false } } : report;
+}
+
+function resultsOf({ results, runs }: Pairing, before: Revision, original: Revision): Result[] {
+  const loaded = runs[0].forks.flatMap(({ loadedFiles }) => loadedFiles);
+  const borrowed = loaded.find((file) => isBorrowed(file, before, original));
+  if (borrowed === undefined) return results;
+  const cause = `it loaded the candidate's ${borrowed}. Import it by a relative path or its package's name`;
+  return [{ ...results[0], failure: { cause, location: null } }, results[1]];
+}
+
+function labelOfPairing({ runs }: Pairing): string {
+  return labelOf(identityOf(runs[1].side));
+}
+
+function outcomeOf({ rows: [[{ verdict, change_percent }]], pairs, elapsedMs }: Pairing): string {
+  const seconds = (elapsedMs / 1000).toFixed(1);
+  return `${verdict}, ${formatChange(change_percent)}, after ${formatCount(pairs, "pair")} in ${seconds} s`;
+}
+
+function timeWarnings(done: number, all: number, { totalBudgetMs, signal }: Request): Warning[] {
+  if (signal.aborted) return [{ code: "interrupted", message: `Interrupted after ${done} of ${all} benchmarks.` }];
+  if (totalBudgetMs === undefined || performance.now() < OVERRUN_TO_MENTION * totalBudgetMs) return [];
+  const message =
+    `It took ${formatDurationMs(performance.now())}, since every benchmark gets a first look, and one that looks ` +
+    "worse gets a verdict. Raise --total-budget, or split the suite with --shard.";
+  return [{ code: "over_budget", message }];
+}
+
+export async function compareRevisions(request: Request): Promise<Compared> {
+  const { setup, shard = { index: 1, count: 1 }, totalBudgetMs, signal } = request;
+  const original = await resolveRevision(request.candidate);
+  const originals = [await resolveRevision(request.base, original.commit ?? "HEAD"), original];
+  const copies = await prepare(originals, request);
+  if (setup !== undefined) for (const copy of copies) await runStep(setup, copy.folder, copy, signal);
+  const suite = await benchmarksOf(copies, original, request);
+  const twins = itemsOf(shard, suite.twins);
+
+  const folder = await createRunFolder("compare", request.output);
+  const baseline = await reportOf(originals[0], request);
+  const candidate = await reportOf(originals[1], request);
+  const broken = itemsOf(shard, suite.broken).map(resultOfBroken);
+  const finished = new Map<Side, Result[]>();
+  const pairing = randomUUID();
+  async function saveReports(): Promise<void> {
+    const results = twins.flatMap(([, side]) => (finished.has(side) ? [finished.get(side) as Result[]] : []));
+    baseline.results = results.map(([result]) => ({ ...result, pairing }));
+    candidate.results = [...broken, ...results.map(([, result]) => ({ ...result, pairing }))];
+    await writeJson(join(folder, "baseline", "baseline.report.json"), baseline);
+    await writeJson(join(folder, "candidate", "candidate.report.json"), candidate);
+  }
+
+  if (request.affected) progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change touches`);
+  for (const sides of request.affected ? twins : []) {
+    if (signal.aborted || (await isAffected(sides, copies, original, signal))) continue;
+    finished.set(
+      sides[1],
+      sides.map((side) => ({ ...resultOf(newRun(side)), unaffected: true })),
+    );
+  }
+  await saveReports();
+
+  const timed = twins.filter(([, side]) => !finished.has(side));
+  const rowsOf = ({ rows }: Pairing): number => Math.max(1, rows.flat().length);
+  const rowsJudged = (): number => suite.twins.length - twins.length + sum(pairings.map(rowsOf));
+  const options = { ...request, gate: true, longestForkMs: longestForkMs(totalBudgetMs, timed.length) };
+  const pairings: Pairing[] = timed.map(
+    (sides, at) => new Pairing(sides, { ...options, rowsElsewhere: () => rowsJudged() - rowsOf(pairings[at]) }),
+  );
+  await measureSuite(pairings, {
+    untilMs: totalBudgetMs,
+    signal,
+    beforeTurn: (one) => progress(`[${pairings.indexOf(one) + 1}/${pairings.length}] ${labelOfPairing(one)}`),
+    async afterTurn(one) {
+      if (one.pairs === 0 && !one.decided) return;
+      const { side } = one.runs[1];
+      progress(finished.has(side) ? `${labelOfPairing(one)}: ${outcomeOf(one)}` : `    ${outcomeOf(one)}`);
+      finished.set(side, resultsOf(one, copies[0], original));
+      await saveReports();
+    },
+  });
+
+  const noneTimed = timed.length === 0 && twins.length > 0;
+  const warnings = [
+    ...(await loadedCodeWarnings(
+      pairings.map(({ runs }) => runs),
+      copies,
+    )),
+    ...(noneTimed ? await staleBuildWarnings("every benchmark", copies) : []),
+    ...timeWarnings(finished.size, twins.length, request),
+  ];
+  const names: Compared["names"] = [copies[0].name, copies[1].name];
+  return { folder, names, copies, baseline, candidate, pairings, rowsJudged: rowsJudged(), warnings };
+}

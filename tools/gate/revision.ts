@@ -1,0 +1,82 @@
+// What BASE and CANDIDATE name: a folder as it stands, or a commit. Nothing here writes to the repository.
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { $ } from "zx";
+import { InputError } from "../../engine/base/errors.ts";
+import { parseJson } from "../../engine/formats/stored.ts";
+
+export interface Revision {
+  name: string;
+  /** The folder that is copied or checked out: a repository's or a workspace's. */
+  root: string;
+  /** The project within it. */
+  folder: string;
+  /** Unset for a folder. */
+  commit?: string;
+}
+
+async function git(...args: string[]): Promise<string | undefined> {
+  const { ok, stdout } = await $({ nothrow: true, quiet: true })`git --no-optional-locks ${args}`;
+  return ok ? stdout.trim() : undefined;
+}
+
+export function manifestOf(folder: string): Record<string, unknown> {
+  const path = join(folder, "package.json");
+  return existsSync(path) ? Object(parseJson(readFileSync(path, "utf8").replace(/^\uFEFF/, ""), path)) : {};
+}
+
+export function ancestorsOf(folder: string): string[] {
+  return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
+}
+
+export function isWorkspace(folder: string): boolean {
+  return existsSync(join(folder, "pnpm-workspace.yaml")) || manifestOf(folder).workspaces !== undefined;
+}
+
+function folderRevision(name: string, path: string): Revision {
+  const folder = realpathSync(path);
+  const ancestors = ancestorsOf(folder);
+  const repository = ancestors.findIndex((one) => existsSync(join(one, ".git")));
+  return {
+    name,
+    folder,
+    root: ancestors.slice(0, repository < 0 ? undefined : repository + 1).find(isWorkspace) ?? folder,
+  };
+}
+
+async function missing(ref: string, problem: string): Promise<InputError> {
+  const shallow = (await git("rev-parse", "--is-shallow-repository")) === "true";
+  const branch = ref.replace(/^origin\//, "");
+  const refspec =
+    /^[\w./-]+$/.test(ref) && !/^[0-9a-f]{7,40}$/.test(ref)
+      ? ` +refs/heads/${branch}:refs/remotes/origin/${branch}`
+      : "";
+  const remedy = shallow
+    ? `This clone is shallow. Fetch the rest with:\n  git fetch --unshallow origin${refspec}`
+    : "Check the name, or fetch it.";
+  return new InputError(`Cannot compare ${ref}: ${problem}. ${remedy}`);
+}
+
+/** With `mergeWith`, a branch stands for its merge base with that commit. */
+export async function resolveRevision(name: string | undefined, mergeWith?: string): Promise<Revision> {
+  if (name === undefined) return folderRevision("the working tree", ".");
+  const commitOf = (ref: string) => git("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  const ref = (await commitOf(name)) ? name : `origin/${name}`;
+  const tip = await commitOf(ref);
+  if (statSync(name, { throwIfNoEntry: false })?.isDirectory()) {
+    if (tip)
+      throw new InputError(
+        `${name} is both a folder and a git ref. Write ./${name} for the folder, or heads/${name} for the branch.`,
+      );
+    return folderRevision(name, name);
+  }
+  const root = await git("rev-parse", "--show-toplevel");
+  if (root === undefined)
+    throw new InputError(`Cannot compare ${name}: it is no folder, and this is no git repository. Check the path.`);
+  if (tip === undefined) throw await missing(name, "there is no such folder, branch, tag or commit");
+  const isBranch =
+    name !== "HEAD" && /^refs\/(heads|remotes)\//.test((await git("rev-parse", "--symbolic-full-name", ref)) ?? "");
+  const commit = isBranch && mergeWith ? await git("merge-base", tip, mergeWith) : tip;
+  if (commit === undefined) throw await missing(name, "it has no merge base with the candidate here");
+  return { name: `${name} (${commit.slice(0, 10)})`, root: realpathSync(root), folder: realpathSync("."), commit };
+}
