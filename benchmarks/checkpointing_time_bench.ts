@@ -25,7 +25,8 @@ benchmark("CheckpointingTimeBenchmark.checkpointSingleInput", {
   background: true,
   async setup({ recordSize, parallelism, offeredRatePerSecond: rate }) {
     const bench = await startEngine({
-      ...{ parallelism, checkpoints: { interval: 0 } },
+      parallelism,
+      checkpoints: { interval: 0 },
       source: { type: "generated", rate, payload_size: parseSizeBytes(recordSize, "recordSize") },
       sink: { type: "measure", key: "key" },
     });

@@ -10,7 +10,8 @@ const SUMMED: Record<string, string> = { q1: "price", q2: "price", q5: "bids", q
 
 function byHand(query: string, events: number): { processed_rows: number; checksum: number | null } {
   const field = SUMMED[query];
-  let [rows, sum] = [0, 0];
+  let rows = 0;
+  let sum = 0;
   LOOPS[query](events, (row) => {
     rows++;
     sum = (sum + (row[field] | 0)) | 0;

@@ -40,7 +40,10 @@ for (const [name, { transform = false, observability = false, tracing = false }]
     operationsPerInvocation: ({ rows }) => rows,
     async setup({ offeredRatePerSecond: rate, parallelism, payloadSize, transformOperations: operations, rows }) {
       const bench = await startEngine({
-        ...{ name, parallelism, observability, tracing },
+        name,
+        parallelism,
+        observability,
+        tracing,
         source: { type: "generated", rows, rate, payload_size: payloadSize },
         // Metrics come with a bounded boundary between threads, so that there is a queue to observe.
         operators: transform ? [{ type: "copy_and_hash", operations, own_thread: observability }] : [],

@@ -6,8 +6,8 @@ import type { Schema } from "../engine/job/schema.ts";
 import { benchmark } from "../engine/mod.ts";
 import { park } from "../engine/runtime/park.ts";
 import { startThread } from "../engine/runtime/thread.ts";
-import { ChannelWriter, createChannel, Frame } from "../engine/stream/transport/channel.ts";
 import { type Row, rowMaker } from "../engine/stream/compile/row.ts";
+import { ChannelWriter, createChannel, Frame } from "../engine/stream/transport/channel.ts";
 import { addRows } from "./parts/queue_consumer.ts";
 import { makeRow } from "./parts/work.ts";
 

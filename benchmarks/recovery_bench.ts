@@ -15,7 +15,8 @@ const BACKLOG_ROWS = 100_000;
 /** The first `keys` rows fill a table, and the backlog looks them up. */
 function contentOf(keys: number, state: string, rate: number): object {
   return {
-    ...{ state, checkpoints: { interval: 0 } },
+    state,
+    checkpoints: { interval: 0 },
     source: { type: "generated", rows: keys + BACKLOG_ROWS, rate, payload_size: 100 },
     operators: [
       {

@@ -29,7 +29,8 @@ function flinkHome(): string {
 }
 
 async function jarOf(javaFile: string, home: string): Promise<string> {
-  const [classes, jar] = [scratch(), join(scratch(), "job.jar")];
+  const classes = scratch();
+  const jar = join(scratch(), "job.jar");
   await $`javac -proc:none -cp ${join(home, "lib/*")} -d ${classes} ${javaFile}`.quiet();
   await $`jar --create --file ${jar} --main-class ${basename(javaFile, ".java")} -C ${classes} .`.quiet();
   return jar;

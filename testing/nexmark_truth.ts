@@ -8,7 +8,8 @@ const QUERIES: Record<string, (of: (kind: string) => Event[]) => object[]> = {
     of("bid").map(({ auction, person, price, time }) => ({ auction, bidder: person, price: price * 0.908, time })),
   q2: (of) => of("bid").flatMap(({ auction, price }) => (auction % 123 === 0 ? [{ auction, price }] : [])),
   q5(of) {
-    const [bids, rows]: [Event[], object[]] = [of("bid"), []];
+    const bids: Event[] = of("bid");
+    const rows: object[] = [];
     for (let start = -8000; start <= bids[bids.length - 1].time; start += 2000) {
       const counts = new Map<number, number>();
       for (const { auction, time } of bids)
@@ -20,7 +21,8 @@ const QUERIES: Record<string, (of: (kind: string) => Event[]) => object[]> = {
     return rows;
   },
   q8(of) {
-    const [auctions, windowOf] = [of("auction"), ({ time }: Event): number => time - (time % 10_000)];
+    const auctions = of("auction");
+    const windowOf = ({ time }: Event): number => time - (time % 10_000);
     const sellers = of("person").filter((one) =>
       auctions.some((auction) => auction.person === one.person && windowOf(auction) === windowOf(one)),
     );

@@ -1,20 +1,20 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
-import type { Calibration } from "../engine/formats/calibration.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent, wholeNumber } from "../engine/base/quantity.ts";
+import type { Calibration } from "../engine/formats/calibration.ts";
 import { labelOf } from "../engine/formats/report.ts";
-import { emptyReport } from "../engine/harness/result/environment.ts";
 import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf, type Side } from "../engine/harness/define/side.ts";
+import { emptyReport } from "../engine/harness/result/environment.ts";
 import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { calibrationDocument } from "../reports/documents/calibration_document.ts";
 import { option, regex, repeated } from "./cli/arguments.ts";
 import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
-import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
 
 const REAL_BODIES = join(WEIR_ROOT, "benchmarks/real/declared.ts");
 

@@ -1,19 +1,19 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
-import type { Capacity } from "../engine/formats/capacity.ts";
-import { writeJson } from "../engine/base/files.ts";
 import { InputError } from "../engine/base/errors.ts";
+import { writeJson } from "../engine/base/files.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
+import type { Capacity } from "../engine/formats/capacity.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { capacityDocument } from "../reports/documents/capacity_document.ts";
 import { option } from "./cli/arguments.ts";
-import { findBracket } from "./load/find_capacity.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf } from "./cli/load_flags.ts";
 import { createRunFolder } from "./cli/run_folder.ts";
 import { save, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { findBracket } from "./load/find_capacity.ts";
 
 /** Exits with 1 when the target failed, or sustained no rate. */
 export default defineTool(import.meta, {

@@ -3,17 +3,17 @@
 import { join } from "node:path";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
-import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
+import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./cli/arguments.ts";
-import { compareRevisions } from "./gate/compare_revisions.ts";
-import { explainRegressions } from "./gate/explain.ts";
 import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
-import { budgetFlag, jobsFlag } from "./gate/paired.ts";
 import { outputFolder } from "./cli/run_folder.ts";
 import { outputFlags, save, show } from "./cli/show.ts";
 import { defineTool, progress } from "./cli/tool.ts";
 import { verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
+import { compareRevisions } from "./gate/compare_revisions.ts";
+import { explainRegressions } from "./gate/explain.ts";
+import { budgetFlag, jobsFlag } from "./gate/paired.ts";
 
 const THRESHOLD = String(DEFAULT_THRESHOLD_PERCENT.paired);
 

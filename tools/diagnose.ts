@@ -11,18 +11,19 @@ import { diagnose, diagnosisDocument, mostImportantFirst } from "../reports/diag
 import { timelineOf } from "../reports/diagnose/episodes.ts";
 import { adviseOn } from "../reports/diagnose/job_rules.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
-import { budgetFlag } from "./gate/paired.ts";
 import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
 import { outputFlags, save, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
-import { verifyAdvice } from "./diagnose/verify_advice.ts";
 import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
 import { watchJob } from "./diagnose/sources.ts";
+import { verifyAdvice } from "./diagnose/verify_advice.ts";
+import { budgetFlag } from "./gate/paired.ts";
 
 /** Its real output and its real checkpoints are not touched. */
 async function runBriefly(job: Job, folder: string, durationMs: number, signal: AbortSignal): Promise<Kept> {
   progress(`Running ${job.name} for up to ${durationMs / 1000} s`);
-  const [kept, record] = [new Kept(), recorder(join(folder, "recording.ndjson"), job.name)];
+  const kept = new Kept();
+  const record = recorder(join(folder, "recording.ndjson"), job.name);
   const checkpointFolder = job.settings.checkpoints && join(folder, "checkpoints");
   const snapshots = watchJob(
     await revised(job, withMeasuringSinks(job.spec, true)),

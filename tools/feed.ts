@@ -6,15 +6,15 @@ import { oneOf, parseAmount, parseDurationMs } from "../engine/base/quantity.ts"
 import type { Samples } from "../engine/formats/samples.ts";
 import { hostedTrial } from "../engine/targets/hosted_trial.ts";
 import { targetName } from "../engine/targets/request.ts";
-import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { profileBlocks } from "../reports/documents/profile_document.ts";
+import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
-import { saveProfile } from "./profile/profile_files.ts";
 import { createRunFolder } from "./cli/run_folder.ts";
 import { save, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { saveProfile } from "./profile/profile_files.ts";
 
 function parseRates(value: string, label: string): [number, number] {
   const [from, to = from] = value.split(/\.\.(.*)/);

@@ -4,8 +4,9 @@ import { once } from "node:events";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs } from "../engine/base/quantity.ts";
 import type { Snapshot } from "../engine/formats/recording.ts";
-import { timeParser } from "../engine/tables/time_parser.ts";
+import { httpClient } from "../engine/monitor/http.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
+import { timeParser } from "../engine/tables/time_parser.ts";
 import { intervalsOf } from "../reports/diagnose/intervals.ts";
 import { liveView } from "../reports/documents/live_view.ts";
 import { toTerminal } from "../reports/render/terminal.ts";
@@ -13,7 +14,6 @@ import { option, positional, text, toggle } from "./cli/arguments.ts";
 import { positive } from "./cli/load_flags.ts";
 import { parseAddress } from "./cli/serve.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
-import { httpClient } from "../engine/monitor/http.ts";
 import { serveDashboards, writeDashboards } from "./diagnose/pages.ts";
 import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
 import { watchJob, watchServer } from "./diagnose/sources.ts";
@@ -28,7 +28,8 @@ function parseMoment(value: string, label: string): number {
 }
 
 function print(recent: Snapshot[]): void {
-  const [intervals, latest] = [intervalsOf(recent), recent[recent.length - 1]];
+  const intervals = intervalsOf(recent);
+  const latest = recent[recent.length - 1];
   if (intervals.at(-1)?.after === latest)
     process.stdout.write(`${process.stdout.isTTY ? CLEAR_SCREEN : ""}${toTerminal(liveView(intervals))}\n`);
   else if (latest.status !== "running")

@@ -2,14 +2,14 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { spawn } from "node:child_process";
 import { resolve } from "node:path";
-import { PROFILE_MODES } from "../engine/formats/diagnostic.ts";
 import { oneOf } from "../engine/base/quantity.ts";
+import { PROFILE_MODES } from "../engine/formats/diagnostic.ts";
 import { profileDocument } from "../reports/documents/profile_document.ts";
 import { positional, toggle } from "./cli/arguments.ts";
-import { profileFlags, profileSides, sidesToProfile } from "./profile/profile_run.ts";
 import { createRunFolder } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { profileFlags, profileSides, sidesToProfile } from "./profile/profile_run.ts";
 
 function openInBrowser(page: string): Promise<unknown> {
   const opener = spawn(process.platform === "darwin" ? "open" : "xdg-open", [page], {

@@ -1,19 +1,19 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
-import { PROFILE_MODES, type ProfileMode } from "../engine/formats/diagnostic.ts";
 import { InputError, messageOf } from "../engine/base/errors.ts";
 import { oneOf } from "../engine/base/quantity.ts";
+import { PROFILE_MODES, type ProfileMode } from "../engine/formats/diagnostic.ts";
 import { labelOf, type Result } from "../engine/formats/report.ts";
 import type { Side } from "../engine/harness/define/side.ts";
 import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { type Block, table } from "../reports/render/document.ts";
 import { formatQuantity } from "../reports/render/numbers.ts";
 import { positional, toggle } from "./cli/arguments.ts";
-import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";
 import { createRunFolder } from "./cli/run_folder.ts";
 import { show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";
 
 type Step = ProfileMode | "trace";
 
@@ -68,7 +68,8 @@ export default defineTool(import.meta, {
     const steps = new Set<Step>([...stepsOf(args.action, args.what), ...(args.capture ? ["trace" as const] : [])]);
     const sides = await sidesToProfile(args, signal);
     const folder = await createRunFolder("profiles", args.output);
-    const [rows, details]: [string[][], Block[]] = [[], []];
+    const rows: string[][] = [];
+    const details: Block[] = [];
     for (const step of steps) {
       if (signal.aborted) break;
       try {

@@ -3,17 +3,17 @@
 import { InputError } from "../engine/base/errors.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
 import { labelOf } from "../engine/formats/report.ts";
-import { emptyReport } from "../engine/harness/result/environment.ts";
 import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf } from "../engine/harness/define/side.ts";
-import { compareReports } from "../reports/judge/compare_reports.ts";
+import { emptyReport } from "../engine/harness/result/environment.ts";
 import { raceDocument } from "../reports/documents/race_document.ts";
 import { groupBy } from "../reports/documents/summary/result_charts.ts";
+import { compareReports } from "../reports/judge/compare_reports.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
 import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
-import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./gate/paired.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./gate/paired.ts";
 
 /** Exits with 1 only when a contender failed: being slower is what a race is there to show. */
 export default defineTool(import.meta, {

@@ -1,11 +1,11 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
-import type { Comparison } from "../engine/formats/comparison.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import type { Comparison } from "../engine/formats/comparison.ts";
+import { type ComparisonSides, comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareCapacities } from "../reports/judge/compare_capacities.ts";
 import { type CompareOptions, compareReports, isAllowed, werePaired } from "../reports/judge/compare_reports.ts";
-import { type ComparisonSides, comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { holdsComparison, readResults } from "../reports/read/read_report.ts";
 import { option, positional, positionals } from "./cli/arguments.ts";
 import { outputFlags, show } from "./cli/show.ts";

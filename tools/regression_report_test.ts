@@ -4,8 +4,8 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { InputError } from "../engine/base/errors.ts";
-import { compareReports, readReport } from "../reports/mod.ts";
 import { toJmh } from "../reports/documents/exports/to_jmh.ts";
+import { compareReports, readReport } from "../reports/mod.ts";
 import { between, ended } from "../testing/checks.ts";
 import { ROOT, readJson, SAMPLES, scratch, weir, writeFiles } from "../testing/project.ts";
 

@@ -10,11 +10,11 @@ import { total } from "../reports/diagnose/intervals.ts";
 import { jobDocument } from "../reports/documents/job_document.ts";
 import { formatNumber } from "../reports/render/numbers.ts";
 import { option, positional, text, toggle } from "./cli/arguments.ts";
-import { serveJob } from "./load/job_server.ts";
 import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
 import { parseAddress } from "./cli/serve.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { serveJob } from "./load/job_server.ts";
 
 /** With checkpoints, one more is taken for a restore. Without them, the rows under way are finished and kept. */
 async function interrupt(running: RunningJob, checkpointFolder: string | undefined): Promise<unknown> {
@@ -59,8 +59,13 @@ export default defineTool(import.meta, {
     const server =
       args.listen && (await serveJob(job, args.listen, args.clientLimit, async () => (await submitted).snapshot()));
     const submitted: Promise<RunningJob> = engine.submit(server?.job ?? job, {
-      ...{ checkpointFolder, restore: args.restore !== undefined, overwrite: args.overwrite, notify: progress },
-      ...{ traceFile: join(folder, "traces.ndjson"), p99LimitMs: args.p99, growthLimit: args.growth },
+      checkpointFolder,
+      restore: args.restore !== undefined,
+      overwrite: args.overwrite,
+      notify: progress,
+      traceFile: join(folder, "traces.ndjson"),
+      p99LimitMs: args.p99,
+      growthLimit: args.growth,
     });
     try {
       const running = await submitted;

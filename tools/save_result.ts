@@ -3,9 +3,9 @@
 import { resolve } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
-import { asReport, readResults } from "../reports/read/read_report.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
 import { addToHistory, HOST_SHIFT } from "../reports/judge/history.ts";
+import { asReport, readResults } from "../reports/read/read_report.ts";
 import { option, positionals, text, toggle } from "./cli/arguments.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";

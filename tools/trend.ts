@@ -1,13 +1,13 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { oneOf, parsePercent } from "../engine/base/quantity.ts";
-import { findTrend } from "../reports/judge/find_trend.ts";
 import { trendDocument } from "../reports/documents/trend_document.ts";
+import { findTrend } from "../reports/judge/find_trend.ts";
 import { option, positionals } from "./cli/arguments.ts";
 import { tableFlags } from "./cli/file_flags.ts";
-import { readHistory } from "./gate/read_history.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
+import { readHistory } from "./gate/read_history.ts";
 
 /** A shift may be long past, so it does not fail the command. */
 export default defineTool(import.meta, {

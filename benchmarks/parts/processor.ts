@@ -1,12 +1,12 @@
 // One step of a message pipeline, made of the engine's own parts: admission, decoder, a map with metrics, encoder.
 import type { Schema } from "../../engine/job/schema.ts";
 import { nowUs } from "../../engine/runtime/clock.ts";
+import { jobFrom } from "../../engine/stream/client/load_job.ts";
+import { ndjsonDecoder, ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
+import { accountOf, createCounters, Meter, ROWS_OUT } from "../../engine/stream/observe/meter.ts";
 import { Admission } from "../../engine/stream/task/admission.ts";
 import { Chain } from "../../engine/stream/task/chain.ts";
 import { createChannel } from "../../engine/stream/transport/channel.ts";
-import { jobFrom } from "../../engine/stream/client/load_job.ts";
-import { accountOf, createCounters, Meter, ROWS_OUT } from "../../engine/stream/observe/meter.ts";
-import { ndjsonDecoder, ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
 
 export interface Processor {
   process(message: Buffer): void;
@@ -32,7 +32,8 @@ export async function openProcessor(
   const chain = new Chain([map], meter);
   const heldBytes = new BigInt64Array(1);
   await chain.open(job, { subtask: 0, overwrite: false, workFolder: "", heldBytes, waitForRoom() {} });
-  const [decode, encode] = [ndjsonDecoder(schema, "a message"), ndjsonEncoder(map.outputs[0].schema)];
+  const decode = ndjsonDecoder(schema, "a message");
+  const encode = ndjsonEncoder(map.outputs[0].schema);
   chain.outputNamed(map.name)?.push({ rows: (rows) => publish(Buffer.from(encode(rows))), watermark() {} });
   const input = chain.stages[0].input(0);
   const admission = new Admission(source.source?.admission ?? {});

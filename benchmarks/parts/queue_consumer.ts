@@ -1,8 +1,8 @@
 // The other thread of IntermediateQueueBenchmark.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { park, ringCount } from "../../engine/runtime/park.ts";
-import { type Channel, ChannelReader, Frame } from "../../engine/stream/transport/channel.ts";
 import type { Row } from "../../engine/stream/compile/row.ts";
+import { type Channel, ChannelReader, Frame } from "../../engine/stream/transport/channel.ts";
 
 /** Each payload is read as a string, at a place that depends on the row. */
 export function addRows(checksum: number, rows: Row[]): number {
@@ -22,7 +22,8 @@ function consume(port: MessagePort, channel: Channel | false): void {
   port.on("message", take).postMessage("ready");
   if (!channel) return;
   for (const reader = new ChannelReader(channel); ; ) {
-    const [seen, kind] = [ringCount(channel.reader), reader.next()];
+    const seen = ringCount(channel.reader);
+    const kind = reader.next();
     if (kind === Frame.None) park(channel.reader, seen);
     else take(kind === Frame.Rows ? reader.rows : null);
   }

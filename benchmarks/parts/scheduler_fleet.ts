@@ -22,7 +22,8 @@ export async function startFleet(
 ): Promise<Fleet> {
   const count = shared ? 1 : Math.min(pipelineCount, MAX_THREADS);
   const fired = new Int32Array(new SharedArrayBuffer(4 * pipelineCount));
-  const [startUs, bytesBefore] = [nowUs(), process.memoryUsage.rss()];
+  const startUs = nowUs();
+  const bytesBefore = process.memoryUsage.rss();
   const threads = await Promise.all(
     Array.from({ length: count }, async (_, thread) => {
       const pipelines = [...fired.keys()].filter((pipeline) => pipeline % count === thread);

@@ -26,14 +26,16 @@ async function produce(rows: number): Promise<void> {
   parent.postMessage(0);
 }
 
-let [sum, ended] = [0, 0];
+let sum = 0;
+let ended = 0;
 
 function consume(port: MessagePort, batch: Plain[] | null): void {
   for (const row of batch ?? []) sum = (sum + transform(row).hash) | 0;
   if (batch !== null) port.postMessage(0);
   else if (++ended === ports.length) {
     parent.postMessage(sum);
-    [sum, ended] = [0, 0];
+    sum = 0;
+    ended = 0;
   }
 }
 

@@ -23,14 +23,20 @@ const FEATURES: Record<string, object> = {
 
 const contentOf = (feature: string, duration: string): object => ({
   ...FEATURES[feature],
-  ...{ source: { type: "generated", duration }, operators: [{ type: "copy_and_hash" }], sink: { type: "measure" } },
+  source: { type: "generated", duration },
+  operators: [{ type: "copy_and_hash" }],
+  sink: { type: "measure" },
 });
 const threadCpuMs = ({ snapshot }: JobResult): number =>
   sum(snapshot.processes[0].threads.map(({ cpu_ms }) => cpu_ms ?? Number.NaN));
 
 benchmark("FeatureCost", {
   params: { feature: Object.keys(FEATURES) },
-  ...{ mode: "ss", unit: "s/op", forks: 5, warmupIterations: 0, iterations: 1 },
+  mode: "ss",
+  unit: "s/op",
+  forks: 5,
+  warmupIterations: 0,
+  iterations: 1,
   async setup({ feature }) {
     const sides = await Promise.all(
       ["none", feature].map(async (name) => ({

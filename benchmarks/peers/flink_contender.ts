@@ -9,10 +9,8 @@ import type { Contender } from "./pipeline_race.ts";
 
 /** One JVM with one local cluster, which runs the job each time that it is asked. */
 export function flinkContender(rows: number): Contender {
-  const [libraries, classes] = [
-    join(process.env.FLINK_HOME ?? "", "lib/*"),
-    mkdtempSync(join(tmpdir(), "weir-flink-")),
-  ];
+  const libraries = join(process.env.FLINK_HOME ?? "", "lib/*");
+  const classes = mkdtempSync(join(tmpdir(), "weir-flink-"));
   execFileSync("javac", [
     "-proc:none",
     "-cp",

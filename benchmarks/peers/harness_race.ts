@@ -4,8 +4,8 @@
 import { fileURLToPath } from "node:url";
 import { measure } from "mitata";
 import { Bench } from "tinybench";
-import { Fork } from "../../engine/harness/fork/fork_client.ts";
 import { withHeapLimits } from "../../engine/harness/define/side.ts";
+import { Fork } from "../../engine/harness/fork/fork_client.ts";
 import { benchmark } from "../../engine/mod.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
 

@@ -84,7 +84,8 @@ const LIBRARIES: Record<string, (rows: number) => Promise<number>> = {
     return sum;
   },
   async webStreams(rows) {
-    let [id, sum] = [0, 0];
+    let id = 0;
+    let sum = 0;
     const source = new ReadableStream<Plain>({
       pull: (controller) => (id < rows ? controller.enqueue(makeRow(id++)) : controller.close()),
     });

@@ -21,7 +21,11 @@ function scale(
   benchmark(`Scale.${name}`, {
     params: { size: sizes },
     nodeArgs: ["pipeline", "windows"].includes(name) ? [ENGINE_NURSERY] : [],
-    ...{ mode: "ss", unit: "s/op", warmupIterations: 0, iterations: 1, timeoutMs: 300_000 },
+    mode: "ss",
+    unit: "s/op",
+    warmupIterations: 0,
+    iterations: 1,
+    timeoutMs: 300_000,
     async setup({ size }) {
       const folder = mkdtempSync(join(tmpdir(), "weir-scale-"));
       return { folder, work: await prepare(size, folder) };
@@ -67,9 +71,12 @@ scale("windows", ["1x", "10x"], (size) => {
 });
 
 scale("diskState", ["10x"], async () => {
-  const [budgetBytes, entries] = [16 * 2 ** 20, 160 * 1024];
+  const budgetBytes = 16 * 2 ** 20;
+  const entries = 160 * 1024;
   const bench = await startEngine({
-    ...{ state: "disk", memory: budgetBytes, source: { type: "generated", rows: 2 * entries, payload_size: 1024 } },
+    state: "disk",
+    memory: budgetBytes,
+    source: { type: "generated", rows: 2 * entries, payload_size: 1024 },
     operators: [
       {
         type: "table",
@@ -95,7 +102,8 @@ scale("diskState", ["10x"], async () => {
 });
 
 scale("replay", ["1x", "10x"], async (size, folder) => {
-  const [path, rowCount] = [join(folder, "rows.csv"), 200_000 * times(size)];
+  const path = join(folder, "rows.csv");
+  const rowCount = 200_000 * times(size);
   writeFileSync(path, "id,city,price\n");
   for (let from = 0; from < rowCount; from += 1000)
     appendFileSync(path, Array.from({ length: 1000 }, (_, at) => `${from + at},city ${at},${at / 4}\n`).join(""));
@@ -117,7 +125,8 @@ scale("replay", ["1x", "10x"], async (size, folder) => {
 });
 
 scale("regressionReport", ["1x", "10x"], async (size, folder) => {
-  const [random, count] = [seededRandom(1), 1000 * times(size)];
+  const random = seededRandom(1);
+  const count = 1000 * times(size);
   const paths = ["a.json", "b.json"].map((name) => join(folder, name));
   const resultOf = (_: unknown, at: number) => {
     const rawData = [0, 1, 2].map(() => [0, 1, 2, 3, 4].map(() => 100 + random()));
@@ -125,7 +134,8 @@ scale("regressionReport", ["1x", "10x"], async (size, folder) => {
   };
   for (const path of paths) writeFileSync(path, JSON.stringify(Array.from({ length: count }, resultOf)));
   return async () => {
-    const [baseline, candidate] = [await readReport(paths[0]), await readReport(paths[1])];
+    const baseline = await readReport(paths[0]);
+    const candidate = await readReport(paths[1]);
     const text = toTerminal(comparisonDocument(compareReports(baseline, candidate), { baseline, candidate }));
     return text.match(/^B\.m\d+ .* equivalent$/gm)?.length === count;
   };

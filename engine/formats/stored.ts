@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import { readText } from "../base/files.ts";
 import { InputError, messageOf } from "../base/errors.ts";
+import { readText } from "../base/files.ts";
 
 const MAX_DEPTH = 64;
 

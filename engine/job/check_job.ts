@@ -132,8 +132,18 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     outputs[0].schema = { ...schema, timed: schema.timed || source.event_time !== undefined };
   }
   const node: JobNode = {
-    ...{ name, type: spec.type, role, place: text.place(path), inputs, outputs, keys, chain: name, source },
-    ...{ reads: [...reads], calls: [...calls], config: plan.config },
+    name,
+    type: spec.type,
+    role,
+    place: text.place(path),
+    inputs,
+    outputs,
+    keys,
+    chain: name,
+    source,
+    reads: [...reads],
+    calls: [...calls],
+    config: plan.config,
     parallelism: plan.single ? 1 : (settings.parallelism ?? job.settings.parallelism),
   };
   return { ...node, chain: chainOf(node, settings.own_thread ?? false, job.nodes) };

@@ -31,7 +31,13 @@ export function replaceLine(spec: JobSpec, names: string[], line: NodeSpec[]): J
 /** The spec with sinks that only measure, so that running it touches no real output. A sink keeps its threads and pace. */
 export function withMeasuringSinks(spec: JobSpec, digest: boolean): JobSpec {
   const sinks = spec.sinks.map(({ type, name, input, key, own_thread, parallelism, service_time }) => ({
-    ...{ type: "measure", name, input, key, own_thread, service_time, digest },
+    type: "measure",
+    name,
+    input,
+    key,
+    own_thread,
+    service_time,
+    digest,
     parallelism: type === "measure" ? parallelism : 1,
   }));
   return { ...spec, sinks };

@@ -1,10 +1,10 @@
 // The one load driver. Its schedule is absolute: a row that cannot be sent on time keeps its due time.
 import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
 import { nowUs } from "../runtime/clock.ts";
+import type { Row } from "../tables/row_file.ts";
 import type { Feed } from "./feeds/feed.ts";
 import { countLatency, createCounts } from "./latency_counts.ts";
 import type { Ledger } from "./ledger.ts";
-import type { Row } from "../tables/row_file.ts";
 import type { Target } from "./target.ts";
 
 const MAX_BATCH_ROWS = 256;
@@ -51,7 +51,10 @@ export class Driver {
   /** Returns whether the whole feed was sent. */
   async offer({ feed, startUs, paced, shouldStop }: Offer): Promise<boolean> {
     const { sharedCostUs, completed } = this.#target;
-    let [turnAtUs, excusedUs, ownLateUs, lastDueUs] = [0, 0, 0, startUs];
+    let turnAtUs = 0;
+    let excusedUs = 0;
+    let ownLateUs = 0;
+    let lastDueUs = startUs;
     for (;;) {
       let fromUs = nowUs();
       if (feed.available === 0) await feed.refill();

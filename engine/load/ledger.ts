@@ -19,7 +19,9 @@ export class Ledger {
 
   /** What is sent from now on is measured. Halves and stretches go by due time, which every result carries. */
   begin(fromUs: number, durationUs: number | null, paced: boolean): void {
-    [this.#fromUs, this.#firstId, this.#paced] = [fromUs, this.total.sent, paced];
+    this.#fromUs = fromUs;
+    this.#firstId = this.total.sent;
+    this.#paced = paced;
     this.recorder = new LatencyRecorder(durationUs);
   }
 
@@ -60,7 +62,8 @@ export class Ledger {
   #tick(index: number): void {
     const number = Math.floor(index / PAGE_IDS);
     const page = this.#pages[number] ?? { bits: new Uint8Array(PAGE_IDS / 8), count: 0 };
-    const [byte, bit] = [(index % PAGE_IDS) >> 3, 1 << (index & 7)];
+    const byte = (index % PAGE_IDS) >> 3;
+    const bit = 1 << (index & 7);
     if (page === "full" || page.bits[byte] & bit) return void this.counts.duplicated++;
     page.bits[byte] |= bit;
     this.#pages[number] = ++page.count === PAGE_IDS ? "full" : page;

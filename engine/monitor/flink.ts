@@ -1,12 +1,8 @@
 // Snapshots from Flink's REST interface. Flink measures tasks, so a chain of its operators is one operator here.
-import { InputError } from "../base/errors.ts";
-import {
-  completeSnapshot,
-  type OperatorInput,
-  type Snapshot,
-  type SnapshotInput,
-} from "../formats/recording.ts";
+
 import { sumKnown } from "../../reports/diagnose/intervals.ts";
+import { InputError } from "../base/errors.ts";
+import { completeSnapshot, type OperatorInput, type Snapshot, type SnapshotInput } from "../formats/recording.ts";
 import type { Client } from "./http.ts";
 
 const SUBTASK_METRICS = {
@@ -67,12 +63,10 @@ async function operatorOf(
     ...pending,
   ]);
   return {
-    ...{
-      name: nameOf(vertex.id),
-      chain: vertex.id,
-      kind: flinkKind(vertex.name),
-      inputs: inputs.map(({ id }) => nameOf(id)),
-    },
+    name: nameOf(vertex.id),
+    chain: vertex.id,
+    kind: flinkKind(vertex.name),
+    inputs: inputs.map(({ id }) => nameOf(id)),
     lag_rows: sumKnown(pending.map(read)),
     subtasks: indexes.map((at) =>
       Object.fromEntries(
@@ -85,13 +79,12 @@ async function operatorOf(
 async function checkpointsOf(client: Client, path: string): Promise<SnapshotInput["checkpoints"]> {
   const { counts, latest } = (await client.get(`${path}/checkpoints`)) ?? {};
   return {
-    ...{
-      completed: counts?.completed,
-      failed: counts?.failed,
-      barriers_in_flight: counts?.in_progress,
-      failure: latest?.failed?.failure_message,
-    },
-    ...{ barrier_latency_ms: latest?.completed?.end_to_end_duration, size_bytes: latest?.completed?.state_size },
+    completed: counts?.completed,
+    failed: counts?.failed,
+    barriers_in_flight: counts?.in_progress,
+    failure: latest?.failed?.failure_message,
+    barrier_latency_ms: latest?.completed?.end_to_end_duration,
+    size_bytes: latest?.completed?.state_size,
   };
 }
 

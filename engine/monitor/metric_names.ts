@@ -1,7 +1,8 @@
 // For each system that Prometheus may scrape: the names of its metrics, and how their values make a snapshot.
-import type { OperatorInput, SnapshotInput } from "../formats/recording.ts";
+
 import { sumKnown } from "../../reports/diagnose/intervals.ts";
 import { groupBy } from "../../reports/documents/summary/result_charts.ts";
+import type { OperatorInput, SnapshotInput } from "../formats/recording.ts";
 import { flinkKind, realTime } from "./flink.ts";
 
 export interface Reading {
@@ -113,12 +114,10 @@ function fragmentOf(read: Readings<typeof RISINGWAVE>, fragment_id: string): Ope
   );
   const name = `fragment ${fragment_id}`;
   return {
-    ...{
-      name,
-      chain: name,
-      kind: read("sourceRows", own).length > 0 ? "source" : "fragment",
-      parallelism: actorsOf(fragment_id),
-    },
+    name,
+    chain: name,
+    kind: read("sourceRows", own).length > 0 ? "source" : "fragment",
+    parallelism: actorsOf(fragment_id),
     inputs: inputs.map((id) => `fragment ${id}`),
     blocking_ms: sumKnown(inputs.map((from) => blockedMs(from, { downstream_fragment_id: fragment_id }))),
     subtasks: [
@@ -163,7 +162,9 @@ function risingWaveSnapshot(read: Readings<typeof RISINGWAVE>): ReturnType<Syste
   ].map((type) => totalOf(read("blocks", { type })));
   const compaction_cores = sumKnown(processes.filter(({ role }) => role === "compaction").map(({ cores }) => cores));
   return {
-    ...{ job: "risingwave", processes, operators: [...fragments].map((id) => fragmentOf(read, id)) },
+    job: "risingwave",
+    processes,
+    operators: [...fragments].map((id) => fragmentOf(read, id)),
     checkpoints: {
       completed: totalOf(read("barriers")),
       barriers_in_flight: totalOf(read("outstanding")) ?? totalOf(read("inFlight")),

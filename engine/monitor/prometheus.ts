@@ -97,7 +97,8 @@ export async function prometheusReader(client: Client, options: PrometheusOption
     for (const series of all) {
       const { key = "", type } = kinds.get(series.metric.__name__) ?? {};
       const id = JSON.stringify(series.metric);
-      const [read, before] = [valueAt(series, timeMs, type === "counter", reachMs), earlier.get(id)];
+      const read = valueAt(series, timeMs, type === "counter", reachMs);
+      const before = earlier.get(id);
       const value = type === "perSecond" && read !== null ? (before ?? 0) + (read * stepMs) / 1000 : read;
       const present =
         series.values[0][0] * 1000 <= timeMs && series.values[series.values.length - 1][0] * 1000 >= timeMs - reachMs;

@@ -57,7 +57,8 @@ export function changePoints(series: number[], leastStep: number): number[] {
     values.length,
   ];
   const strengthAt = (at: number): number => {
-    const [before, after] = [values.slice(edges[at - 1], edges[at]), values.slice(edges[at], edges[at + 1])];
+    const before = values.slice(edges[at - 1], edges[at]);
+    const after = values.slice(edges[at], edges[at + 1]);
     // The cut was chosen as the best of all places, which the test must allow for.
     const { p, interval } = independentDifference(momentsOf(before), momentsOf(after), ALPHA);
     const step = Math.abs(median(after) - median(before));

@@ -22,7 +22,8 @@ export function momentsOf(values: readonly number[]): Moments {
 /** Second minus first, for independent samples whose spreads may differ (Welch). */
 export function independentDifference(first: Moments, second: Moments, alpha: number): Difference {
   const centre = second.mean - first.mean;
-  const [a, b] = [first.variance / first.count, second.variance / second.count];
+  const a = first.variance / first.count;
+  const b = second.variance / second.count;
   const error = Math.sqrt(a + b);
   // Exact counts, such as allocations, have no spread beyond rounding.
   const rounding = 1e-12 * Math.max(Math.abs(first.mean), Math.abs(second.mean));

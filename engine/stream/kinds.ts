@@ -11,12 +11,12 @@ import { map, project } from "./operators/map.ts";
 import { merge } from "./operators/merge.ts";
 import { table } from "./operators/table.ts";
 import { top } from "./operators/top.ts";
-import { inlet, outlet } from "./transport/ports.ts";
 import { fileSink } from "./sinks/file.ts";
 import { measure } from "./sinks/measure.ts";
 import { fileSource } from "./sources/file.ts";
 import { generated } from "./sources/generated.ts";
 import { nexmark } from "./sources/nexmark.ts";
+import { inlet, outlet } from "./transport/ports.ts";
 
 type Kinds = Record<Role, Record<string, Kind<Operator | Source>>>;
 

@@ -2,8 +2,8 @@
 import type * as v from "valibot";
 import type { SnapshotInput, SubtaskInput } from "../formats/recording.ts";
 import type { Job, JobNode, NodeRules } from "../job/job.ts";
-import type { Wait } from "./transport/channel.ts";
 import type { Row, UserFunctions } from "./compile/row.ts";
+import type { Wait } from "./transport/channel.ts";
 
 export type Awaitable<T> = T | Promise<T>;
 

@@ -1,7 +1,7 @@
 // A pipeline that ends elsewhere, such as in a database or a commit. It is judged by how far its count lags.
 import { InputError, messageOf } from "../base/errors.ts";
-import type { Row } from "../tables/row_file.ts";
 import type { OpenTarget } from "../load/target.ts";
+import type { Row } from "../tables/row_file.ts";
 
 export interface CountingPipeline {
   /** Resolves when the pipeline is ready. */

@@ -1,9 +1,9 @@
 // Runs one trial in a fresh process, and keeps what it had seen if that process hangs or dies.
 import { InputError } from "../base/errors.ts";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
-import { IntervalLog } from "../load/trial/interval_log.ts";
 import { createCounts } from "../load/latency_counts.ts";
 import { Ledger } from "../load/ledger.ts";
+import { IntervalLog } from "../load/trial/interval_log.ts";
 import { type Progress, sampleOfTrial } from "../load/trial/trial_sample.ts";
 import { adoptGroup, startNode } from "../runtime/process.ts";
 import type { HostMessage } from "./host.ts";
@@ -22,16 +22,14 @@ export interface Outcome {
 function nothingYet(): Progress {
   const { recorder, counts } = new Ledger();
   return {
-    ...{
-      elapsedUs: 0,
-      lastArrivalUs: 0,
-      arrivals: recorder.arrivals,
-      counts,
-      plannedRows: null,
-      ownLateness: createCounts(),
-      ownWorkUs: 0,
-      reshapes: false,
-    },
+    elapsedUs: 0,
+    lastArrivalUs: 0,
+    arrivals: recorder.arrivals,
+    counts,
+    plannedRows: null,
+    ownLateness: createCounts(),
+    ownWorkUs: 0,
+    reshapes: false,
     state: { failure: null, cut: false, heldRows: 0, offeredUs: 0, notes: [] },
     usage: { cpuMs: null, residentBytes: null, loopDelayP99Ms: null },
   };

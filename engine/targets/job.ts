@@ -4,18 +4,18 @@ import { InputError, messageOf } from "../base/errors.ts";
 import { type Job, slotsNeeded } from "../job/job.ts";
 import { fieldNames, type Schema } from "../job/schema.ts";
 import { looped, type RowSupply } from "../load/feeds/feed.ts";
-import type { Row as Record } from "../tables/row_file.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
 import { park } from "../runtime/park.ts";
-import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/transport/channel.ts";
 import { Engine } from "../stream/client/engine.ts";
 import { keepsEveryRow } from "../stream/client/job_sample.ts";
-import { kindOf } from "../stream/kinds.ts";
 import { revised } from "../stream/client/load_job.ts";
-import type { Context, Source } from "../stream/operator.ts";
-import { RECEIPTS } from "../stream/transport/ports.ts";
 import { rowImporter } from "../stream/compile/row.ts";
+import { kindOf } from "../stream/kinds.ts";
+import type { Context, Source } from "../stream/operator.ts";
+import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/transport/channel.ts";
+import { RECEIPTS } from "../stream/transport/ports.ts";
+import type { Row as Record } from "../tables/row_file.ts";
 
 const PORT_ROWS = 16_384;
 
@@ -98,12 +98,15 @@ export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
     );
     const collector = setInterval(collect, 1);
     const importRow = rowImporter(schema);
-    let [turn, stopped] = [0, false];
+    let turn = 0;
+    let stopped = false;
     async function roomIn(at: number): Promise<void> {
       while (!stopped && queuedRows(inlets[at]) > PORT_ROWS / 2) await sleep(1);
     }
     return {
-      ...{ ready: true, pid: process.pid, reshapes: sinks.length > 1 || !keepsEveryRow(original, sinks[0].name) },
+      ready: true,
+      pid: process.pid,
+      reshapes: sinks.length > 1 || !keepsEveryRow(original, sinks[0].name),
       send(records) {
         const lacking = turn === 0 && fieldNames(schema).find((name) => !(name in records[0]));
         if (lacking)

@@ -2,9 +2,9 @@
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../base/errors.ts";
-import { lineSplitter } from "../tables/lines.ts";
 import type { Listener, Target } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
+import { lineSplitter } from "../tables/lines.ts";
 
 /** This many answers are parsed whole. After that only two numbers are read, or Weir would be slower than most targets. */
 const PARSED_LINES = 1000;
@@ -37,7 +37,8 @@ export function lineReceiver(listener: Listener): (line: string, atUs: number) =
 }
 
 export function textReceiver(listener: Listener): (text: string) => void {
-  const [linesOf, receive] = [lineSplitter(), lineReceiver(listener)];
+  const linesOf = lineSplitter();
+  const receive = lineReceiver(listener);
   return (text) => {
     try {
       const atUs = nowUs();

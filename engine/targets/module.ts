@@ -3,10 +3,10 @@ import { once } from "node:events";
 import { type Duplex, PassThrough } from "node:stream";
 import { InputError, messageOf } from "../base/errors.ts";
 import { Ledger } from "../load/ledger.ts";
-import type { Row } from "../tables/row_file.ts";
 import type { Listener, OpenTarget, Target } from "../load/target.ts";
-import { nowUs } from "../runtime/clock.ts";
 import { originalStack } from "../runtime/build/source_map.ts";
+import { nowUs } from "../runtime/clock.ts";
+import type { Row } from "../tables/row_file.ts";
 import { countingTarget } from "./counting.ts";
 import { lineSender, receiveRow, textReceiver } from "./lines.ts";
 
@@ -28,8 +28,11 @@ function consume(results: AsyncIterable<unknown>, listener: Listener): void {
 
 /** Written by hand, since a generator in between would cost more than the rest of the driver. */
 function pulled(pipeline: Generator, listener: Listener): Adapter {
-  let [batch, at, ended]: [Row[], number, boolean] = [[], 0, false];
-  let [onRows, onTaken]: (((value?: unknown) => void) | undefined)[] = [];
+  let batch: Row[] = [];
+  let at = 0;
+  let ended = false;
+  let onRows: ((value?: unknown) => void) | undefined;
+  let onTaken: typeof onRows;
   const next = (): Promise<IteratorResult<Row>> => {
     if (at < batch.length) return Promise.resolve({ done: false, value: batch[at++] });
     onTaken?.();
@@ -40,7 +43,8 @@ function pulled(pipeline: Generator, listener: Listener): Adapter {
   consume(pipeline({ [Symbol.asyncIterator]: () => ({ next }) }), listener);
   return {
     send(rows) {
-      [batch, at] = [at < batch.length ? [...batch.slice(at), ...rows] : rows, 0];
+      batch = at < batch.length ? [...batch.slice(at), ...rows] : rows;
+      at = 0;
       onRows?.();
       return new Promise((resolve) => (onTaken = resolve));
     },

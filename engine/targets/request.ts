@@ -4,12 +4,12 @@ import { InputError } from "../base/errors.ts";
 import type { Job } from "../job/job.ts";
 import { type Feed, generatedRows, moduleRows, type RowSupply, scheduled } from "../load/feeds/feed.ts";
 import { fileRows, type Timing, timedFeeds } from "../load/feeds/replay.ts";
-import type { RowFileOptions } from "../tables/row_file.ts";
 import { fixedRate, ramp } from "../load/schedule.ts";
 import type { OpenTarget } from "../load/target.ts";
 import type { TrialHooks } from "../load/trial/trial.ts";
 import type { TrialPlan } from "../load/trial/trial_sample.ts";
 import { importModule } from "../runtime/build/build.ts";
+import type { RowFileOptions } from "../tables/row_file.ts";
 import { execTarget } from "./exec.ts";
 import { moduleTarget } from "./module.ts";
 import { tcpTarget } from "./tcp.ts";
@@ -65,7 +65,8 @@ async function adapterOf(
       `Cannot drive ${target}: there is no such file. Name a job file, a module or an address, or use --exec.`,
     );
   if (/\.(ya?ml|json)$/i.test(target)) {
-    const [job, { jobTarget, sourceRows }] = [await jobOf(target, params), await import("./job.ts")];
+    const job = await jobOf(target, params);
+    const { jobTarget, sourceRows } = await import("./job.ts");
     return { open: jobTarget(job, plan.timeoutMs), rows: sourceRows(job) };
   }
   const { default: exported } = await importModule(target);

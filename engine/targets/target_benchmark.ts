@@ -37,9 +37,10 @@ export function targetBenchmark<Lists extends ParamLists = Record<never, never>>
       const perSecond = read(rate);
       const rowCount = read(rows ?? (Math.ceil(perSecond) || 100_000));
       const { prepareTrial } = await load<typeof import("./request.ts")>("./request.ts");
-      const { Trial } = await load<typeof import("../load/trial/trial.ts")>("../load/trial.ts");
-      const { benchmarkPlan, sampleOfTrial } =
-        await load<typeof import("../load/trial/trial_sample.ts")>("../load/trial_sample.ts");
+      const { Trial } = await load<typeof import("../load/trial/trial.ts")>("../load/trial/trial.ts");
+      const { benchmarkPlan, sampleOfTrial } = await load<typeof import("../load/trial/trial_sample.ts")>(
+        "../load/trial/trial_sample.ts",
+      );
       const plan = benchmarkPlan(perSecond > 0 ? (rowCount * 1000) / perSecond : null, expect === "all");
       const rowsFrom = {
         payloadSize: 256,

@@ -1,7 +1,7 @@
 // Rules that find the one place where rows are held up. Those before it only suffer from it, and are not named.
 import type { Finding } from "../../engine/formats/diagnosis.ts";
-import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { groupBy } from "../documents/summary/result_charts.ts";
+import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { raiseParallelism } from "./advice.ts";
 import { average, findingOf, last, perSecond, type Rule, type Timeline, type Trouble, troubles } from "./episodes.ts";
 import { type Interval, isSource, lagMs, type OperatorLoad, ratio, rise, sumKnown } from "./intervals.ts";
@@ -17,7 +17,8 @@ const most = (operator: OperatorLoad, field: "working" | "backpressured" | "busy
 export function isLagging(source: OperatorLoad, interval: Interval): boolean {
   const lag = lagMs(source, interval) ?? (source.after.lag_rows && source.rowsOut === 0 ? Number.POSITIVE_INFINITY : 0);
   const field = source.after.lag_ms === null ? "lag_rows" : "lag_ms";
-  const [before, after] = [source.before[field] ?? 0, source.after[field] ?? 0];
+  const before = source.before[field] ?? 0;
+  const after = source.after[field] ?? 0;
   return isSource(source) && lag >= LAG_MS && (lag >= 20 * LAG_MS ? after >= before : after > before);
 }
 

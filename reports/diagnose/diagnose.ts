@@ -9,18 +9,20 @@ import { cacheMisses, compactionBacklog, cpuSaturated, memoryPressure, memorySpa
 
 /** Most important first: what stops a job, then what it is short of, and last where that shows. */
 const RULES = [
-  ...[restarting, congestion, checkpointsFailing, waitingOnInput, watermarkStalled],
-  ...[
-    memoryPressure,
-    compactionBacklog,
-    cacheMisses,
-    skew,
-    cpuSaturated,
-    slowSink,
-    hotOperator,
-    sourceBound,
-    memorySpare,
-  ],
+  restarting,
+  congestion,
+  checkpointsFailing,
+  waitingOnInput,
+  watermarkStalled,
+  memoryPressure,
+  compactionBacklog,
+  cacheMisses,
+  skew,
+  cpuSaturated,
+  slowSink,
+  hotOperator,
+  sourceBound,
+  memorySpare,
 ];
 
 export function mostImportantFirst(findings: Finding[]): Finding[] {
@@ -50,13 +52,11 @@ export function diagnose(timeline: Timeline, fromJobFile: Finding[] = []): Diagn
     measured.filter((finding) => finding.severity === severity),
   );
   return {
-    ...{
-      kind: "diagnosis",
-      version: 1,
-      job: timeline.snapshots.at(-1)?.job ?? "",
-      observed_ms: timeline.observedMs,
-      enough_data: enough,
-    },
+    kind: "diagnosis",
+    version: 1,
+    job: timeline.snapshots.at(-1)?.job ?? "",
+    observed_ms: timeline.observedMs,
+    enough_data: enough,
     findings: [...alarms, ...fromJobFile, ...notes],
     warnings: warningsOf(timeline, enough),
   };

@@ -88,7 +88,8 @@ export function coresUsed({ before, after, ms }: Interval, process: string, thre
 
 function subtaskLoad(before: SubtaskSnapshot, after: SubtaskSnapshot, wallMs: number, ownClock: boolean): SubtaskLoad {
   const [busyMs, idleMs, blockedMs] = (["busy_ms", "idle_ms", "backpressured_ms"] as const).map((field) => {
-    const [first, last] = [before[field], after[field]];
+    const first = before[field];
+    const last = after[field];
     // Clocks that are read one after another can step back a little.
     return first === null || last === null ? null : Math.max(0, last - first);
   });

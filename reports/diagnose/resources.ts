@@ -78,7 +78,8 @@ function missTroubles(timeline: Timeline, cache: keyof typeof MISS_RATES) {
 export const cacheMisses: Rule = (timeline) =>
   (["meta", "block", "operator"] as const).flatMap((cache) =>
     missTroubles(timeline, cache).map((trouble) => {
-      const [misses, lookups] = [perSecond(trouble, (one) => one.misses), perSecond(trouble, (one) => one.lookups)];
+      const misses = perSecond(trouble, (one) => one.misses);
+      const lookups = perSecond(trouble, (one) => one.lookups);
       const evidence = `${formatNumber(misses)} of ${formatNumber(lookups)} lookups a second miss (${formatShare(misses / lookups)}).`;
       return findingOf("cache_misses", trouble, {
         evidence,

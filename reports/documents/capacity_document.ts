@@ -41,12 +41,10 @@ function chartOf({ trials, sustainable_rows_per_second: knee }: Bracket): Block[
 
 function trialsOf({ trials }: Bracket): Block {
   const rows = trials.map(({ rate_rows_per_second, purpose, keeps_up, reason, sample }) => [
-    ...[
-      formatNumber(rate_rows_per_second),
-      purpose,
-      formatNumber(sample.throughput_rows_per_second),
-      formatNumber(sample.event_time_latency_p99_ms, 3),
-    ],
+    formatNumber(rate_rows_per_second),
+    purpose,
+    formatNumber(sample.throughput_rows_per_second),
+    formatNumber(sample.event_time_latency_p99_ms, 3),
     keeps_up ? `keeps up${sample.buffers_output ? ", but buffers its output" : ""}` : (reason?.split(/\.\s/)[0] ?? ""),
   ]);
   return table([">Offered", "Trial", ">Results/s", ">p99 ms", "Outcome"], rows);

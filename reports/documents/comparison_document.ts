@@ -1,12 +1,12 @@
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
 import { labelOf, type Report } from "../../engine/formats/report.ts";
-import { explanationBlocks } from "./profile_document.ts";
-import { type Block, type Document, section, table } from "../render/document.ts";
-import { formatChange, formatInterval, formatNumber } from "../render/numbers.ts";
-import { describeRun } from "./summary/environment.ts";
-import { firstCharts, forksChart, latencyChart } from "./summary/result_charts.ts";
 import { type Identity, judgedMetrics, keyOf } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";
+import { type Block, type Document, section, table } from "../render/document.ts";
+import { formatChange, formatInterval, formatNumber } from "../render/numbers.ts";
+import { explanationBlocks } from "./profile_document.ts";
+import { describeRun } from "./summary/environment.ts";
+import { firstCharts, forksChart, latencyChart } from "./summary/result_charts.ts";
 
 const MAX_CHARTED_CHANGES = 80;
 
@@ -48,7 +48,8 @@ function evidenceCharts(rows: ComparisonRow[], label: (row: Identity) => string,
   const drawn = new Set<string>();
   return firstCharts(rows, (row) => {
     const key = keyOf(row);
-    const [baseline, candidate] = [before.get(key), after.get(key)];
+    const baseline = before.get(key);
+    const candidate = after.get(key);
     if (!baseline || !candidate || row.ratio === null) return [];
     const metrics = Object.entries({ baseline, candidate }).flatMap(([name, result]) => {
       const metric = judgedMetrics(result).get(row.metric);

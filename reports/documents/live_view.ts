@@ -18,12 +18,11 @@ const SMOOTHING = 0.3;
 const TREND_INTERVALS = 5;
 
 function lagText(source: OperatorLoad, recent: Interval[]): string {
-  const [first, latest] = [recent.slice(-TREND_INTERVALS)[0], recent[recent.length - 1]];
+  const first = recent.slice(-TREND_INTERVALS)[0];
+  const latest = recent[recent.length - 1];
   const field = source.after.lag_ms === null ? "lag_rows" : "lag_ms";
-  const [from, to] = [
-    first.before.operators.find(({ name }) => name === source.name)?.[field] ?? null,
-    source.after[field],
-  ];
+  const from = first.before.operators.find(({ name }) => name === source.name)?.[field] ?? null;
+  const to = source.after[field];
   if (from === null || to === null) return `${source.name}: lag unknown`;
   const perSecond = ((to - from) * 1000) / (latest.after.time_ms - first.before.time_ms);
   const trend = `${perSecond > 0 ? "+" : ""}${formatNumber(Math.round(perSecond))} ${field === "lag_ms" ? "ms" : "rows"}/s`;
@@ -50,11 +49,9 @@ export function operatorTable(recent: Interval[]): Block {
   const allBusyMs = sumKnown(latest.operators.map((operator) => busyMs(operator, latest)));
   const rows = latest.operators.map((operator) => [
     `${operator.name}${operator.parallelism > 1 ? ` ×${operator.parallelism}` : ""}`,
-    ...[
-      formatNumber(operator.rowsIn),
-      formatNumber(operator.rowsOut),
-      formatNumber(microsPerRow(operator.name, recent), 3),
-    ],
+    formatNumber(operator.rowsIn),
+    formatNumber(operator.rowsOut),
+    formatNumber(microsPerRow(operator.name, recent), 3),
     formatShare(ratio(busyMs(operator, latest), allBusyMs)),
     formatNumber(sumKnown([total(operator.after, "held_rows"), total(operator.after, "queued_rows")])),
     ...[operator.busy, operator.idle, operator.backpressured].map(formatShare),

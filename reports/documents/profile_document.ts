@@ -2,6 +2,7 @@ import type { Comparison, Explanation } from "../../engine/formats/comparison.ts
 import type { Diagnostic, ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import { labelOf, type Result } from "../../engine/formats/report.ts";
 import { sum } from "../../engine/stats/estimate.ts";
+import { placeText } from "../profile/stacks.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
 import {
   formatBytes,
@@ -11,7 +12,6 @@ import {
   formatQuantity,
   formatShare,
 } from "../render/numbers.ts";
-import { placeText } from "../profile/stacks.ts";
 
 const SHOWN = 15;
 const SHOWN_GAINS = 5;

@@ -21,7 +21,10 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
       const ends = row.interval_percent?.map((percent) => 1 + (row.direction === "higher" ? percent : -percent) / 100);
       return [
         at === 0 ? `${own(row)}${row.metric === "score" ? "" : `: ${row.metric}`}` : `  · ${row.metric}`,
-        ...[formatNumber(row.baseline_score), formatNumber(row.candidate_score), row.unit, formatNumber(row.ratio, 3)],
+        formatNumber(row.baseline_score),
+        formatNumber(row.candidate_score),
+        row.unit,
+        formatNumber(row.ratio, 3),
         formatInterval(ends && [Math.min(...ends), Math.max(...ends)], (end) => formatNumber(end, 3)),
         row.verdict,
       ];

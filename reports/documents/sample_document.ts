@@ -47,7 +47,8 @@ function chartsOf({ timeline = [], latency_percentiles }: PipelineSample): Block
     mark: "line",
     points: timeline.map((point) => ({ x: point.end_ms / 1000, y: point[field] })),
   });
-  const [x, latency] = [{ label: "seconds" }, { label: "ms", scale: "log" } as const];
+  const x = { label: "seconds" };
+  const latency = { label: "ms", scale: "log" } as const;
   const tail: Series = {
     name: "latency",
     mark: "line",

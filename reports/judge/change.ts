@@ -72,7 +72,8 @@ function differenceOf(
 /** Both sides have a score, in the same unit. */
 export function changeOf(baseline: Metric, candidate: Metric, method: Method): Change {
   const floored: Scale = (value) => Math.max(value, floorOf(baseline.unit));
-  const [before, after] = [floored(baseline.score ?? 0), floored(candidate.score ?? 0)];
+  const before = floored(baseline.score ?? 0);
+  const after = floored(candidate.score ?? 0);
   const positive = ({ forks }: Metric): boolean => forks.every((fork) => fork.every((value) => floored(value) > 0));
   // Counts and shares can be zero, which has no logarithm: those are compared by their difference.
   const logarithmic = before > 0 && after > 0 && positive(baseline) && positive(candidate);

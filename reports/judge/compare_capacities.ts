@@ -24,10 +24,8 @@ function asReport(capacity: Capacity): Report {
 }
 
 function judge(row: ComparisonRow, before: Bracket, after: Bracket): ComparisonRow {
-  const [low, high] = [
-    (row.candidate_score ?? 0) / (before.unsustainable_rows_per_second ?? Number.POSITIVE_INFINITY),
-    (after.unsustainable_rows_per_second ?? Number.POSITIVE_INFINITY) / (row.baseline_score ?? 0),
-  ];
+  const low = (row.candidate_score ?? 0) / (before.unsustainable_rows_per_second ?? Number.POSITIVE_INFINITY);
+  const high = (after.unsustainable_rows_per_second ?? Number.POSITIVE_INFINITY) / (row.baseline_score ?? 0);
   const closed = low > 0 && Number.isFinite(high);
   const ratio = row.ratio ?? 1;
   const change: Change = {

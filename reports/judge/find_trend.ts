@@ -2,8 +2,8 @@ import { median } from "simple-statistics";
 import { labelOf, type Warning } from "../../engine/formats/report.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
 import { changePoints, MIN_LEVEL_POINTS } from "../../engine/stats/change_points.ts";
-import { floorOf } from "./change.ts";
 import { groupBy } from "../documents/summary/result_charts.ts";
+import { floorOf } from "./change.ts";
 
 type Points = TrendSeries["points"];
 

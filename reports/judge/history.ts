@@ -3,12 +3,12 @@ import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError, writeJson } from "../../engine/base/files.ts";
 import { InputError } from "../../engine/base/errors.ts";
+import { fileError, writeJson } from "../../engine/base/files.ts";
 import { labelOf, type Report, type Warning } from "../../engine/formats/report.ts";
+import { readReport } from "../read/read_report.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "./compare_reports.ts";
 import { commonShift, referenceShift, sameCleanCommit } from "./host.ts";
-import { readReport } from "../read/read_report.ts";
 
 export const HOST_SHIFT: Warning = {
   code: "host_shift",

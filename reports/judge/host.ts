@@ -11,13 +11,15 @@ const REFERENCE_TOLERANCE = 0.05;
 type Side = Comparison["baseline"];
 
 function differing(field: keyof Environment, baseline: Environment, candidate: Environment): string | null {
-  const [before, after] = [baseline[field], candidate[field]];
+  const before = baseline[field];
+  const after = candidate[field];
   return before === null || after === null || String(before) === String(after) ? null : `${before} and ${after}`;
 }
 
 /** Why nothing can be compared between these machines, if that is known. */
 export function machineMismatch(baseline: Environment, candidate: Environment): string | null {
-  const [model, cores] = [differing("cpu_model", baseline, candidate), differing("cores", baseline, candidate)];
+  const model = differing("cpu_model", baseline, candidate);
+  const cores = differing("cores", baseline, candidate);
   const cause = model ? `the CPU models differ (${model})` : cores && `the core counts differ (${cores})`;
   return cause && `${cause}: measure both on one machine`;
 }

@@ -1,6 +1,7 @@
 // The comparisons of a suite's shards, as one. Each shard has already allowed for the rows of the others.
-import type { Comparison } from "../../engine/formats/comparison.ts";
+
 import { InputError } from "../../engine/base/errors.ts";
+import type { Comparison } from "../../engine/formats/comparison.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { worstFirst } from "./compare_reports.ts";

@@ -2,9 +2,9 @@
 import { InputError } from "../../engine/base/errors.ts";
 import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
+import { isHostShift } from "./history.ts";
 import { judgedMetrics, keyOf } from "./metrics.ts";
 import { directionOf, inUnit } from "./units.ts";
-import { isHostShift } from "./history.ts";
 
 /** A table's columns with a meaning of their own. Every other column of numbers is a benchmark. */
 export const COLUMNS = {
@@ -64,7 +64,8 @@ export function seriesOfTable(
   const all = new Map<string, TrendSeries>();
   const counts = new Map<string, number>();
   for (const [at, row] of rows.entries()) {
-    const [named, unit] = [cell(row, COLUMNS.benchmark), cell(row, COLUMNS.unit) || null];
+    const named = cell(row, COLUMNS.benchmark);
+    const unit = cell(row, COLUMNS.unit) || null;
     const index = counts.get(named) ?? 0;
     counts.set(named, index + 1);
     for (const column of measured) {
@@ -75,7 +76,8 @@ export function seriesOfTable(
           `Cannot read ${path}, row ${at + 1}: ${column} is "${value}", not a number. Mend it, or leave it empty.`,
         );
       }
-      const [benchmark, metric] = [named || column, named && measured.length > 1 ? column : "score"];
+      const benchmark = named || column;
+      const metric = named && measured.length > 1 ? column : "score";
       const direction = better ?? (unit === null ? null : directionOf(unit));
       const series = all.get(`${benchmark}\n${metric}`) ?? {
         benchmark,

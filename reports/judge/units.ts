@@ -17,7 +17,8 @@ function kindOf(unit: string): { kind: string; size: number } {
 /** What to multiply by to get from one unit to another; null when they measure different things. */
 export function conversionFactor(from: string, to: string): number | null {
   if (from === to) return 1;
-  const [source, target] = [kindOf(from), kindOf(to)];
+  const source = kindOf(from);
+  const target = kindOf(to);
   return source.kind === target.kind ? source.size / target.size : null;
 }
 

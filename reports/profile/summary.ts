@@ -44,7 +44,8 @@ export function summarise(
 ): Omit<ProfileSummary, "benchmark" | "params" | "files"> {
   const stacks = all.filter(({ frames }) => frames.length > 0);
   const lines = stacks.flatMap(({ frames, lines, weight }) => {
-    const [innermost, ticks] = [frames[frames.length - 1], sum(lines.map((line) => line.ticks))];
+    const innermost = frames[frames.length - 1];
+    const ticks = sum(lines.map((line) => line.ticks));
     return innermost.file === null
       ? []
       : lines.map((one) => ({ place: { ...innermost, line: one.line }, weight: (weight * one.ticks) / ticks }));

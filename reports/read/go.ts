@@ -2,8 +2,8 @@
 import { InputError } from "../../engine/base/errors.ts";
 import type { Metric, Report } from "../../engine/formats/report.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
-import { directionOf } from "../judge/units.ts";
 import { groupBy } from "../documents/summary/result_charts.ts";
+import { directionOf } from "../judge/units.ts";
 import { type ResultDraft, reportFrom } from "./foreign.ts";
 
 export const GO_RESULT = /^[ \t]*Benchmark(\S+)[ \t]+\d+[ \t]+(\S+[ \t]+\S.*)$/m;
@@ -21,7 +21,8 @@ interface Line {
 function valuesOf(text: string, place: string): Line["values"] {
   const words = text.trim().split(/\s+/);
   return Array.from({ length: Math.ceil(words.length / 2) }, (_, at) => {
-    const [value, unit] = [words[2 * at], words[2 * at + 1]];
+    const value = words[2 * at];
+    const unit = words[2 * at + 1];
     if (unit === undefined || (Number.isNaN(Number(value)) && !/^(NaN|[+-]?Inf)$/.test(value))) {
       throw new InputError(`Cannot read ${place}: "${value}" is not a number with a unit. Mend or remove that line.`);
     }

@@ -4,9 +4,9 @@ import type { Metric, Report } from "../../engine/formats/report.ts";
 import { checked } from "../../engine/formats/stored.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { histogramMoments } from "../../engine/stats/histogram.ts";
-import { directionOf, isTimeUnit } from "../judge/units.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
 import { PROFILER_UNIT } from "../documents/exports/to_jmh.ts";
+import { groupBy } from "../documents/summary/result_charts.ts";
+import { directionOf, isTimeUnit } from "../judge/units.ts";
 import { finite, type ResultDraft, reportFrom } from "./foreign.ts";
 
 /** JMH writes what is no number as a string. */

@@ -3,10 +3,10 @@ import { InputError } from "../../engine/base/errors.ts";
 import { labelOf, type Metric, type Report, type Result, UNSETTLED } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
+import { groupBy } from "../documents/summary/result_charts.ts";
 import { machineMismatch } from "../judge/host.ts";
 import { keyOf } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
 
 function mergeMetrics(metrics: Metric[]): Metric | null {
   const [{ unit, direction }] = metrics;

@@ -1,11 +1,11 @@
 // Recognises a file of results by its content.
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
+import { InputError } from "../../engine/base/errors.ts";
+import { fileError, readText } from "../../engine/base/files.ts";
 import { type Capacity, capacitySchema } from "../../engine/formats/capacity.ts";
 import { type Comparison, comparisonSchema } from "../../engine/formats/comparison.ts";
 import { diagnosticSchema } from "../../engine/formats/diagnostic.ts";
-import { fileError, readText } from "../../engine/base/files.ts";
-import { InputError } from "../../engine/base/errors.ts";
 import { type Report, reportSchema } from "../../engine/formats/report.ts";
 import { checked, parseJson } from "../../engine/formats/stored.ts";
 import { joinShards } from "../judge/join_shards.ts";

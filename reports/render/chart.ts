@@ -114,7 +114,8 @@ function graphPlot(chart: Form<"graph">): Plot.PlotOptions {
   type Box = (typeof boxes)[number];
   const byId = new Map(boxes.map((box) => [box.id, box]));
   const arrows = chart.edges.flatMap((edge) => {
-    const [from, to] = [byId.get(edge.from), byId.get(edge.to)];
+    const from = byId.get(edge.from);
+    const to = byId.get(edge.to);
     return from && to ? [{ x1: from.x, y1: from.y + 0.36, x2: to.x, y2: to.y - 0.36 }] : [];
   });
   const columns = 2 * Math.max(0, ...boxes.map(({ x }) => x)) + 1;

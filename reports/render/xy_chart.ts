@@ -87,7 +87,8 @@ function seriesMarks({ name, mark, points }: Series, index: number, banded: bool
 function ruleMarks(rules: NonNullable<XyChart["rules"]>): Plot.Markish[] {
   const line = { stroke: "var(--faint)", strokeDasharray: "4 3" };
   const words = { text: "label", fill: "currentColor", stroke: "var(--paper)", fontSize: 11 };
-  const [upright, level] = [rules.filter(({ axis }) => axis === "x"), rules.filter(({ axis }) => axis === "y")];
+  const upright = rules.filter(({ axis }) => axis === "x");
+  const level = rules.filter(({ axis }) => axis === "y");
   return [
     Plot.ruleX(upright, { ...line, x: "at" }),
     Plot.text(upright, { ...words, x: "at", frameAnchor: "top", rotate: -90, textAnchor: "end", dx: -14 }),

@@ -2,15 +2,15 @@
 import { join } from "node:path";
 import { writeJson } from "../../engine/base/files.ts";
 import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
 import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
 import { resultOf } from "../../engine/harness/result/result.ts";
-import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { warningsOf } from "../../engine/harness/result/warnings.ts";
-import { formatQuantity } from "../../reports/render/numbers.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
-import { saveProbeFiles } from "./run_files.ts";
+import { formatQuantity } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/tool.ts";
+import { saveProbeFiles } from "./run_files.ts";
 
 const PRINTED_LINES = 5;
 /** V8 prints part of its trace of deoptimisations to stdout, wherever it is told to put it. */

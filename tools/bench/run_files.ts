@@ -1,8 +1,8 @@
 // What measuring leaves in a run folder.
 import { join } from "node:path";
 import { writeJson } from "../../engine/base/files.ts";
-import type { Run } from "../../engine/harness/measure/run.ts";
 import { identityOf } from "../../engine/harness/define/side.ts";
+import type { Run } from "../../engine/harness/measure/run.ts";
 
 /** Keeps the files that a body gave to `probe.file`. `prefix` tells the runs of one folder apart. */
 export async function saveProbeFiles(folder: string, prefix: string, { side, forks }: Run): Promise<void> {

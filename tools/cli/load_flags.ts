@@ -1,7 +1,7 @@
 // What `feed` and `capacity` share: naming a target, and the rows to offer it.
 import { join } from "node:path";
-import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import { InputError } from "../../engine/base/errors.ts";
+import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import { oneOf, parseAmount, parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
 import type { Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
@@ -53,11 +53,22 @@ export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, dura
     throw new InputError("--payload-size may be at most 1048576. For larger rows, use --rows.");
   const patienceMs = Math.max(args.p99 * 2, Math.min(60_000, Math.max(5000, 2 * (durationMs ?? 0))));
   return {
-    ...{ target, exec, warmupMs, params: {}, payloadSize: args.payloadSize, rowsModule: args.rows },
+    target,
+    exec,
+    warmupMs,
+    params: {},
+    payloadSize: args.payloadSize,
+    rowsModule: args.rows,
     from: from === undefined ? undefined : { path: from, options: { decimal, headerRow } },
     plan: {
-      ...{ paced: true, durationMs, expectsAll: args.expect === "all", p99LimitMs: args.p99 },
-      ...{ timeoutMs: args.timeout, giveUpMs: patienceMs, drainMs: patienceMs, stopEarly: false },
+      paced: true,
+      durationMs,
+      expectsAll: args.expect === "all",
+      p99LimitMs: args.p99,
+      timeoutMs: args.timeout,
+      giveUpMs: patienceMs,
+      drainMs: patienceMs,
+      stopEarly: false,
     },
   };
 }

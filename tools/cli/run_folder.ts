@@ -1,7 +1,7 @@
 import { mkdir, mkdtemp, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError } from "../../engine/base/files.ts";
 import { InputError } from "../../engine/base/errors.ts";
+import { fileError } from "../../engine/base/files.ts";
 import { option, text } from "./arguments.ts";
 
 export const outputFolder = option("Folder for the run, new or empty (default: a new one in results/)", "DIR", text);

@@ -1,6 +1,7 @@
 // The flags and the exit code of every tool that gives verdicts.
-import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
+
 import { oneOf } from "../../engine/base/quantity.ts";
+import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
 import { option, regex } from "./arguments.ts";
 import { Exit, progress } from "./tool.ts";
 

@@ -1,8 +1,8 @@
 // A recording on disk, and the part of one that is kept in memory.
 import { appendFileSync, createReadStream, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { fileError } from "../../engine/base/files.ts";
 import { InputError } from "../../engine/base/errors.ts";
+import { fileError } from "../../engine/base/files.ts";
 import { recordingHeaderSchema, type Snapshot, snapshotSchema } from "../../engine/formats/recording.ts";
 import { checked, parseJson } from "../../engine/formats/stored.ts";
 import { lineSplitter } from "../../engine/tables/lines.ts";
@@ -72,7 +72,8 @@ export async function isRecording(path: string): Promise<boolean> {
 }
 
 export async function readRecording(path: string): Promise<Kept> {
-  const [kept, linesOf] = [new Kept(), lineSplitter()];
+  const kept = new Kept();
+  const linesOf = lineSplitter();
   let number = 0;
   const take = (line: string): void => {
     const place = `${path}, line ${++number}`;

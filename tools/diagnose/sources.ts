@@ -4,13 +4,13 @@ import { InputError, messageOf } from "../../engine/base/errors.ts";
 import { type Snapshot, snapshotSchema } from "../../engine/formats/recording.ts";
 import { checked } from "../../engine/formats/stored.ts";
 import { type Job, slotsNeeded } from "../../engine/job/job.ts";
+import { flinkReader } from "../../engine/monitor/flink.ts";
+import type { Client } from "../../engine/monitor/http.ts";
+import { type PrometheusOptions, prometheusReader } from "../../engine/monitor/prometheus.ts";
 import { Engine } from "../../engine/stream/client/engine.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import type { RunOptions } from "../../engine/stream/client/run_options.ts";
 import { progress } from "../cli/tool.ts";
-import { flinkReader } from "../../engine/monitor/flink.ts";
-import type { Client } from "../../engine/monitor/http.ts";
-import { type PrometheusOptions, prometheusReader } from "../../engine/monitor/prometheus.ts";
 
 export interface Pace {
   intervalMs: number;

@@ -3,9 +3,9 @@ import { availableParallelism } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
-import type { Finding, Verification } from "../../engine/formats/diagnosis.ts";
-import { writeAtomic } from "../../engine/base/files.ts";
 import { messageOf } from "../../engine/base/errors.ts";
+import { writeAtomic } from "../../engine/base/files.ts";
+import type { Finding, Verification } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { sidesOf } from "../../engine/harness/define/select.ts";
 import { type Job, type JobSpec, type NodeSpec, slotsNeeded } from "../../engine/job/job.ts";
@@ -17,8 +17,8 @@ import type { JobResult } from "../../engine/stream/client/running_job.ts";
 import { total } from "../../reports/diagnose/intervals.ts";
 import { adviseOn } from "../../reports/diagnose/job_rules.ts";
 import { formatChange } from "../../reports/render/numbers.ts";
-import { measurePaired, type PairedOptions } from "../gate/paired.ts";
 import { progress } from "../cli/tool.ts";
+import { measurePaired, type PairedOptions } from "../gate/paired.ts";
 
 /** The rows that the job reads in this time are those that both sides get. */
 const SIZING = "400ms";
@@ -51,10 +51,8 @@ async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedO
   const sameRows = ({ name }: NodeSpec) => ({
     rows: total(snapshot.operators.filter((one) => one.name === name)[0], "rows_out"),
   });
-  const [before, after] = [
-    await runOnce(unpaced(spec, true, sameRows), folder),
-    await runOnce(unpaced(improved, true, sameRows), folder),
-  ];
+  const before = await runOnce(unpaced(spec, true, sameRows), folder);
+  const after = await runOnce(unpaced(improved, true, sameRows), folder);
   const unmeasured = { change_percent: null, interval_percent: null };
   if (digestOf(before) !== digestOf(after) || before.sample.processed_rows !== after.sample.processed_rows)
     return {

@@ -1,8 +1,8 @@
 // Whether a change can have touched a benchmark. Any doubt counts as yes, and the benchmark is then timed.
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { type Footprint, footprintsOf } from "../../engine/harness/measure/footprint.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
+import { type Footprint, footprintsOf } from "../../engine/harness/measure/footprint.ts";
 import { isTypeScript } from "../../engine/runtime/build/build_folder.ts";
 import { isInside } from "./checkout.ts";
 import { isBorrowed } from "./loaded_code.ts";

@@ -5,8 +5,8 @@ import { basename, dirname, isAbsolute, join, relative, resolve } from "node:pat
 import { $, glob } from "zx";
 import { InputError } from "../../engine/base/errors.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
-import { ancestorsOf, isWorkspace, manifestOf, type Revision } from "./revision.ts";
 import { progress } from "../cli/tool.ts";
+import { ancestorsOf, isWorkspace, manifestOf, type Revision } from "./revision.ts";
 
 const INSTALLERS = [
   ["pnpm", "pnpm-lock.yaml", "pnpm install --frozen-lockfile --prod=false"],

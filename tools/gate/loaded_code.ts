@@ -12,7 +12,8 @@ const isDependency = (path: string): boolean => path.includes("/node_modules/");
 
 function sameFiles([before, after]: Revision[], paths: string[]): boolean {
   return paths.every((path) => {
-    const [a, b] = [join(before.folder, path), join(after.folder, path)];
+    const a = join(before.folder, path);
+    const b = join(after.folder, path);
     return existsSync(a) && existsSync(b) && readFileSync(a).equals(readFileSync(b));
   });
 }

@@ -1,13 +1,14 @@
 // Measures sides against the first of them, in turns, until the judge has a verdict on each or the time is spent.
-import type { ComparisonRow } from "../../engine/formats/comparison.ts";
+
 import { parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
+import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import { type Result, UNSETTLED } from "../../engine/formats/report.ts";
-import { usableCores } from "../../engine/harness/result/environment.ts";
+import type { Side } from "../../engine/harness/define/side.ts";
 import { measureOn, type Schedule } from "../../engine/harness/measure/measure.ts";
 import { PairedSchedule } from "../../engine/harness/measure/paired_schedule.ts";
-import { resultOf } from "../../engine/harness/result/result.ts";
 import { newRun, type Run } from "../../engine/harness/measure/run.ts";
-import type { Side } from "../../engine/harness/define/side.ts";
+import { usableCores } from "../../engine/harness/result/environment.ts";
+import { resultOf } from "../../engine/harness/result/result.ts";
 import { compareReports } from "../../reports/judge/compare_reports.ts";
 import { judgedMetrics } from "../../reports/judge/metrics.ts";
 import { reportFrom } from "../../reports/read/foreign.ts";

@@ -67,8 +67,14 @@ export async function findBracket({
     const own = join("trials", `${prefix}${String(trials.length + 1).padStart(2, "0")}`);
     await saveTrial(join(folder, own), outcome);
     const trial: Trial = {
-      ...{ rate_rows_per_second: rate, duration_ms: durationMs, purpose, folder: own, sample },
-      ...{ keeps_up: sample.keeps_up === true, driver_limited: sample.driver_limited, reason: sample.reason ?? null },
+      rate_rows_per_second: rate,
+      duration_ms: durationMs,
+      purpose,
+      folder: own,
+      sample,
+      keeps_up: sample.keeps_up === true,
+      driver_limited: sample.driver_limited,
+      reason: sample.reason ?? null,
     };
     trials.push(trial);
     progress(

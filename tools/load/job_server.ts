@@ -6,9 +6,9 @@ import type { Snapshot } from "../../engine/formats/recording.ts";
 import type { Job } from "../../engine/job/job.ts";
 import { rowFilter } from "../../engine/job/row_filter.ts";
 import { choices } from "../../engine/job/schema.ts";
-import { ChannelReader, createChannel, Frame, queuedRows } from "../../engine/stream/transport/channel.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import { ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
+import { ChannelReader, createChannel, Frame, queuedRows } from "../../engine/stream/transport/channel.ts";
 import { toPrometheusText } from "../../reports/documents/exports/prometheus_text.ts";
 import { type Address, reply, serve } from "../cli/serve.ts";
 
@@ -23,13 +23,11 @@ function tapsOf(job: Job) {
       const channels = Array.from({ length: parallelism }, () => createChannel(stream.schema, job.settings));
       const wanted = new Int32Array(new SharedArrayBuffer(4));
       return {
-        ...{
-          name,
-          stream,
-          wanted,
-          encode: ndjsonEncoder(stream.schema),
-          readers: channels.map((channel) => new ChannelReader(channel)),
-        },
+        name,
+        stream,
+        wanted,
+        encode: ndjsonEncoder(stream.schema),
+        readers: channels.map((channel) => new ChannelReader(channel)),
         subscribers: new Map<ServerResponse, ReturnType<typeof rowFilter>>(),
         outlet: { type: "outlet", input: stream.name, parallelism, channels, wanted },
       };

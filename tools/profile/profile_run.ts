@@ -1,24 +1,24 @@
 // Profiles one benchmark, in one fork for each combination of its parameters.
 import { join, resolve } from "node:path";
-import type { Diagnostic, ProfileMode } from "../../engine/formats/diagnostic.ts";
-import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import { InputError } from "../../engine/base/errors.ts";
+import { writeAtomic, writeJson } from "../../engine/base/files.ts";
+import type { Diagnostic, ProfileMode } from "../../engine/formats/diagnostic.ts";
 import { labelOf, type Result, selectorOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
-import { emptyReport } from "../../engine/harness/result/environment.ts";
-import { measure } from "../../engine/harness/measure/measure.ts";
-import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
-import { resultOf } from "../../engine/harness/result/result.ts";
 import { pick, sidesOf } from "../../engine/harness/define/select.ts";
 import { identityOf, planOf, type Side, warmsByEvidence } from "../../engine/harness/define/side.ts";
+import { measure } from "../../engine/harness/measure/measure.ts";
+import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
+import { emptyReport } from "../../engine/harness/result/environment.ts";
+import { resultOf } from "../../engine/harness/result/result.ts";
+import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
 import { profileDocument } from "../../reports/documents/profile_document.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
-import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
 import { option, type Parsed, parseArguments, regex, rest } from "../cli/arguments.ts";
 import { catalogueOf, fileFlag, harnessFlags, selectionOf } from "../cli/harness_flags.ts";
-import { saveProfile } from "./profile_files.ts";
 import { outputFolder } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
+import { saveProfile } from "./profile_files.ts";
 
 export const profileFlags = {
   benchmark: option("The one benchmark to profile", "REGEX", regex),

@@ -6,7 +6,8 @@ import { demo } from "./demo.ts";
 
 await demo(async () => {
   const flink = await startFlink();
-  const [input, output] = [await freePort(), await freePort()];
+  const input = await freePort();
+  const output = await freePort();
   await flink.submit(
     fileURLToPath(new URL("../../../fixtures/flink/CopyAndHash.java", import.meta.url)),
     "127.0.0.1",

@@ -3,10 +3,10 @@ import { existsSync, realpathSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { InputError } from "../../base/errors.ts";
 import { stackPositions } from "../../runtime/build/source_map.ts";
-import { faultOf } from "./declaration.ts";
-import type { Options } from "./definition.ts";
 import { ForkFailure } from "../fork/failure.ts";
 import { Fork } from "../fork/fork_client.ts";
+import { faultOf } from "./declaration.ts";
+import type { Options } from "./definition.ts";
 import { DEFAULT_PLAN, type Origin } from "./side.ts";
 
 export interface Declared extends Origin {

@@ -2,10 +2,10 @@
 import { readFileSync } from "node:fs";
 import { relative } from "node:path";
 import { WEIR_ROOT } from "../../runtime/build/build_folder.ts";
-import type { Exit } from "../../runtime/process.ts";
 import { stackPositions } from "../../runtime/build/source_map.ts";
-import type { Hook } from "./protocol.ts";
+import type { Exit } from "../../runtime/process.ts";
 import type { Origin } from "../define/side.ts";
+import type { Hook } from "./protocol.ts";
 
 export class ForkFailure extends Error {
   readonly location: string;

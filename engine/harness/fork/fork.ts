@@ -4,9 +4,9 @@ import { readSync, writeSync } from "node:fs";
 import * as api from "../../mod.ts";
 import { installLoaders, loadedFiles } from "../../runtime/build/loaders.ts";
 import type { Definition } from "../define/definition.ts";
+import { FORK_API, registered } from "../define/registry.ts";
 import { Loop } from "./loop.ts";
 import { type Calls, type Hook, PROTOCOL_FD, type Profiler, type Reply } from "./protocol.ts";
-import { FORK_API, registered } from "../define/registry.ts";
 import { readTimes, timesBetween } from "./thread_times.ts";
 
 const exit = process.exit.bind(process);

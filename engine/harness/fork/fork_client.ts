@@ -5,10 +5,10 @@ import { setTimeout as delay } from "node:timers/promises";
 import { InputError } from "../../base/errors.ts";
 import { runnable } from "../../runtime/build/build.ts";
 import { type Child, startNode } from "../../runtime/process.ts";
+import type { Origin } from "../define/side.ts";
 import { CompilerLog } from "./compiler_log.ts";
 import { causeOfExit, ForkFailure, failureAt } from "./failure.ts";
 import { type Calls, type Hook, type Listing, PROTOCOL_FD, type Reply, type SliceRequest } from "./protocol.ts";
-import type { Origin } from "../define/side.ts";
 
 const HOOK_OF_CALL: Record<keyof Calls, Hook> = {
   load: "load",

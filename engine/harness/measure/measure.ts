@@ -1,9 +1,9 @@
 // The one way to measure: rounds of fresh forks, one of each side. A schedule shapes the rounds and ends them:
 // `bench` has one side and a fixed plan, `compare` two and a stopping rule.
 import { setMaxListeners } from "node:events";
+import type { Side } from "../define/side.ts";
 import { playRound, type Round } from "./round.ts";
 import { type ForkRun, newRun, type Run } from "./run.ts";
-import type { Side } from "../define/side.ts";
 
 /**
  * The next round to start beside those that are `playing`, if any. It is asked again whenever a round has warmed up

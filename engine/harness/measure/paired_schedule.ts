@@ -3,11 +3,11 @@ import { median } from "simple-statistics";
 import { allowedCores } from "../../runtime/pinning.ts";
 import { mean } from "../../stats/estimate.ts";
 import type { Random } from "../../stats/random.ts";
+import { planOf, type Side, warmsByEvidence } from "../define/side.ts";
 import { drawLuck, refusesPredictable } from "./luck.ts";
 import { evenOut, gauge, hasBegun, isPipeline, usesThreads, warmUntilSteady, warmupCountOf } from "./pilot.ts";
 import type { Phase, Round, Warmups } from "./round.ts";
 import { type Iteration, newRun, nsPerInvocation, ownMs, type Run, slicesOf } from "./run.ts";
-import { planOf, type Side, warmsByEvidence } from "../define/side.ts";
 import { untilSteady } from "./steadiness.ts";
 import { Work } from "./work.ts";
 

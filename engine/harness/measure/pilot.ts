@@ -1,7 +1,8 @@
 // The first pair of a live comparison warms up until its code is steady. What it finds sets the work of all pairs.
+
+import type { Side } from "../define/side.ts";
 import type { Phase, Warmups } from "./round.ts";
 import { helperCpuNs, type Iteration, invocationsIn, ownMs, samplesIn, slicesOf, total } from "./run.ts";
-import type { Side } from "../define/side.ts";
 import { isWarm, steadyAfter, untilSteady } from "./steadiness.ts";
 
 /** A step of the warm-up is at least this long, and grows with the warm-up so far. */

@@ -1,7 +1,8 @@
 // The rounds of `bench` and `profile`: one fork after another, with the iterations that the side's plan gives.
+
+import { planOf, warmsByEvidence } from "../define/side.ts";
 import type { Schedule } from "./measure.ts";
 import type { Phase } from "./round.ts";
-import { planOf, warmsByEvidence } from "../define/side.ts";
 import { isWarm } from "./steadiness.ts";
 
 /** Short enough that one iteration shows whether its cost is flat. */

@@ -2,10 +2,10 @@
 import { runnable } from "../../runtime/build/build.ts";
 import { pin } from "../../runtime/pinning.ts";
 import { hostBusyMs, treeUsage } from "../../runtime/usage.ts";
+import { planOf, type Side, withDefaults } from "../define/side.ts";
 import { Fork } from "../fork/fork_client.ts";
 import type { Luck } from "./luck.ts";
 import type { ForkRun, Iteration, Run } from "./run.ts";
-import { planOf, type Side, withDefaults } from "../define/side.ts";
 import { wasCompiling } from "./steadiness.ts";
 import { attempt, inTurn, type Pace, type Player, takeTurns } from "./turns.ts";
 

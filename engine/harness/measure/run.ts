@@ -1,8 +1,8 @@
 // What measuring leaves behind, before any of it is summed up.
 import { sum } from "../../stats/estimate.ts";
+import type { Side } from "../define/side.ts";
 import type { CompilerWork } from "../fork/compiler_log.ts";
 import type { IterationEnd, Slice } from "../fork/protocol.ts";
-import type { Side } from "../define/side.ts";
 
 export interface Iteration extends IterationEnd {
   slices: Slice[];

@@ -1,10 +1,11 @@
 // How the forks of a round share an iteration: in slices, forwards and then backwards, so that a steady drift
 // favours no side.
+
+import type { Side } from "../define/side.ts";
 import { ForkFailure } from "../fork/failure.ts";
 import type { Fork } from "../fork/fork_client.ts";
 import type { Slice, SliceRequest } from "../fork/protocol.ts";
 import { type ForkRun, ownMs, type Run } from "./run.ts";
-import type { Side } from "../define/side.ts";
 
 /** A counted turn is cut into slices no longer than this, so that a fork which hangs is still noticed. */
 const LONGEST_SLICE_MS = 500;

@@ -1,8 +1,8 @@
 // How many invocations each side of a pair makes. V8 compiles and deoptimises at certain counts of calls, so sides
 // that are alike get the same counts: such an event then falls inside the measured time of both or of neither.
 import { median } from "simple-statistics";
-import { type Iteration, ownMs, slicesOf } from "./run.ts";
 import type { Side } from "../define/side.ts";
+import { type Iteration, ownMs, slicesOf } from "./run.ts";
 import type { Pace } from "./turns.ts";
 
 /**

@@ -1,10 +1,10 @@
 // `-prof gc`: bytes allocated and collections made, over all threads, under JMH's names.
 import { setFlagsFromString } from "node:v8";
 import type { Collections } from "../../formats/diagnostic.ts";
+import { registered } from "../define/registry.ts";
+import type { Profiler, Reading } from "../fork/protocol.ts";
 import type { MeterGlobals, MeterReading } from "./profiler_meter.ts";
 import { answered, watchThreads } from "./profiler_threads.ts";
-import type { Profiler, Reading } from "../fork/protocol.ts";
-import { registered } from "../define/registry.ts";
 
 type Tally = Pick<MeterReading, "heapBytes" | "bufferBytes" | "pauses">;
 

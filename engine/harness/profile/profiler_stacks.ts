@@ -2,10 +2,10 @@
 import type { HeapTree, Samples, Take, TimeTree } from "../../formats/samples.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { cpuMsByThread, readSystemFile } from "../../runtime/usage.ts";
+import { registered } from "../define/registry.ts";
+import type { Profiler } from "../fork/protocol.ts";
 import gcProfiler from "./profiler_gc.ts";
 import { answered, type Thread, watchThreads } from "./profiler_threads.ts";
-import type { Profiler } from "../fork/protocol.ts";
-import { registered } from "../define/registry.ts";
 
 /** V8 keeps each sample of a dead object until the iteration ends, so a shorter interval costs memory. */
 const ALLOCATION_SAMPLING = {
@@ -34,7 +34,8 @@ function between(tree: TimeTree, fromUs: number, toUs: number): TimeTree {
     samples: [],
     timeDeltas: [],
   };
-  let [atUs, lastUs] = [tree.startTime, fromUs];
+  let atUs = tree.startTime;
+  let lastUs = fromUs;
   for (const [at, id] of tree.samples.entries()) {
     atUs += tree.timeDeltas[at];
     if (atUs < fromUs || atUs > toUs) continue;

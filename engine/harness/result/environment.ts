@@ -3,8 +3,8 @@ import { spawnSync } from "node:child_process";
 import { availableParallelism, cpus, totalmem } from "node:os";
 import type { Report } from "../../formats/report.ts";
 import { readSystemFile } from "../../runtime/usage.ts";
-import { referenceNs } from "./reference.ts";
 import { withHeapLimits } from "../define/side.ts";
+import { referenceNs } from "./reference.ts";
 
 /** A container's share of the machine, from either version of cgroups. */
 function cpuQuotaCores(): number | null {

@@ -1,11 +1,11 @@
 // Times the reference bodies, in the one way that everything is timed.
 import { fileURLToPath } from "node:url";
 import { median } from "simple-statistics";
+import { sidesOf } from "../define/select.ts";
+import type { IterationEnd } from "../fork/protocol.ts";
 import { measure } from "../measure/measure.ts";
 import { plannedSchedule } from "../measure/planned_schedule.ts";
-import type { IterationEnd } from "../fork/protocol.ts";
 import { resultOf } from "./result.ts";
-import { sidesOf } from "../define/select.ts";
 
 const readings = new Map<string, number | null>();
 

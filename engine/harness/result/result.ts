@@ -2,14 +2,20 @@
 import { median } from "simple-statistics";
 import * as v from "valibot";
 import { type PipelineSample, pipelineSampleSchema } from "../../formats/pipeline_sample.ts";
-import { type ForkEvidence, type Metric, type PipelineSummary, type Result, resultSchema } from "../../formats/report.ts";
+import {
+  type ForkEvidence,
+  type Metric,
+  type PipelineSummary,
+  type Result,
+  resultSchema,
+} from "../../formats/report.ts";
 import { mean, metricFrom, sum } from "../../stats/estimate.ts";
 import { percentiles } from "../../stats/histogram.ts";
 import type { Broken } from "../define/discover.ts";
-import { PREDICTABLE } from "../measure/luck.ts";
-import type { Reading } from "../fork/protocol.ts";
-import { costNs, type ForkRun, type Iteration, nsPerInvocation, type Run, samplesIn, total } from "../measure/run.ts";
 import { identityOf, type Side } from "../define/side.ts";
+import type { Reading } from "../fork/protocol.ts";
+import { PREDICTABLE } from "../measure/luck.ts";
+import { costNs, type ForkRun, type Iteration, nsPerInvocation, type Run, samplesIn, total } from "../measure/run.ts";
 import { unsettledWarning } from "../measure/steadiness.ts";
 
 type Histogram = [value: number, count: number][];

@@ -1,9 +1,9 @@
 // Reasons not to trust a result. Each names its remedy.
 import { type Result, selectorOf, UNSETTLED, type Warning } from "../../formats/report.ts";
 import { forkMeans, mean, twoSidedP, variance } from "../../stats/estimate.ts";
+import { type Iteration, nsPerInvocation, type Run, total } from "../measure/run.ts";
 import { usableCores } from "./environment.ts";
 import { referenceNs } from "./reference.ts";
-import { type Iteration, nsPerInvocation, type Run, total } from "../measure/run.ts";
 
 /** No empty body takes this long, so slower ones need no comparison with it. */
 const EMPTY_AT_MOST_NS = 300;

@@ -1,9 +1,9 @@
 // The rows to offer, and when each is due.
 import { InputError } from "../../base/errors.ts";
 import { importModule } from "../../runtime/build/build.ts";
-import { payloadPool } from "./payloads.ts";
 import type { Row } from "../../tables/row_file.ts";
 import type { Schedule } from "../schedule.ts";
+import { payloadPool } from "./payloads.ts";
 
 /** Gives rows without end. `take` may be called while `available` is above zero, and its row is the caller's own. */
 export interface RowSupply {
@@ -76,7 +76,8 @@ export async function moduleRows(path: string): Promise<() => RowSupply> {
 /** Starts `open` again whenever it ends. */
 export function looped(open: () => AsyncGenerator<Row[]>, name: string): RowSupply {
   let batches = open();
-  let [rows, at]: [Row[], number] = [[], 0];
+  let rows: Row[] = [];
+  let at = 0;
   return {
     get available() {
       return rows.length - at;
@@ -88,7 +89,8 @@ export function looped(open: () => AsyncGenerator<Row[]>, name: string): RowSupp
         next = await batches.next();
       }
       if (next.done) throw new InputError(`Cannot replay ${name}: it has no rows. Check the file.`);
-      [rows, at] = [next.value, 0];
+      rows = next.value;
+      at = 0;
     },
     take: () => ({ ...rows[at++] }),
     close: () => batches.return(undefined),

@@ -1,8 +1,8 @@
 // A file as a feed. A short one is read once and looped from memory, and a long one is streamed.
 import { InputError } from "../../base/errors.ts";
-import { type Feed, looped, type RowSupply } from "./feed.ts";
 import { type Row, type RowFileOptions, readRows } from "../../tables/row_file.ts";
 import { type DateOrder, timeParser } from "../../tables/time_parser.ts";
+import { type Feed, looped, type RowSupply } from "./feed.ts";
 
 /** About 20,000 rows, or 20 MB. */
 const SHORT_FILE_BATCHES = 60;
@@ -79,7 +79,8 @@ export async function timedFeeds(
     let backwards = 0;
     async function* withDueTimes(): AsyncGenerator<Row[]> {
       const endUs = durationUs ?? Number.POSITIVE_INFINITY;
-      for (let [passUs, dueUs] = [0, 0]; passUs < endUs; ) {
+      let dueUs = 0;
+      for (let passUs = 0; passUs < endUs; ) {
         let index = 0;
         for await (const rows of opening.whole ? [opening.rows] : readRows(path, options)) {
           yield rows.map((row) => {
@@ -95,14 +96,16 @@ export async function timedFeeds(
       yield [{ dueUs: Number.POSITIVE_INFINITY }];
     }
     const batches = withDueTimes();
-    let [entries, at]: [Row[], number] = [[], 0];
+    let entries: Row[] = [];
+    let at = 0;
     return {
       length: null,
       get available() {
         return entries.length - at;
       },
       async refill() {
-        [entries, at] = [(await batches.next()).value, 0];
+        entries = (await batches.next()).value;
+        at = 0;
       },
       nextDueUs: () => entries[at].dueUs as number,
       take: () => ({ ...(entries[at++].row as Row) }),

@@ -95,7 +95,9 @@ export class Trial {
     await feed.refill();
     const startUs = Math.ceil(nowUs());
     if (phase === "measured") {
-      [this.#feed, this.#startUs, this.#cpuAtStartMs] = [feed, startUs, this.#usage()?.cpuMs ?? 0];
+      this.#feed = feed;
+      this.#startUs = startUs;
+      this.#cpuAtStartMs = this.#usage()?.cpuMs ?? 0;
       this.#ledger.begin(startUs, this.#plan.durationMs && this.#plan.durationMs * 1000, this.#plan.paced);
       this.#driver = new Driver(this.#target, this.#ledger);
     }
@@ -132,7 +134,8 @@ export class Trial {
     }
     void (async () => {
       while (!this.#over) {
-        const [count, before] = [await read(), this.#ledger.total.received];
+        const count = await read();
+        const before = this.#ledger.total.received;
         this.#ledger.finished(count - base, nowUs());
         if (this.#ledger.total.received > before) this.#heardUs = nowUs();
         await sleep(POLL_MS);
@@ -172,7 +175,8 @@ export class Trial {
 
   async #measure(): Promise<void> {
     const { giveUpMs, drainMs, expectsAll, timeoutMs } = this.#plan;
-    const [ledger, state] = [this.#ledger, this.#state];
+    const ledger = this.#ledger;
+    const state = this.#state;
     const hopeless = (lateUs: number): boolean => this.#plan.paced && lateUs > giveUpMs * 1000;
     await this.#offer("warmup", (lateUs) => lateUs > 200_000);
     // A backlog from the warm-up is not the measured load's.
@@ -258,17 +262,13 @@ export class Trial {
       elapsedUs: this.#startUs && nowUs() - this.#startUs,
       lastArrivalUs: Math.max(0, this.#heardUs - this.#startUs),
       state: { ...this.#state, notes: this.#feed?.notes?.() ?? [] },
-      ...{
-        arrivals: this.#ledger.recorder.arrivals,
-        counts: this.#ledger.counts,
-        plannedRows: this.#feed?.length ?? null,
-      },
-      ...{
-        ownLateness: this.#driver.ownLateness,
-        ownWorkUs: this.#driver.ownWorkUs,
-        usage: this.#seen,
-        reshapes: this.#target.reshapes ?? false,
-      },
+      arrivals: this.#ledger.recorder.arrivals,
+      counts: this.#ledger.counts,
+      plannedRows: this.#feed?.length ?? null,
+      ownLateness: this.#driver.ownLateness,
+      ownWorkUs: this.#driver.ownWorkUs,
+      usage: this.#seen,
+      reshapes: this.#target.reshapes ?? false,
     };
   }
 }

@@ -103,15 +103,16 @@ export function sampleOfTrial(progress: Progress, plan: TrialPlan, rate: number 
     ...(limited && !base.keeps_up ? { keeps_up: null, sustainable: null } : {}),
     driver_limited: limited,
     driver_lateness_p99_ms: lateMs,
-    ...{ sent_rows: counts.sent, duplicated_rows: counts.duplicated, reordered_rows: counts.reordered },
-    ...{ lost_rows: whole ? missing : null, unfinished_rows: whole ? 0 : missing },
+    sent_rows: counts.sent,
+    duplicated_rows: counts.duplicated,
+    reordered_rows: counts.reordered,
+    lost_rows: whole ? missing : null,
+    unfinished_rows: whole ? 0 : missing,
     buffers_output: state.heldRows > 1 || /^it buffers/.test(state.failure ?? ""),
     target_cpu_cores: usage.cpuMs === null ? null : (usage.cpuMs * 1000) / offeredUs,
-    ...{
-      target_resident_bytes: usage.residentBytes,
-      target_event_loop_delay_p99_ms: usage.loopDelayP99Ms,
-      failure: state.failure,
-    },
+    target_resident_bytes: usage.residentBytes,
+    target_event_loop_delay_p99_ms: usage.loopDelayP99Ms,
+    failure: state.failure,
   };
   return { ...sample, reason: reasonOf(sample, progress, plan) };
 }

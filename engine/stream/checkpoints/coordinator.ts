@@ -47,7 +47,10 @@ export class Coordinator {
   #closed = false;
 
   constructor(job: Job, tasks: number, run: PreparedRun & { checkpointFolder: string }, inject: (id: number) => void) {
-    [this.#job, this.#tasks, this.#run, this.#inject] = [job, tasks, run, inject];
+    this.#job = job;
+    this.#tasks = tasks;
+    this.#run = run;
+    this.#inject = inject;
     this.#settings = job.settings.checkpoints ?? v.parse(checkpointSettings, {});
     this.#lastId = run.lastCheckpointId;
   }
@@ -66,7 +69,9 @@ export class Coordinator {
   /** Resolves when the checkpoint is safely on disk. */
   trigger(): Promise<Completed> {
     if (this.#closed) return Promise.reject(new Error("the job has ended"));
-    const [id, startUs, { timeout }] = [++this.#lastId, nowUs(), this.#settings];
+    const id = ++this.#lastId;
+    const startUs = nowUs();
+    const { timeout } = this.#settings;
     return new Promise((resolve, reject) => {
       const cancelTimeout = scheduler.at(startUs + timeout * 1000, () =>
         this.#fail(id, `it timed out after ${timeout} ms`),
@@ -136,12 +141,13 @@ export class Coordinator {
     const [firstUs, alignedUs, takenUs] = all.map(({ timesUs }) => timesUs).sort((a, b) => b[2] - a[2])[0];
     const ms = (fromUs: number, toUs: number): number => Math.max(0, toUs - fromUs) / 1000;
     this.#latest = {
-      ...{ id, size_bytes, barrier_latency_ms: ms(startUs, endUs), travel_ms: ms(startUs, firstUs) },
-      ...{
-        alignment_ms: ms(firstUs, alignedUs),
-        snapshot_ms: ms(alignedUs, takenUs),
-        persistence_ms: ms(takenUs, endUs),
-      },
+      id,
+      size_bytes,
+      barrier_latency_ms: ms(startUs, endUs),
+      travel_ms: ms(startUs, firstUs),
+      alignment_ms: ms(firstUs, alignedUs),
+      snapshot_ms: ms(alignedUs, takenUs),
+      persistence_ms: ms(takenUs, endUs),
     };
     this.#tally.completed++;
     this.#pending.delete(id);

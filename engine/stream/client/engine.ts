@@ -25,14 +25,17 @@ export class Engine {
 
   /** A slot's thread starts when it is first needed. This starts those of a job ahead of it. */
   async prepare(job: Job): Promise<void> {
-    const [needed, free] = [slotsNeeded(job), this.#slots - this.#taken];
+    const needed = slotsNeeded(job);
+    const free = this.#slots - this.#taken;
     if (needed > free) {
       throw new InputError(
         `Cannot run ${job.name}: it needs ${needed} slots, and ${free} are free. Lower its parallelism, or raise --slots.`,
       );
     }
     const start = async (): Promise<void> => {
-      const worker = await startThread(new URL("../task/slot.ts", import.meta.url), "slot", undefined, { resourceLimits });
+      const worker = await startThread(new URL("../task/slot.ts", import.meta.url), "slot", undefined, {
+        resourceLimits,
+      });
       await once(worker, "message");
       // An error in an idle thread, such as a timer that a user's module left behind, only costs the thread.
       worker

@@ -8,11 +8,11 @@ import type { Job } from "../../job/job.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { ring } from "../../runtime/park.ts";
 import { Coordinator } from "../checkpoints/coordinator.ts";
-import { sampleOf } from "./job_sample.ts";
 import { Observer } from "../observe/observer.ts";
-import type { PreparedRun } from "./run_options.ts";
 import { JobFailure } from "../task/stage.ts";
 import { Control, type TaskMessage, type TaskSpec, taskName } from "../task/task_spec.ts";
+import { sampleOf } from "./job_sample.ts";
+import type { PreparedRun } from "./run_options.ts";
 import { tasksOf } from "./wiring.ts";
 
 /** A thread that does not notice a cancellation in this time is stuck in user code, and is ended. */

@@ -1,9 +1,9 @@
 // Lays a job out as tasks, with a channel wherever a stream leaves its thread.
 import { chainsOf, type Job } from "../../job/job.ts";
 import { createDoorbell } from "../../runtime/park.ts";
-import { createChannel } from "../transport/channel.ts";
 import { createCounters } from "../observe/meter.ts";
 import type { TaskSpec } from "../task/task_spec.ts";
+import { createChannel } from "../transport/channel.ts";
 
 type Shared = Pick<TaskSpec, "overwrite" | "workFolder" | "checkpointFolder" | "lastCheckpointId" | "restoreFrom">;
 
@@ -16,8 +16,17 @@ export function tasksOf(job: Job, shared: Shared): TaskSpec[] {
     const readers = Array.from(
       { length: head.parallelism },
       (_, subtask): TaskSpec => ({
-        ...{ ...shared, job, control, heldBytes, chain: head.name, subtask, index: tasks.length + subtask },
-        ...{ doorbell: createDoorbell(), counters: createCounters(nodes.length), inputs: [], outputs: [] },
+        ...shared,
+        job,
+        control,
+        heldBytes,
+        chain: head.name,
+        subtask,
+        index: tasks.length + subtask,
+        doorbell: createDoorbell(),
+        counters: createCounters(nodes.length),
+        inputs: [],
+        outputs: [],
       }),
     );
     for (const [input, { node, schema }] of head.inputs.entries()) {

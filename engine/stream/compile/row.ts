@@ -49,7 +49,8 @@ const compiled = new Map<string, { values: unknown[]; result: unknown }>();
  */
 export function compile<Compiled>(source: string, scope: Record<string, unknown> = {}): Compiled {
   const code = `"use strict"; return (RowError, ${Object.keys(scope).join(", ")}) => ${source}`;
-  const [values, known] = [Object.values(scope), compiled.get(code)];
+  const values = Object.values(scope);
+  const known = compiled.get(code);
   if (known?.values.every((value, at) => value === values[at])) return known.result as Compiled;
   if (compiled.size > MAX_COMPILED) compiled.clear();
   const result = new Function(code)()(RowError, ...values);
@@ -87,7 +88,8 @@ export function rowMaker(schema: Schema): (...values: unknown[]) => Row {
 export function rowImporter(schema: Schema): (record: object, id: number) => Row {
   const own: Record<string, string> = { weir_id: "id", weir_due_us: "0", weir_time_ms: "0" };
   const literal = rowLiteral(schema, (name) => {
-    const [value, inherited] = [`record[${JSON.stringify(name)}] ?? null`, name in Object.prototype];
+    const value = `record[${JSON.stringify(name)}] ?? null`;
+    const inherited = name in Object.prototype;
     return inherited ? `Object.hasOwn(record, "${name}") ? ${value} : null` : (own[name] ?? value);
   });
   return compile(`function importRow(record, id) { return ${literal}; }`);

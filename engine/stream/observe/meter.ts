@@ -1,11 +1,14 @@
 // A thread's counters, in shared memory: the client can read them while the thread is blocked or deep in a batch.
 import { nowUs } from "../../runtime/clock.ts";
 
-const [ACCOUNT, SINCE_US] = [0, 1];
+const ACCOUNT = 0;
+const SINCE_US = 1;
 /** At each moment, a thread's time goes to one account: one of these, or an operator's. */
-export const [IDLE, BACKPRESSURED] = [2, 3];
+export const IDLE = 2;
+export const BACKPRESSURED = 3;
 /** Offsets from an operator's account. */
-export const [ROWS_IN, ROWS_OUT] = [1, 2];
+export const ROWS_IN = 1;
+export const ROWS_OUT = 2;
 
 export function accountOf(stage: number): number {
   return 4 + 3 * stage;
@@ -37,7 +40,9 @@ export class Meter {
   switchTo(account: number): number {
     if (!this.#timed) return account;
     const { counters } = this;
-    const [open, sinceUs, atUs] = [counters[ACCOUNT], counters[SINCE_US], nowUs()];
+    const open = counters[ACCOUNT];
+    const sinceUs = counters[SINCE_US];
+    const atUs = nowUs();
     counters[SINCE_US] = atUs;
     if (sinceUs > 0) counters[open] += atUs - sinceUs;
     counters[ACCOUNT] = account;

@@ -6,10 +6,10 @@ import type { Job, JobNode } from "../../job/job.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { cpuMsByThread } from "../../runtime/usage.ts";
 import { sum } from "../../stats/estimate.ts";
-import { queuedRows } from "../transport/channel.ts";
-import { accountOf, BACKPRESSURED, IDLE, millisecondsOn, ROWS_IN, ROWS_OUT } from "./meter.ts";
 import type { RunOptions } from "../client/run_options.ts";
 import { type StageReport, type TaskMessage, type TaskSpec, taskName } from "../task/task_spec.ts";
+import { queuedRows } from "../transport/channel.ts";
+import { accountOf, BACKPRESSURED, IDLE, millisecondsOn, ROWS_IN, ROWS_OUT } from "./meter.ts";
 import { TraceLog } from "./trace_log.ts";
 
 const STORAGE_FIELDS = [
@@ -49,9 +49,14 @@ export class Observer {
     const latencyMs = (share: number): number | null =>
       latenciesUs.length > 0 ? quantile(latenciesUs, share) / 1000 : null;
     const stores = this.#tasks.flatMap(({ stages }) => stages.flatMap(({ storage }) => storage ?? []));
-    const [cpu, byThread] = [process.cpuUsage(), cpuMsByThread()];
+    const cpu = process.cpuUsage();
+    const byThread = cpuMsByThread();
     return completeSnapshot({
-      ...{ ...known, time_ms: Date.now(), system: "weir", job: this.#job.name, restarts: 0 },
+      ...known,
+      time_ms: Date.now(),
+      system: "weir",
+      job: this.#job.name,
+      restarts: 0,
       operators: this.#job.nodes.filter(({ type }) => type !== "outlet").map((node) => this.#operator(node)),
       latency_p50_ms: latencyMs(0.5),
       latency_p99_ms: latencyMs(0.99),
@@ -90,7 +95,9 @@ export class Observer {
         ...stages[at],
         rows_in: node.role === "source" ? null : counters[accountOf(at) + ROWS_IN],
         rows_out: node.role === "sink" ? null : counters[accountOf(at) + ROWS_OUT],
-        ...{ busy_ms: clock(accountOf(at)), idle_ms: clock(IDLE), backpressured_ms: clock(BACKPRESSURED) },
+        busy_ms: clock(accountOf(at)),
+        idle_ms: clock(IDLE),
+        backpressured_ms: clock(BACKPRESSURED),
         queued_rows: at === 0 && inputs.length > 0 ? sum(inputs.map(({ channel }) => queuedRows(channel))) : null,
         watermark_ms: stages[at]?.watermarkMs,
       };

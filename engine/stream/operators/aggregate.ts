@@ -4,8 +4,8 @@ import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
 import type { Field } from "../../job/schema.ts";
 import { positiveDuration } from "../../job/settings.ts";
-import { defineOperator } from "../operator.ts";
 import { compile, type Row, rowLiteral } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 import type { Key } from "../state/store.ts";
 import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
 
@@ -37,7 +37,8 @@ function arithmetic(aggregates: Aggregate[], functions: object) {
   const latest = (id: string, due: string): string =>
     `if (${id} > sums[0]) sums[0] = ${id}; if (${due} > sums[1]) sums[1] = ${due};`;
   const fold = ({ operation }: Aggregate, index: number, count: string, value: string): string => {
-    const [seen, own] = [`sums[${2 + 2 * index}]`, `sums[${3 + 2 * index}]`];
+    const seen = `sums[${2 + 2 * index}]`;
+    const own = `sums[${3 + 2 * index}]`;
     const next = /min|max/.test(operation)
       ? `${seen} === 0 ? +${value} : Math.${operation}(${own}, ${value})`
       : `${own} + +${value}`;
@@ -64,7 +65,8 @@ function arithmetic(aggregates: Aggregate[], functions: object) {
 }
 
 function resultCode({ operation }: Aggregate, index: number): string {
-  const [seen, own] = [`sums[${2 + 2 * index}]`, `sums[${3 + 2 * index}]`];
+  const seen = `sums[${2 + 2 * index}]`;
+  const own = `sums[${3 + 2 * index}]`;
   return operation === "count" ? seen : `${seen} === 0 ? null : ${own}${operation === "avg" ? ` / ${seen}` : ""}`;
 }
 
@@ -148,7 +150,8 @@ export const aggregate = defineOperator({
           () => {
             const watermarkMs = context.watermarkMs();
             for (const row of rows) {
-              const [pane, key] = [paneOf(row), keyOf(row)];
+              const pane = paneOf(row);
+              const key = keyOf(row);
               if (pane + slide <= watermarkMs) kept.lateRows++;
               else add(store.update(pane, key, empty), row);
             }

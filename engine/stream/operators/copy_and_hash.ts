@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { withFields } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
-import { defineOperator } from "../operator.ts";
 import { batchFunction, rowLiteral } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 
 /** Each step needs the one before it, so a processor cannot overlap them. It has 30 bits, which V8 never boxes. */
 export function hashSteps(id: number, text: string, steps: number): number {

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { expressionText } from "../../job/settings.ts";
-import { defineOperator } from "../operator.ts";
 import { batchFunction } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 
 /** Keeps the rows for which `where` holds. With `outputs`, a row goes to each output whose predicate holds. */
 export const filter = defineOperator({

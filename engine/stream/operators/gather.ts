@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { positiveDuration } from "../../job/settings.ts";
-import { defineOperator } from "../operator.ts";
 import type { Row } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 import { closeWindows } from "../state/store.ts";
 import {
   cacheOption,
@@ -41,7 +41,8 @@ export const gather = defineOperator({
     function collect(rows: Row[], input: number): void {
       const sets: Row[] = [];
       for (const row of rows) {
-        const [space, key] = [windowOf(row), keys[input](row)];
+        const space = windowOf(row);
+        const key = keys[input](row);
         if (window && space + window <= context.watermarkMs()) {
           kept.lateRows++;
           continue;

@@ -1,6 +1,6 @@
 import { positiveDuration } from "../../job/settings.ts";
-import { defineOperator } from "../operator.ts";
 import type { Row } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 import { closeWindows } from "../state/store.ts";
 import {
   cacheOption,

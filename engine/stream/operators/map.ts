@@ -3,8 +3,8 @@ import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
 import { type Field, withFields } from "../../job/schema.ts";
 import { expressionText } from "../../job/settings.ts";
-import { type Context, defineOperator, type Operator } from "../operator.ts";
 import { batchFunction, rowLiteral } from "../compile/row.ts";
+import { type Context, defineOperator, type Operator } from "../operator.ts";
 
 type Computed = (Field & { code: string })[];
 

@@ -1,6 +1,6 @@
 import { fieldNames } from "../../job/schema.ts";
-import { defineOperator } from "../operator.ts";
 import type { Row } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 import { cacheOption, openState, requireEventTime } from "./stateful.ts";
 
 const timeOf = (row: Row): number => row.weir_time_ms as number;

@@ -3,8 +3,8 @@ import * as v from "valibot";
 import type { Planner, Stream } from "../../job/job.ts";
 import type { Field, Schema } from "../../job/schema.ts";
 import { size } from "../../job/settings.ts";
-import type { Context, Operator } from "../operator.ts";
 import { compile, evaluator, type Row, rowLiteral } from "../compile/row.ts";
+import type { Context, Operator } from "../operator.ts";
 import { MemoryStore } from "../state/memory_store.ts";
 import type { Key, Store } from "../state/store.ts";
 

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { withFields } from "../../job/schema.ts";
 import { expressionText, oneOrMore } from "../../job/settings.ts";
-import { defineOperator } from "../operator.ts";
 import { compile, evaluator, type Row, RowError, rowLiteral } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 import { cacheOption, keyReaders, openState, requireKey } from "./stateful.ts";
 
 const OPERATIONS = ["insert", "update", "upsert", "lookup", "delete"];
@@ -21,7 +21,8 @@ export const table = defineOperator({
   },
   async open({ operation, values, cache }, context) {
     const { store, hooks } = await openState<unknown[]>(context, cache);
-    const [[keyOf], operationOf] = [keyReaders(context), evaluator<string>(operation, context.functions)];
+    const [keyOf] = keyReaders(context);
+    const operationOf = evaluator<string>(operation, context.functions);
     const literal = rowLiteral(context.node.outputs[0].schema, (name) => {
       if (name === "found") return "stored !== undefined";
       return values.includes(name) ? `stored?.[${values.indexOf(name)}] ?? null` : undefined;
@@ -31,7 +32,8 @@ export const table = defineOperator({
     );
 
     function apply(row: Row): Row[] {
-      const [key, wanted] = [keyOf(row), operationOf(row)];
+      const key = keyOf(row);
+      const wanted = operationOf(row);
       if (!OPERATIONS.includes(wanted))
         throw new RowError(row, `its operation is "${wanted}". Make it one of ${OPERATIONS.join(", ")}.`);
       const stored = store.get(0, key);

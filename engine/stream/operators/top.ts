@@ -1,6 +1,6 @@
 import { expressionText, positiveDuration } from "../../job/settings.ts";
-import { defineOperator } from "../operator.ts";
 import { evaluator, type Row } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 import { closeWindows } from "../state/store.ts";
 import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
 
@@ -14,7 +14,8 @@ export const top = defineOperator({
   },
   async open({ window, by, cache }, context) {
     const { store, kept, hooks } = await openState<Row[]>(context, cache);
-    const [[keyOf], rankOf] = [keyReaders(context), evaluator<number>(by, context.functions)];
+    const [keyOf] = keyReaders(context);
+    const rankOf = evaluator<number>(by, context.functions);
     const windowOf = windowStarts(window);
     const take = (row: Row): void => {
       if (windowOf(row) + window <= context.watermarkMs()) return void kept.lateRows++;

@@ -17,8 +17,8 @@ import * as v from "valibot";
 import { fileError } from "../../base/files.ts";
 import { fieldNames, type Schema } from "../../job/schema.ts";
 import { ndjsonEncoder } from "../compile/ndjson.ts";
-import { defineOperator } from "../operator.ts";
 import type { Row } from "../compile/row.ts";
+import { defineOperator } from "../operator.ts";
 import { type Measured, recorderFor } from "./measurement.ts";
 
 /** A spreadsheet would run text that opens like a formula. */

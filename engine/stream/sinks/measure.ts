@@ -1,11 +1,11 @@
 // A sink that keeps nothing but counts, latencies, a checksum and, if asked, a digest. Neither sum depends on order.
 import * as v from "valibot";
+import { hashOf, mix } from "../../base/hash.ts";
 import { fieldNames } from "../../job/schema.ts";
 import { duration } from "../../job/settings.ts";
-import { delayer } from "../delay.ts";
-import { hashOf, mix } from "../../base/hash.ts";
-import { defineOperator } from "../operator.ts";
 import { compile, type Row } from "../compile/row.ts";
+import { delayer } from "../delay.ts";
+import { defineOperator } from "../operator.ts";
 import { type Measured, recorderFor } from "./measurement.ts";
 
 export const measure = defineOperator({

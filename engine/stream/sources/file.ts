@@ -5,8 +5,8 @@ import { messageOf } from "../../base/errors.ts";
 import { choices, FIELD_TYPES, type Field, isReserved } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
 import { type Row as FileRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
-import { defineSource } from "../operator.ts";
 import { RowError, rowImporter } from "../compile/row.ts";
+import { defineSource } from "../operator.ts";
 
 const options = {
   path: v.string(),
@@ -97,16 +97,19 @@ export const fileSource = (format: "csv" | "ndjson") =>
       const importRow = rowImporter(schema);
       const known = format === "ndjson" && !config.fields ? new Set(schema.fields.map(({ name }) => name)) : undefined;
       const batches = readRows(config.path, reading(config, format));
-      let [records, recordsFromId]: [FileRow[], number] = [[], 0];
+      let records: FileRow[] = [];
+      let recordsFromId = 0;
       return {
         async read(firstId, _, count) {
           while (firstId >= recordsFromId + records.length) {
             const next = await batches.next();
             if (next.done) return null;
-            [records, recordsFromId] = [next.value, recordsFromId + records.length];
+            recordsFromId += records.length;
+            records = next.value;
           }
           return records.slice(firstId - recordsFromId, firstId - recordsFromId + count).map((record, at) => {
-            const [row, fault] = [importRow(record, firstId + at), misfit(record, schema.fields, known)];
+            const row = importRow(record, firstId + at);
+            const fault = misfit(record, schema.fields, known);
             if (fault) throw new RowError(row, `in ${config.path}, ${fault}`);
             return row;
           });

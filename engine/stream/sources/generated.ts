@@ -1,12 +1,12 @@
 // Rows that are a function of their index and the seed, and so the same at any parallelism.
 import * as v from "valibot";
+import { mix } from "../../base/hash.ts";
 import { fieldOf, type Schema } from "../../job/schema.ts";
 import { duration, oneOrMore, whole } from "../../job/settings.ts";
 import { payloadPool } from "../../load/feeds/payloads.ts";
-import { delayer } from "../delay.ts";
-import { mix } from "../../base/hash.ts";
-import { defineSource } from "../operator.ts";
 import { compile, type Row, rowLiteral } from "../compile/row.ts";
+import { delayer } from "../delay.ts";
+import { defineSource } from "../operator.ts";
 
 const SCHEMA: Schema = {
   timed: false,
@@ -35,7 +35,11 @@ export const generated = defineSource({
   open({ seed, payload_size, keys, skew, fetch_time }, { node }) {
     const payloads = payloadPool(seed, payload_size);
     const code: Record<string, string> = {
-      ...{ weir_id: "id", weir_due_us: "0", weir_time_ms: "0", id: "id", value: "(bits >>> 12) % 1000" },
+      weir_id: "id",
+      weir_due_us: "0",
+      weir_time_ms: "0",
+      id: "id",
+      value: "(bits >>> 12) % 1000",
       key:
         skew === 0 ? `(bits >>> 1) % ${keys}` : `Math.floor(${keys} * ((bits >>> 0) / 2 ** 32) ** ${1 / (1 - skew)})`,
       payload: `payloads[id & ${payloads.length - 1}]`,

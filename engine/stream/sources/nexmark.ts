@@ -1,15 +1,16 @@
 // The Nexmark auction site, as one stream. Each event is a function of its index, so its mix and its order in time
 // do not depend on parallelism or backpressure.
 import * as v from "valibot";
+import { mix } from "../../base/hash.ts";
 import type { Field } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
 import { payloadPool } from "../../load/feeds/payloads.ts";
-import { mix } from "../../base/hash.ts";
-import { defineSource } from "../operator.ts";
 import type { Row } from "../compile/row.ts";
+import { defineSource } from "../operator.ts";
 
 /** Of every 50 events, the first is a person, the next three are auctions, and the other 46 are bids. */
-const [EPOCH, AUCTIONS] = [50, 3];
+const EPOCH = 50;
+const AUCTIONS = 3;
 const FIRST_ID = 1000;
 /** Bids go to the latest auctions, and half of them to one that stays hot while this many are opened. */
 const OPEN_AUCTIONS = 100;
@@ -25,7 +26,8 @@ export function nexmarkEvents(seed: number, eventsPerSecond: number): (id: numbe
   const [persons, auctions, bids] = PADDING.map((characters) => payloadPool(seed, characters));
   const salt = mix(seed);
   return (id) => {
-    const [epoch, offset] = [Math.floor(id / EPOCH), id % EPOCH];
+    const epoch = Math.floor(id / EPOCH);
+    const offset = id % EPOCH;
     const bits = mix(id ^ salt) >>> 1;
     const time = Math.floor((id * 1000) / eventsPerSecond);
     const newest = epoch * AUCTIONS + Math.min(offset, AUCTIONS) - 1;

@@ -58,7 +58,9 @@ export class DiskStore<Value> implements Store<Value> {
   }
 
   private constructor(rocks: Rocks, budget: Budget, cacheBytes: number) {
-    [this.#rocks, this.#budget, this.#limitBytes] = [rocks, budget, cacheBytes];
+    this.#rocks = rocks;
+    this.#budget = budget;
+    this.#limitBytes = cacheBytes;
   }
 
   async using(wanted: () => [number, Key][], work: () => void): Promise<void> {

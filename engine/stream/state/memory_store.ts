@@ -82,7 +82,8 @@ export class MemoryStore<Value> implements Store<Value> {
   metrics(): OperatorMetrics {
     let bytes = 0;
     for (const entries of this.#spaces.values()) {
-      let [count, sampledBytes] = [0, 0];
+      let count = 0;
+      let sampledBytes = 0;
       for (const [key, value] of entries) {
         sampledBytes += MAP_ENTRY_BYTES + sizeOf(key) + sizeOf(value);
         if (++count === SIZED_ENTRIES) break;

@@ -2,12 +2,12 @@
 import { resolve } from "node:path";
 import type { Job, JobNode } from "../../job/job.ts";
 import { importModule } from "../../runtime/build/build.ts";
+import type { UserFunctions } from "../compile/row.ts";
 import { kindOf } from "../kinds.ts";
 import { accountOf, type Meter } from "../observe/meter.ts";
-import type { Checkpointing, Context, Operator, Source } from "../operator.ts";
-import type { UserFunctions } from "../compile/row.ts";
-import { JobFailure, QUIET, Stage } from "./stage.ts";
 import { Tracer } from "../observe/tracer.ts";
+import type { Checkpointing, Context, Operator, Source } from "../operator.ts";
+import { JobFailure, QUIET, Stage } from "./stage.ts";
 
 /** What a checkpoint keeps of each stage. */
 export type ChainState = { watermarkMs: number; state: unknown }[];
@@ -66,7 +66,10 @@ export class Chain {
         checkCalls(node, this.functions, job.settings.functions);
         stage.watermarkMs = restored?.stages[at]?.watermarkMs ?? stage.watermarkMs;
         const opened = await kindOf(node).open(node.config, {
-          ...{ ...surroundings, job, node, functions: this.functions },
+          ...surroundings,
+          job,
+          node,
+          functions: this.functions,
           restored: restored && { state: restored.stages[at]?.state, file: `${restored.stem}.${at}` },
           emit: (rows, output) => stage.emit(rows, output),
           emitIdle: () => stage.emitWatermark(QUIET),

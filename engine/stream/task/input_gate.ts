@@ -1,7 +1,7 @@
 // Reads a thread's input channels in turn, and aligns their barriers.
 import { nowUs } from "../../runtime/clock.ts";
-import type { Chain } from "./chain.ts";
 import { type Channel, ChannelReader, Frame } from "../transport/channel.ts";
+import type { Chain } from "./chain.ts";
 import { leastWatermark } from "./stage.ts";
 import type { Pump, Step } from "./task_spec.ts";
 

@@ -1,13 +1,13 @@
 // Runs a source on the open-loop schedule, and gives its rows their due times, event times and watermarks.
 import { fixedRate, type Schedule } from "../../load/schedule.ts";
 import { timeParser } from "../../tables/time_parser.ts";
-import { Admission } from "./admission.ts";
-import type { Chain } from "./chain.ts";
+import { evaluator, type Row, RowError } from "../compile/row.ts";
 import { IDLE, type Meter } from "../observe/meter.ts";
 import type { Awaitable, Source } from "../operator.ts";
-import { evaluator, type Row, RowError } from "../compile/row.ts";
-import { JobFailure, type Stage } from "./stage.ts";
 import { sizeOf } from "../state/size.ts";
+import { Admission } from "./admission.ts";
+import type { Chain } from "./chain.ts";
+import { JobFailure, type Stage } from "./stage.ts";
 import { Control, type Pump, type Step, type TaskSpec } from "./task_spec.ts";
 
 /** A fast source gathers rows for this long: waking for each one would cost more than the row. */
@@ -34,7 +34,10 @@ export class SourcePump implements Pump {
   #barrierId: number;
 
   constructor(spec: TaskSpec, chain: Chain, meter: Meter, start: { startUs: number; position: number }) {
-    [this.#spec, this.#chain, this.#meter, this.#stage] = [spec, chain, meter, chain.stages[0]];
+    this.#spec = spec;
+    this.#chain = chain;
+    this.#meter = meter;
+    this.#stage = chain.stages[0];
     const { source, parallelism } = this.#stage.node;
     this.#source = chain.source as Source;
     this.position = start.position;

@@ -1,10 +1,10 @@
 // One operator on one thread: its calls in order, its watermarks, its counters and its outputs.
 import { messageOf, RunFailure } from "../../base/errors.ts";
 import type { JobNode } from "../../job/job.ts";
-import { type Meter, ROWS_IN, ROWS_OUT } from "../observe/meter.ts";
-import type { Awaitable, Operator } from "../operator.ts";
 import type { Row } from "../compile/row.ts";
+import { type Meter, ROWS_IN, ROWS_OUT } from "../observe/meter.ts";
 import type { Tracer } from "../observe/tracer.ts";
+import type { Awaitable, Operator } from "../operator.ts";
 
 /** In place of a watermark: do not wait for this input. */
 export const QUIET = Number.NaN;

@@ -5,12 +5,12 @@ import { messageOf } from "../../base/errors.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { type Doorbell, park, parkUntilDue, ringCount } from "../../runtime/park.ts";
 import { systemThreadId } from "../../runtime/usage.ts";
-import { Chain, type ChainState, functionsOf } from "./chain.ts";
+import { evaluator, type Row } from "../compile/row.ts";
+import { BACKPRESSURED, IDLE, Meter } from "../observe/meter.ts";
 import { ChannelWriter, Frame } from "../transport/channel.ts";
 import { exchange } from "../transport/exchange.ts";
+import { Chain, type ChainState, functionsOf } from "./chain.ts";
 import { InputGate } from "./input_gate.ts";
-import { BACKPRESSURED, IDLE, Meter } from "../observe/meter.ts";
-import { evaluator, type Row } from "../compile/row.ts";
 import { SourcePump } from "./source_pump.ts";
 import { JobFailure } from "./stage.ts";
 import { Control, checkpointPath, type Pump, type TaskMessage, type TaskSpec } from "./task_spec.ts";
@@ -66,13 +66,15 @@ export class Task {
 
   /** Returns what each operator gives the client. */
   async run(startUs: number): Promise<unknown[]> {
-    const [chain, { control, doorbell, inputs }] = [this.#chain, this.#spec];
+    const chain = this.#chain;
+    const { control, doorbell, inputs } = this.#spec;
     const pump: Pump = chain.source
       ? new SourcePump(this.#spec, chain, this.#meter, { startUs, position: this.#position })
       : new InputGate(chain, inputs);
     this.#meter.switchTo(chain.stages[0].account);
     for (let tickAtUs = 0; ; ) {
-      const [seen, atUs] = [ringCount(doorbell), nowUs()];
+      const seen = ringCount(doorbell);
+      const atUs = nowUs();
       if (atUs >= tickAtUs) {
         tickAtUs = atUs + TICK_MS * 1000;
         this.#attend();
@@ -160,7 +162,8 @@ export class Task {
   async #checkpoint(id: number, firstUs: number, alignedUs: number, { position }: Pump): Promise<void> {
     const { checkpointFolder, index } = this.#spec;
     const flush: string[] = [];
-    let [state, failure]: [Uint8Array?, string?] = [];
+    let state: Uint8Array | undefined;
+    let failure: string | undefined;
     this.#checkpointId = id;
     try {
       const stages = await this.#chain.snapshot(`${checkpointPath(checkpointFolder, id)}/task-${index}`, (path) =>

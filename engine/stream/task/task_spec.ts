@@ -1,9 +1,9 @@
 // What passes between the client and a slot. A task is one subtask of one chain.
 import type { Job } from "../../job/job.ts";
 import type { Doorbell } from "../../runtime/park.ts";
-import type { Channel } from "../transport/channel.ts";
-import type { Awaitable, OperatorMetrics } from "../operator.ts";
 import type { Stamp } from "../observe/tracer.ts";
+import type { Awaitable, OperatorMetrics } from "../operator.ts";
+import type { Channel } from "../transport/channel.ts";
 
 /** Cells that the client sets, and then rings every doorbell: a thread at work receives no messages. */
 export const Control = { Cancel: 0, Drain: 1, Commit: 2, Checkpoint: 3 } as const;

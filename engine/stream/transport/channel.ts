@@ -2,8 +2,8 @@
 import type { Schema } from "../../job/schema.ts";
 import type { JobSettings } from "../../job/settings.ts";
 import { createDoorbell, type Doorbell, ring, ringCount } from "../../runtime/park.ts";
-import { decoder, encoder } from "./codec.ts";
 import { type Row, RowError } from "../compile/row.ts";
+import { decoder, encoder } from "./codec.ts";
 
 export const Frame = { None: 0, Rows: 1, Watermark: 2, Barrier: 3, End: 4, Wrap: 5 } as const;
 export type FrameKind = (typeof Frame)[keyof typeof Frame];
@@ -23,7 +23,10 @@ export interface Channel {
 }
 
 // Each end's counters have a cache line to themselves. They wrap, so only their differences mean anything.
-const [BYTES_WRITTEN, ROWS_WRITTEN, BYTES_READ, ROWS_READ] = [0, 1, 16, 17];
+const BYTES_WRITTEN = 0;
+const ROWS_WRITTEN = 1;
+const BYTES_READ = 16;
+const ROWS_READ = 17;
 /** A frame's kind, its size, and one number. */
 const HEADER_BYTES = 16;
 

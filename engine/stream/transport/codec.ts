@@ -4,7 +4,9 @@ import { deserialize, serialize } from "node:v8";
 import { fieldNames, type Schema } from "../../job/schema.ts";
 import { compile, propertiesOf, type Row, rowLiteral } from "../compile/row.ts";
 
-const [NUMBER, TEXT, OTHER] = [0, 1, 2];
+const NUMBER = 0;
+const TEXT = 1;
+const OTHER = 2;
 /** Rows, bytes of text, bytes of other values, and whether the text has two bytes a character. */
 const HEADER_BYTES = 16;
 /** V8 answers this at once for a string that it keeps in single bytes. */
@@ -20,7 +22,8 @@ export function encoder(schema: Schema): (rows: Row[]) => Encoded {
   const properties = propertiesOf(schema);
   const own = properties.length - schema.fields.length;
   const statements = properties.map((name, index) => {
-    const [value, cell] = [`row[${JSON.stringify(name)}]`, `at + ${index}`];
+    const value = `row[${JSON.stringify(name)}]`;
+    const cell = `at + ${index}`;
     if (index < own) return `cells[${cell}] = ${value};`;
     return `{ const value = ${value};
       if (typeof value === "number") { tags[${cell}] = ${NUMBER}; cells[${cell}] = value; }
@@ -33,7 +36,8 @@ export function encoder(schema: Schema): (rows: Row[]) => Encoded {
         const row = rows[index]; ${statements.join(" ")} }
       return text; }`,
   );
-  let [cells, tags] = [new Float64Array(0), new Uint8Array(0)];
+  let cells = new Float64Array(0);
+  let tags = new Uint8Array(0);
   return (rows) => {
     const count = rows.length * properties.length;
     if (cells.length < count) [cells, tags] = [new Float64Array(count), new Uint8Array(count)];
@@ -64,7 +68,8 @@ function plain(value: number): number {
 export function decoder(schema: Schema): (bytes: Buffer, at: number) => Row[] {
   const width = propertiesOf(schema).length;
   const literal = rowLiteral(schema, (name, index) => {
-    const [cell, tag] = [`cells[at + ${index}]`, `tags[at + ${index}]`];
+    const cell = `cells[at + ${index}]`;
+    const tag = `tags[at + ${index}]`;
     if (!fieldNames(schema).includes(name)) return `plain(${cell})`;
     return `${tag} === ${NUMBER} ? plain(${cell}) : ${tag} === ${TEXT} ? text.slice(from, from += ${cell} | 0) : others[${cell}]`;
   });

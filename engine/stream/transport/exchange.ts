@@ -1,9 +1,10 @@
 // How a stream's rows are shared out among the subtasks of an operator on other threads.
-import { type ChannelWriter, Frame } from "./channel.ts";
+
 import { hashOf } from "../../base/hash.ts";
 import type { Row } from "../compile/row.ts";
-import type { Receiver } from "../task/stage.ts";
 import type { Tracer } from "../observe/tracer.ts";
+import type { Receiver } from "../task/stage.ts";
+import { type ChannelWriter, Frame } from "./channel.ts";
 
 /** By key if there is one, and otherwise whole batches in turn. Every subtask hears every watermark. */
 export function exchange(

@@ -3,8 +3,8 @@ import * as v from "valibot";
 import type { Schema } from "../../job/schema.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { parkUntilDue, ringCount } from "../../runtime/park.ts";
-import { type Channel, ChannelReader, ChannelWriter, Frame } from "./channel.ts";
 import { defineOperator, defineSource } from "../operator.ts";
+import { type Channel, ChannelReader, ChannelWriter, Frame } from "./channel.ts";
 
 /** One for each subtask. */
 const channels = v.custom<Channel[]>(Array.isArray);

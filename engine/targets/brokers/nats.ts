@@ -12,7 +12,8 @@ const UNCONFIRMED_BYTES = 2 ** 20;
 
 function optionsOf({ host, username, password, searchParams }: URL): NodeConnectionOptions {
   const { NATS_USER, NATS_PASSWORD, NATS_TOKEN, NATS_CREDS } = process.env;
-  const [user, pass] = [decodeURIComponent(username) || NATS_USER, decodeURIComponent(password) || NATS_PASSWORD];
+  const user = decodeURIComponent(username) || NATS_USER;
+  const pass = decodeURIComponent(password) || NATS_PASSWORD;
   const [creds = NATS_CREDS, caFile, certFile, keyFile] = ["creds", "ca", "cert", "key"].map(
     (name) => searchParams.get(name) ?? undefined,
   );
@@ -31,10 +32,8 @@ function textOf({ buffer, byteOffset, byteLength }: Uint8Array): string {
 }
 
 export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
-  const [input, output] = [
-    url.searchParams.get("in") ?? decodeURIComponent(url.pathname.slice(1)),
-    url.searchParams.get("out"),
-  ];
+  const input = url.searchParams.get("in") ?? decodeURIComponent(url.pathname.slice(1));
+  const output = url.searchParams.get("out");
   if (!input || !output || [...url.searchParams.keys()].some((key) => !SETTINGS.includes(key))) {
     throw new InputError(
       `Cannot use this address of ${url.host}. Write nats://HOST:PORT/SUBJECT?out=SUBJECT. Further settings: ${SETTINGS.slice(2).join(", ")}.`,
@@ -69,7 +68,8 @@ export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
         }
         if (unconfirmedBytes < UNCONFIRMED_BYTES) return undefined;
         const earlier = confirmed;
-        [unconfirmedBytes, confirmed] = [0, connection.flush().catch(() => {})];
+        unconfirmedBytes = 0;
+        confirmed = connection.flush().catch(() => {});
         return earlier;
       },
       stop: () => connection.close(),

@@ -1,8 +1,8 @@
 // A profile in the formats of other tools: Chrome's, speedscope's, and collapsed stacks.
 import type { HeapNode, HeapTree, Take, TimeTree } from "../../../engine/formats/samples.ts";
 import { sum } from "../../../engine/stats/estimate.ts";
-import { groupBy } from "../summary/result_charts.ts";
 import { placeText, type Stack } from "../../profile/stacks.ts";
+import { groupBy } from "../summary/result_charts.ts";
 
 /** One thread's iterations, end to end under one root. */
 export function joinedRecording(trees: Take["tree"][]): TimeTree | HeapTree {
@@ -66,13 +66,11 @@ export function toSpeedscope(name: string, stacks: Stack[], unit: "ms" | "bytes"
     return frames.get(key) ?? 0;
   };
   const profileOf = (title: string, some: Stack[], withThreads: boolean) => ({
-    ...{
-      type: "sampled",
-      name: title,
-      unit: unit === "ms" ? "milliseconds" : "bytes",
-      startValue: 0,
-      endValue: sum(some.map(({ weight }) => weight)),
-    },
+    type: "sampled",
+    name: title,
+    unit: unit === "ms" ? "milliseconds" : "bytes",
+    startValue: 0,
+    endValue: sum(some.map(({ weight }) => weight)),
     weights: some.map(({ weight }) => weight),
     samples: some.map((stack) => {
       const places = stack.frames.map(({ name, file, line }) => ({

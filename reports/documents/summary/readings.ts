@@ -50,7 +50,8 @@ function costReadings(results: Result[]): Block[] {
     const before = addition && byKey.get(keyOf({ ...result, benchmark: addition.plain }))?.secondary.cpu_time_per_row;
     const after = result.secondary.cpu_time_per_row;
     if (!addition || !before?.score || !after?.score) return [];
-    const [extra, share] = [after.score - before.score, 1 - before.score / after.score];
+    const extra = after.score - before.score;
+    const share = 1 - before.score / after.score;
     return [{ result, ...addition, extra, share, unit: after.unit, change: changeOf(before, after, "stored") }];
   });
   const pValues = costs.map(({ change }) => change.p);

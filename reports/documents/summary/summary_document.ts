@@ -80,8 +80,17 @@ function warningNotes(result: Result): Block[] {
 
 const SCORE_TITLES = ["Benchmark", "Mode", ">Forks", ">Count", ">Score", ">95% interval", "Unit", ">CV"];
 const PIPELINE_TITLES = [
-  ...["Pipeline", ">Rows/s", ">CPU ns/row", ">p50 ms", ">p95 ms", ">p99 ms", ">Max ms", ">Growth"],
-  ...[">Complete", ">Sustainable", ">Keeps up"],
+  "Pipeline",
+  ">Rows/s",
+  ">CPU ns/row",
+  ">p50 ms",
+  ">p95 ms",
+  ">p99 ms",
+  ">Max ms",
+  ">Growth",
+  ">Complete",
+  ">Sustainable",
+  ">Keeps up",
 ];
 
 export function summaryDocument(report: Report): Document {
