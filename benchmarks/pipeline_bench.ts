@@ -4,7 +4,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { payloadPool } from "../engine/load/feeds/payloads.ts";
+import { payloadPool } from "../engine/load/feeds/generated_rows.ts";
 import { benchmark } from "../engine/mod.ts";
 import { ENGINE_NURSERY, PIPELINE, runJob, startEngine, stopEngine } from "./parts/environment.ts";
 import { PAYLOAD_CHARACTERS, TRANSFORM_OPERATIONS } from "./parts/sizes.ts";

@@ -1,5 +1,4 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
 import { writeJson } from "../engine/base/files.ts";
 import { oneOf } from "../engine/base/quantity.ts";
@@ -13,8 +12,9 @@ import { summaryDocument } from "../reports/documents/summary/summary_document.t
 import { benchSides, saveReport } from "./bench/bench_run.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
 import { benchmarkFiles, catalogueOf, fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
-import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
-import { outputFlags, save, show } from "./cli/show.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
+import { outputFlags } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 
 const SHORT = {
@@ -72,11 +72,8 @@ export default defineTool(import.meta, {
     });
     await benchSides(sides, report, { folder, stopOnFailure: args.foe === "true", signal });
 
-    const summary = summaryDocument(report);
     await saveReport(folder, report);
-    await save(summary, { markdown: join(folder, "summary.md"), html: join(folder, "summary.html") });
-    progress(`The run is in ${folder}\n`);
-    await show(summary, args, report);
+    await endRun({ folder, kept: SUMMARIES, document: summaryDocument(report), data: report }, args);
     if (args.rf ?? args.rff) await writeJson(args.rff ?? "jmh-result.json", toJmh(report));
     return report.results.some(({ failure }) => failure !== null) ? Exit.Failed : Exit.Ok;
   },

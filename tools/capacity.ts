@@ -1,5 +1,4 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { writeJson } from "../engine/base/files.ts";
@@ -10,8 +9,8 @@ import { targetName } from "../engine/targets/request.ts";
 import { capacityDocument } from "../reports/documents/capacity_document.ts";
 import { option } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf } from "./cli/load_flags.ts";
-import { createRunFolder } from "./cli/run_folder.ts";
-import { save, show } from "./cli/show.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { findBracket } from "./load/find_capacity.ts";
 
@@ -68,10 +67,8 @@ export default defineTool(import.meta, {
       brackets.push(await findBracket({ ...search, folder, prefix: `${brackets.length + 1}-`, signal }));
       await writeJson(join(folder, "capacity.json"), capacityOf());
     }
-    const document = capacityDocument(capacityOf());
-    await save(document, { markdown: join(folder, "summary.md"), html: join(folder, "summary.html") });
-    progress(`The run is in ${folder}\n`);
-    await show(document, args, capacityOf());
+    const capacity = capacityOf();
+    await endRun({ folder, kept: SUMMARIES, document: capacityDocument(capacity), data: capacity }, args);
     return brackets.some(
       (one) => one.failure !== null || (one.sustainable_rows_per_second === null && !one.driver_limited),
     )

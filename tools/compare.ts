@@ -1,15 +1,14 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
-import { join } from "node:path";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./cli/arguments.ts";
 import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
-import { outputFolder } from "./cli/run_folder.ts";
-import { outputFlags, save, show } from "./cli/show.ts";
-import { defineTool, progress } from "./cli/tool.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
+import { outputFlags } from "./cli/show.ts";
+import { defineTool } from "./cli/tool.ts";
 import { verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
 import { compareRevisions } from "./gate/compare_revisions.ts";
 import { explainRegressions } from "./gate/explain.ts";
@@ -70,10 +69,7 @@ export default defineTool(import.meta, {
     if (args.explain)
       comparison.explanations = await explainRegressions(comparison, compared.pairings, compared.copies, signal);
     const document = comparisonDocument(comparison, compared);
-    const [json, markdown, html] = ["comparison.json", "summary.md", "summary.html"].map((name) => join(folder, name));
-    await save(document, { json, markdown, html }, comparison);
-    progress(`The run is in ${folder}\n`);
-    await show(document, args, comparison);
+    await endRun({ folder, kept: { json: "comparison.json", ...SUMMARIES }, document, data: comparison }, args);
     return verdictExitCode(comparison, args.failOn);
   },
 });

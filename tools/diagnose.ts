@@ -1,5 +1,4 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
@@ -11,8 +10,9 @@ import { diagnose, diagnosisDocument, mostImportantFirst } from "../reports/diag
 import { timelineOf } from "../reports/diagnose/episodes.ts";
 import { adviseOn } from "../reports/diagnose/job_rules.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
-import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
-import { outputFlags, save, show } from "./cli/show.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
+import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
 import { watchJob } from "./diagnose/sources.ts";
@@ -69,14 +69,11 @@ export default defineTool(import.meta, {
           signal,
         });
       diagnosis.findings = mostImportantFirst(diagnosis.findings);
-      await save(
-        diagnosisDocument(diagnosis),
-        { json: join(folder, "diagnosis.json"), markdown: join(folder, "summary.md") },
-        diagnosis,
-      );
-      progress(`The run is in ${folder}\n`);
+      const kept = { json: "diagnosis.json", markdown: SUMMARIES.markdown };
+      await endRun({ folder, kept, document: diagnosisDocument(diagnosis), data: diagnosis }, args);
+    } else {
+      await show(diagnosisDocument(diagnosis), args, diagnosis);
     }
-    await show(diagnosisDocument(diagnosis), args, diagnosis);
     return diagnosis.findings.some(({ severity }) => severity === "alarm") ? Exit.Failed : Exit.Ok;
   },
 });

@@ -1,6 +1,4 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
-import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { oneOf, parseAmount, parseDurationMs } from "../engine/base/quantity.ts";
 import type { Samples } from "../engine/formats/samples.ts";
@@ -11,8 +9,8 @@ import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
-import { createRunFolder } from "./cli/run_folder.ts";
-import { save, show } from "./cli/show.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { saveProfile } from "./profile/profile_files.ts";
 
@@ -88,9 +86,8 @@ export default defineTool(import.meta, {
       );
       document.blocks.push(...section("CPU profile", profileBlocks(profile, "cpu")));
     }
-    await save(document, { markdown: join(folder, "summary.md"), html: join(folder, "summary.html") });
-    progress(`${sample.failure ? `The target failed: ${sample.failure}\n` : ""}The run is in ${folder}\n`);
-    await show(document, args, sample);
+    if (sample.failure) progress(`The target failed: ${sample.failure}`);
+    await endRun({ folder, kept: SUMMARIES, document, data: sample }, args);
     return sample.failure || sample.keeps_up === false ? Exit.Failed : Exit.Ok;
   },
 });

@@ -1,13 +1,13 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 import { oneOf } from "../engine/base/quantity.ts";
 import { PROFILE_MODES } from "../engine/formats/diagnostic.ts";
 import { profileDocument } from "../reports/documents/profile_document.ts";
 import { positional, toggle } from "./cli/arguments.ts";
-import { createRunFolder } from "./cli/run_folder.ts";
-import { outputFlags, show } from "./cli/show.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { createRunFolder, endRun } from "./cli/run_folder.ts";
+import { outputFlags } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { profileFlags, profileSides, sidesToProfile } from "./profile/profile_run.ts";
 
@@ -38,8 +38,7 @@ export default defineTool(import.meta, {
     const sides = await sidesToProfile(args, signal);
     const folder = await createRunFolder(`profile-${mode}`, args.output);
     const diagnostic = await profileSides(sides, mode, folder, signal);
-    progress(`The run is in ${folder}\n`);
-    await show(profileDocument(diagnostic), args, diagnostic);
+    await endRun({ folder, kept: {}, document: profileDocument(diagnostic), data: diagnostic }, args);
     const page = diagnostic.profiles.flatMap(({ files }) => files).find((file) => file.endsWith("forward.html"));
     if (args.open && page) await openInBrowser(resolve(folder, page));
     return diagnostic.results.some(({ failure }) => failure) ? Exit.Failed : Exit.Ok;

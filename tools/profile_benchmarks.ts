@@ -1,5 +1,4 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { join } from "node:path";
 import { InputError, messageOf } from "../engine/base/errors.ts";
 import { oneOf } from "../engine/base/quantity.ts";
@@ -10,9 +9,9 @@ import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { type Block, table } from "../reports/render/document.ts";
 import { formatQuantity } from "../reports/render/numbers.ts";
 import { positional, toggle } from "./cli/arguments.ts";
-import { createRunFolder } from "./cli/run_folder.ts";
-import { show } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";
 
 type Step = ProfileMode | "trace";
@@ -88,13 +87,13 @@ export default defineTool(import.meta, {
         rows.push([step, sides[0].name, `failed: ${messageOf(thrown)}`]);
       }
     }
-    progress(`The run is in ${folder}\n`);
     const blocks: Block[] = [
       { type: "text", text: settingsOf(sides[0]) },
       table(["Mode", "Benchmark", "Result"], rows),
       ...details,
     ];
-    await show({ title: `Diagnostics of ${sides[0].name}`, blocks }, { markdown: join(folder, "summary.md") });
+    const document = { title: `Diagnostics of ${sides[0].name}`, blocks };
+    await endRun({ folder, kept: { markdown: SUMMARIES.markdown }, document });
     return rows.some(([, , outcome]) => outcome.startsWith("failed")) ? Exit.Failed : Exit.Ok;
   },
 });

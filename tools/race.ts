@@ -1,13 +1,13 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { InputError } from "../engine/base/errors.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { groupBy } from "../engine/base/group_by.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
 import { labelOf } from "../engine/formats/report.ts";
 import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { raceDocument } from "../reports/documents/race_document.ts";
-import { groupBy } from "../reports/documents/summary/result_charts.ts";
 import { compareReports } from "../reports/judge/compare_reports.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
 import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";

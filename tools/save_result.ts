@@ -1,14 +1,15 @@
 #!/bin/sh
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { resolve } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
-import { addToHistory, HOST_SHIFT } from "../reports/judge/history.ts";
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+import { HOST_SHIFT } from "../reports/judge/host_shift.ts";
 import { asReport, readResults } from "../reports/read/read_report.ts";
 import { option, positionals, text, toggle } from "./cli/arguments.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { addToHistory } from "./gate/history.ts";
 
 export default defineTool(import.meta, {
   description: "Turn raw results, ours or another tool's, into a report",

@@ -1,7 +1,7 @@
 // The copy-and-hash work, written out by hand. It is the truth for the engine's checksums, and what its peers do.
 
 import { mix } from "../../engine/base/hash.ts";
-import { payloadPool } from "../../engine/load/feeds/payloads.ts";
+import { payloadPool } from "../../engine/load/feeds/generated_rows.ts";
 import { PAYLOAD_CHARACTERS, TRANSFORM_OPERATIONS } from "./sizes.ts";
 
 export interface Plain {

@@ -1,3 +1,4 @@
+import { median } from "simple-statistics";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
 import { overflowRows, percentileMs, toHistogram } from "./latency_counts.ts";
 import { type Arrivals, latencyByStretch, mergeArrivals } from "./latency_recorder.ts";
@@ -32,9 +33,8 @@ function backlogGrowthMsPerSecond(arrivals: Arrivals): number | null {
   const points = latencyByStretch(arrivals);
   const slopes = points
     .flatMap((from, at) => points.slice(at + 1).map((to) => (to.latencyUs - from.latencyUs) / (to.dueUs - from.dueUs)))
-    .filter(Number.isFinite)
-    .sort((a, b) => a - b);
-  return slopes.length === 0 ? null : slopes[slopes.length >> 1] * 1000;
+    .filter(Number.isFinite);
+  return slopes.length === 0 ? null : median(slopes) * 1000;
 }
 
 /** Sums up one run from what each of its sinks saw. */

@@ -1,8 +1,8 @@
 // Snapshots from Flink's REST interface. Flink measures tasks, so a chain of its operators is one operator here.
 
-import { sumKnown } from "../../reports/diagnose/intervals.ts";
 import { InputError } from "../base/errors.ts";
 import { completeSnapshot, type OperatorInput, type Snapshot, type SnapshotInput } from "../formats/recording.ts";
+import { sumKnown } from "../stats/estimate.ts";
 import type { Client } from "./http.ts";
 
 const SUBTASK_METRICS = {

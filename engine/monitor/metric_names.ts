@@ -1,8 +1,8 @@
 // For each system that Prometheus may scrape: the names of its metrics, and how their values make a snapshot.
 
-import { sumKnown } from "../../reports/diagnose/intervals.ts";
-import { groupBy } from "../../reports/documents/summary/result_charts.ts";
+import { groupBy } from "../base/group_by.ts";
 import type { OperatorInput, SnapshotInput } from "../formats/recording.ts";
+import { sumKnown } from "../stats/estimate.ts";
 import { flinkKind, realTime } from "./flink.ts";
 
 export interface Reading {

@@ -1,5 +1,7 @@
 // A score and its interval. The fork is the unit: iterations in one process share its JIT and heap luck.
+
 import { createRequire } from "node:module";
+import { average, sampleVariance, sumSimple } from "simple-statistics";
 
 interface StudentT {
   inv(probability: number, degreesOfFreedom: number): number;
@@ -14,18 +16,23 @@ const MAX_DEGREES_OF_FREEDOM = 20_000;
 
 export type Interval = [low: number, high: number];
 
-export function sum(values: readonly number[]): number {
-  return values.reduce((total, value) => total + value, 0);
-}
+// The compensated `sum` turns an infinite value into NaN.
+export const sum: (values: readonly number[]) => number = sumSimple;
 
+/** NaN for no values, where the library throws. */
 export function mean(values: readonly number[]): number {
-  return sum(values) / values.length;
+  return values.length > 0 ? average(values) : Number.NaN;
 }
 
 /** The sample variance: NaN for fewer than two values. */
 export function variance(values: readonly number[]): number {
-  const centre = mean(values);
-  return sum(values.map((value) => (value - centre) ** 2)) / (values.length - 1);
+  return values.length > 1 ? sampleVariance(values) : Number.NaN;
+}
+
+/** Null when none of the values is known. */
+export function sumKnown(values: (number | null)[]): number | null {
+  const known = values.filter((value) => value !== null);
+  return known.length > 0 ? sum(known) : null;
 }
 
 /** How many standard errors an interval reaches to each side, at a level such as 0.95. */

@@ -1,6 +1,8 @@
 // A pipeline that runs on the driver's own thread: an async generator, a Node stream or a web stream.
+
 import { once } from "node:events";
 import { type Duplex, PassThrough } from "node:stream";
+import { median } from "simple-statistics";
 import { InputError, messageOf } from "../base/errors.ts";
 import { Ledger } from "../load/ledger.ts";
 import type { Listener, OpenTarget, Target } from "../load/target.ts";
@@ -101,7 +103,7 @@ async function idleCostUs(adapt: (listener: Listener) => Adapter): Promise<numbe
     roundsUs.push((nowUs() - fromUs) / rows.length);
   }
   adapter.end?.();
-  return roundsUs.sort((a, b) => a - b)[roundsUs.length >> 1];
+  return median(roundsUs);
 }
 
 async function* passOn(rows: AsyncIterable<Row>): AsyncIterable<Row> {

@@ -1,10 +1,12 @@
 // Rules that find the one place where rows are held up. Those before it only suffer from it, and are not named.
+
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { Finding } from "../../engine/formats/diagnosis.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
+import { sumKnown } from "../../engine/stats/estimate.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { raiseParallelism } from "./advice.ts";
 import { average, findingOf, last, perSecond, type Rule, type Timeline, type Trouble, troubles } from "./episodes.ts";
-import { type Interval, isSource, lagMs, type OperatorLoad, ratio, rise, sumKnown } from "./intervals.ts";
+import { type Interval, isSource, lagMs, type OperatorLoad, ratio, rise } from "./intervals.ts";
 
 const SATURATED = 0.85;
 const BACKPRESSURED = 0.2;

@@ -1,7 +1,9 @@
 // What the rules share: a recording as they see it, and the search for the times at which something held.
+
 import type { Finding } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
-import { type Interval, intervalsOf, type Known, meanKnown, sumKnown } from "./intervals.ts";
+import { sumKnown } from "../../engine/stats/estimate.ts";
+import { type Interval, intervalsOf, type Known, meanKnown } from "./intervals.ts";
 
 export const MIN_INTERVALS = 3;
 export const MIN_EPISODE_MS = 2000;

@@ -1,6 +1,8 @@
 // Turns counters into what happened between snapshots. Resets, gaps and stale replies end here, so no rule meets them.
+
 import { median } from "simple-statistics";
 import type { OperatorSnapshot, Snapshot, SubtaskSnapshot } from "../../engine/formats/recording.ts";
+import { sumKnown } from "../../engine/stats/estimate.ts";
 
 export type Known = number | null;
 
@@ -33,12 +35,6 @@ export interface Interval {
 
 /** A pause this many times the usual one means that the source was away. */
 const GAP_FACTOR = 5;
-
-export function sumKnown(values: Known[]): Known {
-  let sum: Known = null;
-  for (const value of values) if (value !== null) sum = (sum ?? 0) + value;
-  return sum;
-}
 
 export function meanKnown(values: Known[]): Known {
   return ratio(sumKnown(values), values.filter((value) => value !== null).length);

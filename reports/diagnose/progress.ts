@@ -1,4 +1,5 @@
 // Rules about a job that does not get on: barriers, checkpoints, restarts and event time.
+import { max, median, min } from "simple-statistics";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { formatDurationMs, formatNumber } from "../render/numbers.ts";
 import { CHECKPOINT_TIMEOUT, HEARTBEAT } from "./advice.ts";
@@ -15,13 +16,12 @@ function climb(values: (number | null)[]): [from: number, to: number] | undefine
   const known = values.filter((value) => value !== null);
   const size = Math.floor(known.length / 3);
   if (size < 2) return undefined;
-  const [first, middle, final] = [known.slice(0, size), known.slice(size, -size), known.slice(-size)].map((part) =>
-    part.toSorted((a, b) => a - b),
-  );
-  const level = (part: number[]): number => part[part.length >> 1];
-  return level(first) < level(middle) && level(middle) < level(final) && final[0] > last(first)
-    ? [level(first), level(final)]
-    : undefined;
+  const first = known.slice(0, size);
+  const final = known.slice(-size);
+  const from = median(first);
+  const middle = median(known.slice(size, -size));
+  const to = median(final);
+  return from < middle && middle < to && min(final) > max(first) ? [from, to] : undefined;
 }
 
 export const congestion: Rule = ({ intervals, system, observedMs }) => {

@@ -1,8 +1,8 @@
 import { median } from "simple-statistics";
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { Calibration } from "../../engine/formats/calibration.ts";
 import { type Document, table } from "../render/document.ts";
 import { formatChange, formatDurationMs } from "../render/numbers.ts";
-import { groupBy } from "./summary/result_charts.ts";
 
 export function calibrationDocument({
   trials,

@@ -1,4 +1,5 @@
 // The two pages of a recording. They are drawn once, from thinned points, so a day's is as light as a minute's.
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import { diagnose, findingBlocks } from "../diagnose/diagnose.ts";
@@ -18,7 +19,6 @@ import {
 } from "../diagnose/intervals.ts";
 import { type Block, type Document, type Series, section, table } from "../render/document.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
-import { groupBy } from "./summary/result_charts.ts";
 
 const MAX_LINES = 8;
 const MAX_OPERATORS = 40;

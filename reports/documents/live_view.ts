@@ -1,14 +1,6 @@
 // What a terminal shows of a running job.
-import {
-  coresUsed,
-  type Interval,
-  isSource,
-  lagMs,
-  type OperatorLoad,
-  ratio,
-  sumKnown,
-  total,
-} from "../diagnose/intervals.ts";
+import { sumKnown } from "../../engine/stats/estimate.ts";
+import { coresUsed, type Interval, isSource, lagMs, type OperatorLoad, ratio, total } from "../diagnose/intervals.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 

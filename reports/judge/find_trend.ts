@@ -1,8 +1,8 @@
 import { median } from "simple-statistics";
+import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf, type Warning } from "../../engine/formats/report.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
 import { changePoints, MIN_LEVEL_POINTS } from "../../engine/stats/change_points.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
 import { floorOf } from "./change.ts";
 
 type Points = TrendSeries["points"];

@@ -1,8 +1,9 @@
 // Histories as series of points: from reports, or from a table with a row for each commit.
+
 import { InputError } from "../../engine/base/errors.ts";
 import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
-import { isHostShift } from "./history.ts";
+import { isHostShift } from "./host_shift.ts";
 import { judgedMetrics, keyOf } from "./metrics.ts";
 import { directionOf, inUnit } from "./units.ts";
 

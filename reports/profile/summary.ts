@@ -1,7 +1,7 @@
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
 import { sum } from "../../engine/stats/estimate.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
 import type { Place, Stack } from "./stacks.ts";
 
 const KEPT = 50;

@@ -1,8 +1,9 @@
 // The text of `go test -bench`. One process makes all of a run's lines, so `-count` adds iterations and not forks.
+
 import { InputError } from "../../engine/base/errors.ts";
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { Metric, Report } from "../../engine/formats/report.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
 import { directionOf } from "../judge/units.ts";
 import { type ResultDraft, reportFrom } from "./foreign.ts";
 

@@ -1,11 +1,11 @@
 import * as v from "valibot";
 import { InputError } from "../../engine/base/errors.ts";
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { Metric, Report } from "../../engine/formats/report.ts";
 import { checked } from "../../engine/formats/stored.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { histogramMoments } from "../../engine/stats/histogram.ts";
 import { PROFILER_UNIT } from "../documents/exports/to_jmh.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
 import { directionOf, isTimeUnit } from "../judge/units.ts";
 import { finite, type ResultDraft, reportFrom } from "./foreign.ts";
 

@@ -1,9 +1,10 @@
 // Results of the same benchmark, from several runs or repeated in one file, become one result with all their forks.
+
 import { InputError } from "../../engine/base/errors.ts";
+import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf, type Metric, type Report, type Result, UNSETTLED } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
-import { groupBy } from "../documents/summary/result_charts.ts";
 import { machineMismatch } from "../judge/host.ts";
 import { keyOf } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";

@@ -1,5 +1,7 @@
 // What `feed` and `capacity` share: naming a target, and the rows to offer it.
+
 import { join } from "node:path";
+import { combinations } from "../../engine/base/combinations.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import { oneOf, parseAmount, parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
@@ -76,10 +78,7 @@ export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, dura
 /** Every combination. What is written as a number or a boolean is one. */
 export function paramSetsOf(lists: [string, string[]][]): Record<string, string | number | boolean>[] {
   const typed = (value: string) => (/^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(value) ? JSON.parse(value) : value);
-  return lists.reduce(
-    (sets, [name, values]) => sets.flatMap((set) => values.map((value) => ({ ...set, [name]: typed(value) }))),
-    [{}],
-  );
+  return combinations(lists.map(([name, values]) => [name, values.map(typed)]));
 }
 
 export async function saveTrial(folder: string, { sample, log }: Outcome): Promise<void> {

@@ -124,8 +124,8 @@ function timeWarnings(done: number, all: number, { totalBudgetMs, signal }: Requ
 
 export async function compareRevisions(request: Request): Promise<Compared> {
   const { setup, shard = { index: 1, count: 1 }, totalBudgetMs, signal } = request;
-  const original = await resolveRevision(request.candidate);
-  const originals = [await resolveRevision(request.base, original.commit ?? "HEAD"), original];
+  const original = resolveRevision(request.candidate);
+  const originals = [resolveRevision(request.base, original.commit ?? "HEAD"), original];
   const copies = await prepare(originals, request);
   if (setup !== undefined) for (const copy of copies) await runStep(setup, copy.folder, copy, signal);
   const suite = await benchmarksOf(copies, original, request);

@@ -4,12 +4,13 @@ import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
 import { type Row, readRows } from "../../engine/tables/row_file.ts";
 import { timeParser } from "../../engine/tables/time_parser.ts";
-import { historyFiles, isHostShift } from "../../reports/judge/history.ts";
+import { isHostShift } from "../../reports/judge/host_shift.ts";
 import { COLUMNS, seriesOfReports, seriesOfTable } from "../../reports/judge/series.ts";
 import { readReport } from "../../reports/read/read_report.ts";
 import type { Parsed } from "../cli/arguments.ts";
 import type { tableFlags } from "../cli/file_flags.ts";
 import { progress } from "../cli/tool.ts";
+import { historyFiles } from "./history.ts";
 
 const MAX_CELLS = 2_000_000;
 

@@ -1,9 +1,10 @@
 // What BASE and CANDIDATE name: a folder as it stands, or a commit. Nothing here writes to the repository.
+
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { $ } from "zx";
 import { InputError } from "../../engine/base/errors.ts";
 import { parseJson } from "../../engine/formats/stored.ts";
+import { git } from "../../engine/runtime/git.ts";
 
 export interface Revision {
   name: string;
@@ -13,11 +14,6 @@ export interface Revision {
   folder: string;
   /** Unset for a folder. */
   commit?: string;
-}
-
-async function git(...args: string[]): Promise<string | undefined> {
-  const { ok, stdout } = await $({ nothrow: true, quiet: true })`git --no-optional-locks ${args}`;
-  return ok ? stdout.trim() : undefined;
 }
 
 export function manifestOf(folder: string): Record<string, unknown> {
@@ -44,8 +40,8 @@ function folderRevision(name: string, path: string): Revision {
   };
 }
 
-async function missing(ref: string, problem: string): Promise<InputError> {
-  const shallow = (await git("rev-parse", "--is-shallow-repository")) === "true";
+function missing(ref: string, problem: string): InputError {
+  const shallow = git(".", "rev-parse", "--is-shallow-repository") === "true";
   const branch = ref.replace(/^origin\//, "");
   const refspec =
     /^[\w./-]+$/.test(ref) && !/^[0-9a-f]{7,40}$/.test(ref)
@@ -58,11 +54,11 @@ async function missing(ref: string, problem: string): Promise<InputError> {
 }
 
 /** With `mergeWith`, a branch stands for its merge base with that commit. */
-export async function resolveRevision(name: string | undefined, mergeWith?: string): Promise<Revision> {
+export function resolveRevision(name: string | undefined, mergeWith?: string): Revision {
   if (name === undefined) return folderRevision("the working tree", ".");
-  const commitOf = (ref: string) => git("rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
-  const ref = (await commitOf(name)) ? name : `origin/${name}`;
-  const tip = await commitOf(ref);
+  const commitOf = (ref: string) => git(".", "rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
+  const ref = commitOf(name) ? name : `origin/${name}`;
+  const tip = commitOf(ref);
   if (statSync(name, { throwIfNoEntry: false })?.isDirectory()) {
     if (tip)
       throw new InputError(
@@ -70,13 +66,13 @@ export async function resolveRevision(name: string | undefined, mergeWith?: stri
       );
     return folderRevision(name, name);
   }
-  const root = await git("rev-parse", "--show-toplevel");
+  const root = git(".", "rev-parse", "--show-toplevel");
   if (root === undefined)
     throw new InputError(`Cannot compare ${name}: it is no folder, and this is no git repository. Check the path.`);
-  if (tip === undefined) throw await missing(name, "there is no such folder, branch, tag or commit");
+  if (tip === undefined) throw missing(name, "there is no such folder, branch, tag or commit");
   const isBranch =
-    name !== "HEAD" && /^refs\/(heads|remotes)\//.test((await git("rev-parse", "--symbolic-full-name", ref)) ?? "");
-  const commit = isBranch && mergeWith ? await git("merge-base", tip, mergeWith) : tip;
-  if (commit === undefined) throw await missing(name, "it has no merge base with the candidate here");
+    name !== "HEAD" && /^refs\/(heads|remotes)\//.test(git(".", "rev-parse", "--symbolic-full-name", ref) ?? "");
+  const commit = isBranch && mergeWith ? git(".", "merge-base", tip, mergeWith) : tip;
+  if (commit === undefined) throw missing(name, "it has no merge base with the candidate here");
   return { name: `${name} (${commit.slice(0, 10)})`, root: realpathSync(root), folder: realpathSync("."), commit };
 }

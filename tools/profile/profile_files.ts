@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import { writeAtomic } from "../../engine/base/files.ts";
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
 import { withSources } from "../../engine/harness/profile/profile_sources.ts";
 import { flamePage } from "../../reports/documents/exports/flame_page.ts";
 import { joinedRecording, toCollapsed, toSpeedscope } from "../../reports/documents/exports/profile_formats.ts";
-import { groupBy } from "../../reports/documents/summary/result_charts.ts";
 import { stacksOf } from "../../reports/profile/stacks.ts";
 import { summarise } from "../../reports/profile/summary.ts";
 

@@ -1,10 +1,11 @@
 // How often does a live comparison give the right verdict on real code? Beside it, tinybench and mitata.
 // Each trial is appended to a file as it ends, so the run can be stopped and taken up again.
+
 import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { median } from "simple-statistics";
+import { groupBy } from "../../../engine/base/group_by.ts";
 import { wholeNumber } from "../../../engine/base/quantity.ts";
-import { groupBy } from "../../../reports/documents/summary/result_charts.ts";
 import { type Block, section, table } from "../../../reports/render/document.ts";
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";

@@ -1,4 +1,5 @@
 // From what files declare and what flags ask for, to the sides to measure. All refusals come here, before any run.
+import { combinations } from "../../base/combinations.ts";
 import { InputError } from "../../base/errors.ts";
 import { NS_PER_TIME_UNIT } from "../../base/quantity.ts";
 import { MODE_NAMES, splitUnit } from "./declaration.ts";
@@ -73,15 +74,11 @@ export function paramListsOf(declared: Declared, { params = {}, short }: Selecti
   return lists;
 }
 
-function combinations(name: string, lists: ParamLists): Side["params"][] {
+function paramSetsOf(name: string, lists: ParamLists): Side["params"][] {
   if (Object.values(lists).reduce((count, values) => count * values.length, 1) > MAX_COMBINATIONS) {
     throw new InputError(`${name} has more than ${MAX_COMBINATIONS} combinations of parameters. Choose some with -p.`);
   }
-  let all: Side["params"][] = [{}];
-  for (const [param, values] of Object.entries(lists)) {
-    all = all.flatMap((others) => [...new Set(values)].map((value) => ({ ...others, [param]: value })));
-  }
-  return all;
+  return combinations(Object.entries(lists).map(([param, values]) => [param, [...new Set(values)]]));
 }
 
 function modesAndUnits({ options }: Declared, selection: Selection): Pick<Side, "mode" | "unit" | "unitNs">[] {
@@ -117,7 +114,7 @@ export function sidesOf(picked: Declared[], selection: Selection = {}): Side[] {
       profiler: selection.profiler,
     };
     return modesAndUnits(declared, selection).flatMap((scoring) =>
-      combinations(declared.name, paramListsOf(declared, selection)).map((params) => ({
+      paramSetsOf(declared.name, paramListsOf(declared, selection)).map((params) => ({
         ...common,
         ...scoring,
         params,

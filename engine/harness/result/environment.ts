@@ -1,7 +1,8 @@
 // The fingerprint of a run: what must be equal before two results may be compared.
-import { spawnSync } from "node:child_process";
+
 import { availableParallelism, cpus, totalmem } from "node:os";
 import type { Report } from "../../formats/report.ts";
+import { git } from "../../runtime/git.ts";
 import { readSystemFile } from "../../runtime/usage.ts";
 import { withHeapLimits } from "../define/side.ts";
 import { referenceNs } from "./reference.ts";
@@ -23,23 +24,18 @@ function runner(): string {
   return GITLAB_CI ? "GitLab CI" : CI ? "CI" : "local";
 }
 
-function git(folder: string, ...args: string[]): string | null {
-  const { status, stdout } = spawnSync("git", ["--no-optional-locks", ...args], { cwd: folder, encoding: "utf8" });
-  return status === 0 ? stdout.trim() : null;
-}
-
 /** A report with no results yet, for the code in this folder. */
 export async function emptyReport(folder: string, nodeArgs: string[] = [], signal?: AbortSignal): Promise<Report> {
-  const commit = git(folder, "rev-parse", "HEAD");
+  const commit = git(folder, "rev-parse", "HEAD") ?? null;
   // Untracked files are left out, as earlier results are among them.
-  const changes = commit && git(folder, "status", "--porcelain", "--untracked-files=no");
+  const changes = commit === null ? undefined : git(folder, "status", "--porcelain", "--untracked-files=no");
   return {
     kind: "report",
     version: 1,
     created_at: new Date().toISOString(),
     commit,
     environment: {
-      dirty: changes === null ? null : changes !== "",
+      dirty: changes === undefined ? null : changes !== "",
       runtime: `node ${process.version}`,
       v8: process.versions.v8,
       flags: withHeapLimits(nodeArgs),

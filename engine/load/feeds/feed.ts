@@ -1,9 +1,10 @@
 // The rows to offer, and when each is due.
+
 import { InputError } from "../../base/errors.ts";
 import { importModule } from "../../runtime/build/build.ts";
 import type { Row } from "../../tables/row_file.ts";
 import type { Schedule } from "../schedule.ts";
-import { payloadPool } from "./payloads.ts";
+import { DEFAULT_SHAPE, generatedCode } from "./generated_rows.ts";
 
 /** Gives rows without end. `take` may be called while `available` is above zero, and its row is the caller's own. */
 export interface RowSupply {
@@ -50,13 +51,10 @@ function numbered(rowOf: (id: number, index: number) => Row): () => RowSupply {
 }
 
 export function generatedRows(payloadCharacters: number): () => RowSupply {
-  const payloads = payloadPool(1, payloadCharacters);
-  return numbered((id, index) => ({
-    id,
-    key: index % 1000,
-    value: (index * 7) % 997,
-    payload: payloads[index % payloads.length],
-  }));
+  const { scope, prelude, fields } = generatedCode({ ...DEFAULT_SHAPE, payloadCharacters });
+  const row = `{ id: uniqueId, key: ${fields.key}, value: ${fields.value}, payload: ${fields.payload} }`;
+  const maker = new Function(...Object.keys(scope), `return (uniqueId, id) => { ${prelude} return ${row}; }`);
+  return numbered(maker(...Object.values(scope)));
 }
 
 /** The module's default export makes a row from an id. */

@@ -1,9 +1,8 @@
 // What the operators with state share: their options, their store, and the count of late rows.
 import * as v from "valibot";
-import type { Planner, Stream } from "../../job/job.ts";
-import type { Field, Schema } from "../../job/schema.ts";
+import type { Planner } from "../../job/job.ts";
 import { size } from "../../job/settings.ts";
-import { compile, evaluator, type Row, rowLiteral } from "../compile/row.ts";
+import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Operator } from "../operator.ts";
 import { MemoryStore } from "../state/memory_store.ts";
 import type { Key, Store } from "../state/store.ts";
@@ -65,33 +64,4 @@ export function keyReaders({ node, functions }: Context): ((row: Row) => Key)[] 
       return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
     };
   });
-}
-
-/** The fields of all the inputs. A name that is taken gets its input's name in front. */
-export function sideBySide(inputs: Stream[]): {
-  schema: Schema;
-  origins: Record<string, [input: number, field: string]>;
-} {
-  const origins: Record<string, [number, string]> = {};
-  const fields = inputs.flatMap((stream, input) =>
-    stream.schema.fields.map(({ name, type }): Field => {
-      const free = Object.hasOwn(origins, name) ? `${stream.name.replace(/\W/g, "_")}_${name}` : name;
-      origins[free] = [input, name];
-      return { name: free, type };
-    }),
-  );
-  return { schema: { fields, timed: inputs.every(({ schema }) => schema.timed) }, origins };
-}
-
-/** Makes one row from a row of each input, or null where an input has none. It is as recent as the latest of them. */
-export function combiner(
-  schema: Schema,
-  origins: ReturnType<typeof sideBySide>["origins"],
-): (rows: (Row | undefined)[]) => Row {
-  const literal = rowLiteral(schema, (name) =>
-    Object.hasOwn(origins, name)
-      ? `rows[${origins[name][0]}]?.[${JSON.stringify(origins[name][1])}] ?? null`
-      : `rows.reduce((most, row) => row?.${name} > most ? row.${name} : most, ${name === "weir_time_ms" ? "-Infinity" : 0})`,
-  );
-  return compile(`function combineRows(rows) { return ${literal}; }`);
 }

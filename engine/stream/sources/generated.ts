@@ -1,9 +1,9 @@
 // Rows that are a function of their index and the seed, and so the same at any parallelism.
+
 import * as v from "valibot";
-import { mix } from "../../base/hash.ts";
 import { fieldOf, type Schema } from "../../job/schema.ts";
 import { duration, oneOrMore, whole } from "../../job/settings.ts";
-import { payloadPool } from "../../load/feeds/payloads.ts";
+import { DEFAULT_SHAPE, generatedCode } from "../../load/feeds/generated_rows.ts";
 import { compile, type Row, rowLiteral } from "../compile/row.ts";
 import { delayer } from "../delay.ts";
 import { defineSource } from "../operator.ts";
@@ -20,9 +20,9 @@ const SCHEMA: Schema = {
 
 export const generated = defineSource({
   options: {
-    seed: v.optional(whole(0, 2 ** 30), 1),
-    payload_size: v.optional(whole(0, 2 ** 26), 256),
-    keys: v.optional(whole(1, 2 ** 30), 1000),
+    seed: v.optional(whole(0, 2 ** 30), DEFAULT_SHAPE.seed),
+    payload_size: v.optional(whole(0, 2 ** 26), DEFAULT_SHAPE.payloadCharacters),
+    keys: v.optional(whole(1, 2 ** 30), DEFAULT_SHAPE.keys),
     /** About the exponent of a Zipf distribution: 0 is even, and near 1 nearly every row has the key 0. */
     skew: v.optional(v.pipe(v.number(), v.minValue(0), v.maxValue(0.999)), 0),
     fields: v.optional(oneOrMore(v.string())),
@@ -33,23 +33,14 @@ export const generated = defineSource({
     schema: { ...SCHEMA, fields: options.fields?.map((name) => fieldOf(SCHEMA, name)) ?? SCHEMA.fields },
   }),
   open({ seed, payload_size, keys, skew, fetch_time }, { node }) {
-    const payloads = payloadPool(seed, payload_size);
-    const code: Record<string, string> = {
-      weir_id: "id",
-      weir_due_us: "0",
-      weir_time_ms: "0",
-      id: "id",
-      value: "(bits >>> 12) % 1000",
-      key:
-        skew === 0 ? `(bits >>> 1) % ${keys}` : `Math.floor(${keys} * ((bits >>> 0) / 2 ** 32) ** ${1 / (1 - skew)})`,
-      payload: `payloads[id & ${payloads.length - 1}]`,
-    };
+    const { scope, prelude, fields } = generatedCode({ seed, payloadCharacters: payload_size, keys, skew });
+    const code: Record<string, string> = { weir_id: "id", weir_due_us: "0", weir_time_ms: "0", ...fields };
     const generate = compile<(firstId: number, step: number, count: number) => Row[]>(
       `function generateRows(firstId, step, count) { const rows = new Array(count);
         for (let index = 0, id = firstId; index < count; index++, id += step) {
-          const bits = mix(id ^ ${mix(seed)}); rows[index] = ${rowLiteral(node.outputs[0].schema, (name) => code[name])}; }
+          ${prelude} rows[index] = ${rowLiteral(node.outputs[0].schema, (name) => code[name])}; }
         return rows; }`,
-      { mix, payloads },
+      scope,
     );
     if (fetch_time === 0) return { read: generate };
     const fetch = delayer(fetch_time);

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { mix } from "../../base/hash.ts";
 import type { Field } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
-import { payloadPool } from "../../load/feeds/payloads.ts";
+import { payloadPool } from "../../load/feeds/generated_rows.ts";
 import type { Row } from "../compile/row.ts";
 import { defineSource } from "../operator.ts";
 

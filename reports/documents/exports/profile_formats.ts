@@ -1,8 +1,8 @@
 // A profile in the formats of other tools: Chrome's, speedscope's, and collapsed stacks.
+import { groupBy } from "../../../engine/base/group_by.ts";
 import type { HeapNode, HeapTree, Take, TimeTree } from "../../../engine/formats/samples.ts";
 import { sum } from "../../../engine/stats/estimate.ts";
 import { placeText, type Stack } from "../../profile/stacks.ts";
-import { groupBy } from "../summary/result_charts.ts";
 
 /** One thread's iterations, end to end under one root. */
 export function joinedRecording(trees: Take["tree"][]): TimeTree | HeapTree {

@@ -1,6 +1,6 @@
 // A snapshot in Prometheus's text format. What is not known is left out.
+import { groupBy } from "../../../engine/base/group_by.ts";
 import type { Snapshot, SubtaskSnapshot } from "../../../engine/formats/recording.ts";
-import { groupBy } from "../summary/result_charts.ts";
 
 type Sample = [name: string, help: string, value: number | null, labels?: Record<string, string>];
 

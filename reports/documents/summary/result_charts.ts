@@ -1,4 +1,5 @@
 // What lies behind a score, as charts. Each function gives no block where there is nothing to draw.
+import { groupBy } from "../../../engine/base/group_by.ts";
 import type { Result } from "../../../engine/formats/report.ts";
 import { percentiles } from "../../../engine/stats/histogram.ts";
 import { judgedMetrics } from "../../judge/metrics.ts";
@@ -56,15 +57,6 @@ export function latencyChart(title: string, sides: Record<string, Result>): Bloc
   if (series.every(({ points }) => points.length === 0)) return [];
   const axes = { x: { label: "percentile", scale: "category" }, y: { label: unit, scale: "log" } } as const;
   return [{ type: "chart", title: `${title}: latency by percentile`, chart: { form: "xy", ...axes, series } }];
-}
-
-export function groupBy<Item>(items: Item[], keyOf: (item: Item) => string): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-  }
-  return groups;
 }
 
 /** One benchmark over the parameter with the most values, with a line for each setting of the others. */

@@ -1,3 +1,4 @@
+import { groupBy } from "../../../engine/base/group_by.ts";
 import { labelOf, type Metric, type Report, type Result } from "../../../engine/formats/report.ts";
 import { coefficientOfVariation } from "../../../engine/stats/estimate.ts";
 import { isPaced } from "../../judge/metrics.ts";
@@ -6,7 +7,7 @@ import { formatInterval, formatNumber, formatShare } from "../../render/numbers.
 import { describeRun } from "./environment.ts";
 import { instabilityNotes } from "./instability.ts";
 import { readings } from "./readings.ts";
-import { firstCharts, forksChart, groupBy, latencyChart, sweepCharts } from "./result_charts.ts";
+import { firstCharts, forksChart, latencyChart, sweepCharts } from "./result_charts.ts";
 
 /** Takes the parameters that all of a class's results share out of their names, and says them once. */
 function withoutSharedParams(results: Result[]): { results: Result[]; shared: Block[] } {

@@ -1,23 +1,14 @@
 // A history is a folder with one report in each file. Writers never share a file, so none can lose another's.
+
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
 import { fileError, writeJson } from "../../engine/base/files.ts";
-import { labelOf, type Report, type Warning } from "../../engine/formats/report.ts";
-import { readReport } from "../read/read_report.ts";
-import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "./compare_reports.ts";
-import { commonShift, referenceShift, sameCleanCommit } from "./host.ts";
-
-export const HOST_SHIFT: Warning = {
-  code: "host_shift",
-  message: "This run is marked as a shift of the host, so trend leaves it out. Measure the commit again.",
-};
-
-export function isHostShift({ warnings }: Report): boolean {
-  return warnings.some(({ code }) => code === HOST_SHIFT.code);
-}
+import { labelOf, type Report } from "../../engine/formats/report.ts";
+import { HOST_SHIFT, hostShifted, isHostShift } from "../../reports/judge/host_shift.ts";
+import { readReport } from "../../reports/read/read_report.ts";
 
 /** The reports in a folder and its subfolders, so that results/ is a history too. */
 export async function historyFiles(folder: string): Promise<string[]> {
@@ -28,16 +19,6 @@ export async function historyFiles(folder: string): Promise<string[]> {
     .filter((name) => name.endsWith(".report.json"))
     .sort()
     .map((name) => join(folder, name));
-}
-
-/** Everything moved at once, and the code cannot have done it or the reference loop moved along. */
-function hostShifted(previous: Report, report: Report): boolean {
-  const changes = compareReports(previous, report).results.flatMap((row) => row.change_percent ?? []);
-  const shift = commonShift(changes, DEFAULT_THRESHOLD_PERCENT.stored);
-  return (
-    shift !== 0 &&
-    (sameCleanCommit(previous, report) || referenceShift(previous.environment, report.environment) === shift)
-  );
 }
 
 /** Marks the report if its host seems to have shifted. Returns the new file. */

@@ -1,0 +1,7 @@
+import { spawnSync } from "node:child_process";
+
+/** Asks git a question, without touching the repository. Undefined where it has no answer, or there is no git. */
+export function git(folder: string, ...args: string[]): string | undefined {
+  const { status, stdout } = spawnSync("git", ["--no-optional-locks", ...args], { cwd: folder, encoding: "utf8" });
+  return status === 0 ? stdout.trim() : undefined;
+}

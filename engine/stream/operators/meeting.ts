@@ -1,0 +1,83 @@
+// What the operators share in which the rows of several inputs meet by key: join and gather.
+import type { Stream } from "../../job/job.ts";
+import type { Field, Schema } from "../../job/schema.ts";
+import { compile, type Row, rowLiteral } from "../compile/row.ts";
+import type { Awaitable, Context } from "../operator.ts";
+import { keyReaders, openState, type State, windowStarts } from "./stateful.ts";
+
+/** The fields of all the inputs. A name that is taken gets its input's name in front. */
+export function sideBySide(inputs: Stream[]): {
+  schema: Schema;
+  origins: Record<string, [input: number, field: string]>;
+} {
+  const origins: Record<string, [number, string]> = {};
+  const fields = inputs.flatMap((stream, input) =>
+    stream.schema.fields.map(({ name, type }): Field => {
+      const free = Object.hasOwn(origins, name) ? `${stream.name.replace(/\W/g, "_")}_${name}` : name;
+      origins[free] = [input, name];
+      return { name: free, type };
+    }),
+  );
+  return { schema: { fields, timed: inputs.every(({ schema }) => schema.timed) }, origins };
+}
+
+/** Makes one row from a row of each input, or null where an input has none. It is as recent as the latest of them. */
+function combiner(
+  schema: Schema,
+  origins: ReturnType<typeof sideBySide>["origins"],
+): (rows: (Row | undefined)[]) => Row {
+  const literal = rowLiteral(schema, (name) =>
+    Object.hasOwn(origins, name)
+      ? `rows[${origins[name][0]}]?.[${JSON.stringify(origins[name][1])}] ?? null`
+      : `rows.reduce((most, row) => row?.${name} > most ? row.${name} : most, ${name === "weir_time_ms" ? "-Infinity" : 0})`,
+  );
+  return compile(`function combineRows(rows) { return ${literal}; }`);
+}
+
+/** For each key and window, the rows that each input has waiting. */
+export interface Meeting extends State<Row[][], { heldRows: number }> {
+  combine: ReturnType<typeof combiner>;
+  /**
+   * Counts the rows whose window has closed as late. Each of the others joins its input's waiting rows, and is handed
+   * to `met` with those of all the inputs. What `met` adds to `out` is emitted.
+   */
+  receive(rows: Row[], input: number, met: (row: Row, waiting: Row[][], out: Row[]) => void): Awaitable<void>;
+}
+
+/** Without a `window`, no row is late. */
+export async function openMeeting(
+  { window, origins, cache }: { window?: number; origins: ReturnType<typeof sideBySide>["origins"]; cache: number },
+  context: Context,
+): Promise<Meeting> {
+  const state = await openState<Row[][], { heldRows: number }>(context, cache, { heldRows: 0 });
+  const { store, kept } = state;
+  const keys = keyReaders(context);
+  const windowOf = window ? windowStarts(window) : () => 0;
+  const noRows = (): Row[][] => keys.map(() => []);
+  return {
+    ...state,
+    combine: combiner(context.node.outputs[0].schema, origins),
+    receive: (rows, input, met) =>
+      store.using(
+        () => rows.map((row) => [windowOf(row), keys[input](row)]),
+        () => {
+          const out: Row[] = [];
+          for (const row of rows) {
+            const space = windowOf(row);
+            if (window && space + window <= context.watermarkMs()) {
+              kept.lateRows++;
+              continue;
+            }
+            const key = keys[input](row);
+            const waiting = store.update(space, key, noRows);
+            waiting[input].push(row);
+            kept.heldRows++;
+            met(row, waiting, out);
+            if (waiting.every(({ length }) => length === 0)) store.delete(space, key);
+            if (out.length >= context.job.settings.batch_rows) context.emit(out.splice(0));
+          }
+          context.emit(out);
+        },
+      ),
+  };
+}

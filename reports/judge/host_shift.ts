@@ -1,0 +1,23 @@
+// The mark on a run of a history that its host disturbed.
+import type { Report, Warning } from "../../engine/formats/report.ts";
+import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "./compare_reports.ts";
+import { commonShift, referenceShift, sameCleanCommit } from "./host.ts";
+
+export const HOST_SHIFT: Warning = {
+  code: "host_shift",
+  message: "This run is marked as a shift of the host, so trend leaves it out. Measure the commit again.",
+};
+
+export function isHostShift({ warnings }: Report): boolean {
+  return warnings.some(({ code }) => code === HOST_SHIFT.code);
+}
+
+/** Everything moved at once, and the code cannot have done it or the reference loop moved along. */
+export function hostShifted(previous: Report, report: Report): boolean {
+  const changes = compareReports(previous, report).results.flatMap((row) => row.change_percent ?? []);
+  const shift = commonShift(changes, DEFAULT_THRESHOLD_PERCENT.stored);
+  return (
+    shift !== 0 &&
+    (sameCleanCommit(previous, report) || referenceShift(previous.environment, report.environment) === shift)
+  );
+}
