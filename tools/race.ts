@@ -8,7 +8,7 @@ import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { raceDocument } from "../reports/documents/race_document.ts";
-import { compareReports } from "../reports/judge/compare_reports.ts";
+import { comparisonOf } from "../reports/judge/compare_reports.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
 import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
 import { outputFlags, show } from "./cli/show.ts";
@@ -59,8 +59,8 @@ export default defineTool(import.meta, {
         }),
       );
     }
-    const comparison = compareReports(report, report, { paired: true, thresholdPercent: args.threshold });
-    comparison.results = races.flatMap(({ rows }) => rows.flat());
+    const rows = races.flatMap((race) => race.rows.flat());
+    const comparison = comparisonOf(rows, report, report, { method: "paired", thresholdPercent: args.threshold });
     await show(raceDocument(races, report), args, comparison);
     return races.some(({ results }) => results.some(({ failure }) => failure)) ? Exit.Failed : Exit.Ok;
   },

@@ -1,12 +1,11 @@
 import { median } from "simple-statistics";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../formats/pipeline_sample.ts";
 import { overflowRows, percentileMs, toHistogram } from "./latency_counts.ts";
 import { type Arrivals, latencyByStretch, mergeArrivals } from "./latency_recorder.ts";
 
 export const DEFAULT_P99_LIMIT_MS = 1000;
 export const DEFAULT_GROWTH_LIMIT = 1.2;
-/** An overload of 1% adds 10 ms of latency each second. */
-export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
 
 const DRAWN_PERCENTILES = [0, 25, 50, 75, 90, 95, 99, 99.9, 99.99];
 

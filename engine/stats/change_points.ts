@@ -1,14 +1,21 @@
 // Where a series moves from one level to another.
+
 import { median } from "simple-statistics";
 import { independentDifference, momentsOf } from "./difference.ts";
+import { verdictOn } from "./verdict.ts";
 
 /** A level must hold for this many points: one or two that stray are outliers. */
 export const MIN_LEVEL_POINTS = 3;
 const ALPHA = 0.01;
+/** In standard deviations of the noise: a point that strays, and a step that needs no test. */
+const OUTLIER = 3;
+const PLAIN_STEP = 8;
+/** The median distance between two standard normal numbers. */
+const MEDIAN_NORMAL_DIFFERENCE = 0.954;
 
 /** The standard deviation, from neighbours' differences: shifts and outliers touch too few of them to matter. */
 function noiseOf(values: number[]): number {
-  return median(values.slice(1).map((value, at) => Math.abs(value - values[at]))) / 0.954;
+  return median(values.slice(1).map((value, at) => Math.abs(value - values[at]))) / MEDIAN_NORMAL_DIFFERENCE;
 }
 
 /** A running median keeps a step where it is, and removes what strays for less than a level's length. */
@@ -17,7 +24,7 @@ function withoutOutliers(values: number[], noise: number): number[] {
   return values.map((value, at) => {
     const from = Math.max(0, Math.min(at - MIN_LEVEL_POINTS + 1, values.length - width));
     const typical = median(values.slice(from, from + width));
-    return Math.abs(value - typical) > 3 * noise ? typical : value;
+    return Math.abs(value - typical) > OUTLIER * noise ? typical : value;
   });
 }
 
@@ -62,10 +69,11 @@ export function changePoints(series: number[], leastStep: number): number[] {
     // The cut was chosen as the best of all places, which the test must allow for.
     const { p, interval } = independentDifference(momentsOf(before), momentsOf(after), ALPHA);
     const step = Math.abs(median(after) - median(before));
-    const clear = p < ALPHA / values.length || step > 8 * noise;
+    const clear = p < ALPHA / values.length || step > PLAIN_STEP * noise;
     // A step within a standard error or so of the threshold would come and go as points are added.
     const margin = (interval[1] - interval[0]) / 6;
-    return clear && step - margin >= leastStep ? Number.POSITIVE_INFINITY : step;
+    const verdict = verdictOn({ size: Math.max(0, step - margin), interval: null, clear }, leastStep);
+    return verdict === "better" ? Number.POSITIVE_INFINITY : step;
   };
   const strengths = edges.map((_, at) =>
     at === 0 || at === edges.length - 1 ? Number.POSITIVE_INFINITY : strengthAt(at),

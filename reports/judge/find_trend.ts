@@ -3,7 +3,11 @@ import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf, type Warning } from "../../engine/formats/report.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
 import { changePoints, MIN_LEVEL_POINTS } from "../../engine/stats/change_points.ts";
-import { floorOf } from "./change.ts";
+import { verdictOn } from "../../engine/stats/verdict.ts";
+import { floorOf } from "./units.ts";
+
+/** A shift is the host's when the reference loop made this much of it. */
+const HOSTS_SHARE = 0.7;
 
 type Points = TrendSeries["points"];
 
@@ -16,7 +20,7 @@ function isHosts({ ratio }: Shift, { direction }: TrendSeries, levels: Points[])
   const [before, after] = levels.map((points) => points.flatMap((point) => point.reference_loop_ns ?? []));
   if (!ratio || before.length === 0 || after.length === 0) return false;
   const slowdown = Math.log(ratio) * (direction === "higher" ? -1 : 1);
-  return Math.log(median(after) / median(before)) / slowdown > 0.7;
+  return Math.log(median(after) / median(before)) / slowdown > HOSTS_SHARE;
 }
 
 function shiftsIn(
@@ -36,7 +40,9 @@ function shiftsIn(
     const levels = [points.slice(cuts[at - 1] ?? 0, cut), points.slice(cut, cuts[at + 1])];
     const [before, after] = levels.map((level) => median(level.map(({ value }) => value)));
     const { index, commit } = points[cut];
-    const verdict = direction && (after > before === (direction === "higher") ? "better" : "worse");
+    // The step has already met the threshold, so only its direction is left to judge.
+    const size = direction === "higher" ? after - before : before - after;
+    const verdict = direction && (verdictOn({ size, interval: null, clear: true }, 0) as Shift["verdict"]);
     const ratio = before === 0 ? null : after / before;
     const shift: Shift = {
       benchmark,

@@ -1,7 +1,7 @@
 // Which of a result's metrics are judged, and how large a change of each must be to matter.
+
 import type { Metric, Result } from "../../engine/formats/report.ts";
-import { floorOf } from "./change.ts";
-import { conversionFactor } from "./units.ts";
+import { conversionFactor, floorOf } from "./units.ts";
 
 const P99_THRESHOLD = { percent: 25, ms: 1 };
 const KEEPS_UP_THRESHOLD_PERCENT = 25;

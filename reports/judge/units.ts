@@ -42,3 +42,8 @@ export function directionOf(unit: string): Metric["direction"] {
   const [above, below] = unit.split("/");
   return unit === "share" || (isTimeUnit(below) && !isTimeUnit(above)) ? "higher" : "lower";
 }
+
+/** No allocation reads as 0.00009 B/op, and twice that is no regression. */
+export function floorOf(unit: string): number {
+  return unit === "B/op" ? 1 : Number.NEGATIVE_INFINITY;
+}

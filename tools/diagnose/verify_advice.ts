@@ -1,4 +1,5 @@
 // Tries each piece of advice: both jobs run unpaced on the same rows, must give the same digest, and are then raced.
+
 import { availableParallelism } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -10,6 +11,7 @@ import type { Snapshot } from "../../engine/formats/recording.ts";
 import { sidesOf } from "../../engine/harness/define/select.ts";
 import { type Job, type JobSpec, type NodeSpec, slotsNeeded } from "../../engine/job/job.ts";
 import { withMeasuringSinks } from "../../engine/job/rewrite.ts";
+import { looksWorse } from "../../engine/stats/stopping_rule.ts";
 import { Engine } from "../../engine/stream/client/engine.ts";
 import { digestOf } from "../../engine/stream/client/job_sample.ts";
 import { jobFrom } from "../../engine/stream/client/load_job.ts";
@@ -43,7 +45,10 @@ async function runOnce(spec: JobSpec, folder: string): Promise<JobResult> {
     .finally(() => engine.close());
 }
 
-async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedOptions): Promise<Verification> {
+/** `harmless` says that the output stayed the same, and that the job neither is nor looks slower. */
+type Tried = Verification & { harmless?: boolean };
+
+async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedOptions): Promise<Tried> {
   const { snapshot } = await runOnce(
     unpaced(spec, false, () => ({ duration: SIZING })),
     folder,
@@ -77,7 +82,8 @@ async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedO
     ...side,
     params: { spec: JSON.stringify(unpaced(one, false, sameRows)), folder, rows },
   }));
-  const [[{ verdict, change_percent, interval_percent, reason }]] = (await measurePaired(sides, options)).rows;
+  const [[row]] = (await measurePaired(sides, options)).rows;
+  const { verdict, change_percent, interval_percent, reason } = row;
   if (change_percent === null) return { ...unmeasured, outcome: "failed", summary: `Not verified: ${reason}.` };
   const range = interval_percent ? ` (${interval_percent.map(Math.round).join(" to ")})` : "";
   const outcome = verdict === "better" ? "helped" : verdict === "inconclusive" ? "inconclusive" : "did_not_help";
@@ -88,6 +94,7 @@ async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedO
   }[outcome];
   return {
     outcome,
+    harmless: verdict !== "worse" && !looksWorse(row),
     change_percent,
     interval_percent,
     summary: `${words}: measured ${formatChange(change_percent)}${range}, with equal digests over ${rows} rows.`,
@@ -133,17 +140,16 @@ export async function verifyAdvice(
     const improved = options.signal.aborted ? undefined : rewriteFor(finding, job, measured);
     if (improved === undefined) continue;
     progress(`Trying the advice on ${finding.rule}: ${finding.subject}`);
-    const failed = (thrown: unknown): Verification => ({
+    const failed = (thrown: unknown): Tried => ({
       outcome: "failed",
       change_percent: null,
       interval_percent: null,
       summary: `Not verified: ${messageOf(thrown)}`,
     });
-    finding.verification = await verify(job, improved, options).catch(failed);
-    const { outcome, change_percent } = finding.verification;
-    if (outcome === "helped") finding.severity = "alarm";
-    if ((change_percent ?? Number.NEGATIVE_INFINITY) > -options.thresholdPercent)
-      job = await jobFrom(improved, job.folder);
+    const { harmless, ...verification } = await verify(job, improved, options).catch(failed);
+    finding.verification = verification;
+    if (verification.outcome === "helped") finding.severity = "alarm";
+    if (harmless) job = await jobFrom(improved, job.folder);
     await writeAtomic(join(folder, "improved.yaml"), stringify(movedTo(folder, job)));
   }
 }

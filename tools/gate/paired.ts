@@ -9,9 +9,9 @@ import { PairedSchedule } from "../../engine/harness/measure/paired_schedule.ts"
 import { newRun, type Run } from "../../engine/harness/measure/run.ts";
 import { usableCores } from "../../engine/harness/result/environment.ts";
 import { resultOf } from "../../engine/harness/result/result.ts";
-import { compareReports } from "../../reports/judge/compare_reports.ts";
+import { isDecided, looksWorse } from "../../engine/stats/stopping_rule.ts";
+import { judge } from "../../reports/judge/judge.ts";
 import { judgedMetrics } from "../../reports/judge/metrics.ts";
-import { reportFrom } from "../../reports/read/foreign.ts";
 import { option } from "../cli/arguments.ts";
 
 /** More lanes than this would start more pairs at once than most verdicts need. */
@@ -51,37 +51,10 @@ export interface PairedOptions {
   signal: AbortSignal;
 }
 
-function rowsAgainstFirst(
-  [first, ...others]: Result[],
-  { thresholdPercent, rowsElsewhere }: PairedOptions,
-): ComparisonRow[][] {
-  const blank = reportFrom([], "");
-  const metrics = [...judgedMetrics(first).keys()];
-  const rowsJudged = others.length * metrics.length + (rowsElsewhere?.() ?? 0);
-  return others.map((other) => {
-    const candidate = { ...other, benchmark: first.benchmark, params: first.params };
-    const options = { thresholdPercent, paired: true, rowsJudged };
-    const { results } = compareReports({ ...blank, results: [first] }, { ...blank, results: [candidate] }, options);
-    const named = results.map((row) => ({ ...row, benchmark: other.benchmark, params: other.params }));
-    return named.sort((a, b) => metrics.indexOf(a.metric) - metrics.indexOf(b.metric));
-  });
-}
-
-function isDecided(rows: ComparisonRow[], widthPercent: number | undefined): boolean {
-  const [main] = rows;
-  if (widthPercent !== undefined && main.ratio !== null) {
-    const [low, high] = main.interval_percent ?? [0, Number.POSITIVE_INFINITY];
-    return (high - low) / main.ratio <= widthPercent;
-  }
-  // Once the gate is sure to fail, no other metric can change that.
-  return (
-    main.verdict !== "inconclusive" &&
-    (rows.some(({ verdict }) => verdict === "worse") || rows.every(({ verdict }) => verdict !== "inconclusive"))
-  );
-}
-
-function looksWorse({ verdict, change_percent, threshold_percent }: ComparisonRow): boolean {
-  return verdict === "inconclusive" && change_percent !== null && change_percent <= -threshold_percent;
+function rowsAgainstFirst([first, ...others]: Result[], options: PairedOptions): ComparisonRow[][] {
+  const matches = others.map((other) => ({ baseline: first, candidate: other, named: other }));
+  const rowsJudged = others.length * judgedMetrics(first).size + (options.rowsElsewhere?.() ?? 0);
+  return judge(matches, { method: "paired", thresholdPercent: options.thresholdPercent, rowsJudged });
 }
 
 /** Where a turn of measuring ends, if no verdict comes first. */

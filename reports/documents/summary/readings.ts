@@ -1,12 +1,11 @@
 // What a run's pipeline figures mean, and what to try next.
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../../engine/formats/pipeline_sample.ts";
 import { labelOf, type Result } from "../../../engine/formats/report.ts";
-import { holm } from "../../../engine/stats/difference.ts";
-import { ALPHA, changeOf, MIN_FORKS } from "../../judge/change.ts";
+import { changeIn, clearAmong, MIN_FORKS } from "../../../engine/stats/evidence.ts";
+import { ALPHA, evidenceOf } from "../../judge/judge.ts";
 import { keyOf } from "../../judge/metrics.ts";
 import type { Block } from "../../render/document.ts";
 import { formatChange, formatInterval, formatNumber, formatQuantity, formatShare } from "../../render/numbers.ts";
-
-const BACKLOG_GROWING_MS_PER_SECOND = 10;
 
 function paceReading(result: Result): Block[] {
   const { pipeline } = result;
@@ -21,7 +20,7 @@ function paceReading(result: Result): Block[] {
   }
   if (pipeline.offered_rate_rows_per_second === 0) return [];
   if (keeps_up_samples === samples) return note("info", `steady at ${rate}. Raise the rate to find its limit.`);
-  if ((growth ?? 0) >= BACKLOG_GROWING_MS_PER_SECOND) {
+  if ((growth ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND) {
     return note("warning", `backlog growing at ${rate}, by ${formatNumber(growth, 3)} ms a second. Lower the rate.`);
   }
   const share = `kept up with ${rate} in ${keeps_up_samples} of ${samples} samples`;
@@ -52,18 +51,19 @@ function costReadings(results: Result[]): Block[] {
     if (!addition || !before?.score || !after?.score) return [];
     const extra = after.score - before.score;
     const share = 1 - before.score / after.score;
-    return [{ result, ...addition, extra, share, unit: after.unit, change: changeOf(before, after, "stored") }];
+    const change = changeIn(evidenceOf(before, after, "stored"), ALPHA.stored);
+    return [{ result, ...addition, extra, share, unit: after.unit, change }];
   });
-  const pValues = costs.map(({ change }) => change.p);
-  const significant = holm(pValues, ALPHA.stored);
-  return costs.map(({ result, feature, extra, share, unit, change }, at): Block => {
+  const changes = costs.map(({ change }) => change);
+  const clear = clearAmong(changes, ALPHA.stored);
+  return costs.map(({ result, feature, extra, share, unit, change }): Block => {
     const percent = (ratio: number): string => formatChange((ratio - 1) * 100);
     const size = `${percent(change.ratio ?? Number.NaN)} CPU time per row`;
     const range = `${size}, 95% interval ${formatInterval(change.interval, percent)}`;
     let text = `no measurable cost of ${feature} (${range}). weir race resolves smaller costs.`;
-    if (change.basis !== "forks") {
+    if (change.support.kind !== "forks") {
       text = `${feature} reads as ${size}, which is no evidence with fewer than ${MIN_FORKS} forks.`;
-    } else if (significant[at] && extra > 0) {
+    } else if (clear.has(change) && extra > 0) {
       const main = share > 0.5 ? ` It is the main cost: ${formatShare(share)} of the CPU time.` : "";
       text = `a measurable cost of ${feature}, ${formatQuantity(extra, unit, 3)} (${range}).${main} The two ran one after the other, so a drift of the host counts too: confirm it with weir race.`;
     }

@@ -1,0 +1,149 @@
+// The one judge: results in twos go in, and a row with a verdict for each metric comes out.
+
+import type { ComparisonRow } from "../../engine/formats/comparison.ts";
+import { type Metric, type Result, UNSETTLED, type Warning } from "../../engine/formats/report.ts";
+import { type Change, changeIn, clearAmong, type Evidence, unpairedKind } from "../../engine/stats/evidence.ts";
+import { verdictOn } from "../../engine/stats/verdict.ts";
+import { type Identity, isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
+import { UNCONFIRMED, whyInconclusive } from "./reasons.ts";
+import { floorOf, inUnit } from "./units.ts";
+
+/** The chance of a false alarm that each method allows itself. */
+export const ALPHA = { stored: 0.05, paired: 0.01 } as const;
+
+/** Without the spread between steady processes, a smaller change could be one process's luck. */
+const WEAK_THRESHOLD_PERCENT = 10;
+
+/** The same benchmark on two sides, of which one may be missing. */
+export interface Match {
+  baseline?: Result;
+  candidate?: Result;
+  /** The one whose name and unit the rows carry. */
+  named: Result;
+  /** Where the results do not hold the evidence themselves. */
+  evidence?: Evidence;
+}
+
+export interface Rules {
+  method: keyof typeof ALPHA;
+  thresholdPercent: number;
+  /** The number of rows in the whole suite, when these are only some of them. */
+  rowsJudged?: number;
+  /** Why nothing can be compared, if that is so. */
+  mismatch?: string | null;
+}
+
+/** A row, with its change where there is one to judge. */
+interface Draft {
+  row: ComparisonRow;
+  change?: Change;
+  /** The warning of a side that did not settle. */
+  unsettled?: Warning;
+}
+
+export function identityOf({ benchmark, params, mode }: Identity): Identity {
+  return { benchmark, params, mode };
+}
+
+function blankRow(result: Result, metric: string, { unit, direction }: Metric, threshold: number): ComparisonRow {
+  return {
+    ...identityOf(result),
+    metric,
+    unit,
+    direction,
+    baseline_score: null,
+    candidate_score: null,
+    ratio: null,
+    change_percent: null,
+    interval_percent: null,
+    threshold_percent: threshold,
+    verdict: "incomparable",
+    weak: false,
+    allowed: false,
+    reason: null,
+  };
+}
+
+function obstacle(baseline: Result | undefined, candidate: Result | undefined): string | null {
+  if (candidate?.failure) return [candidate.failure.cause, candidate.failure.location].filter(Boolean).join(" at ");
+  if (!baseline) return "added: missing from the baseline";
+  if (!candidate) return "removed: missing from the candidate";
+  if (baseline.failure) return `the baseline failed: ${baseline.failure.cause}`;
+  const profiler = baseline.profiled ?? candidate.profiled;
+  if (profiler) return `a profiled run (${profiler}): measure again without the profiler`;
+  if (baseline.score === null || candidate.score === null) return "one side has no score: measure it again";
+  if (isPaced(baseline) !== isPaced(candidate)) return "only one side is paced: offer both the same rate";
+  return null;
+}
+
+export function evidenceOf(before: Metric, after: Metric, method: Rules["method"]): Evidence {
+  const baseline = { ...before, score: before.score ?? 0 };
+  const candidate = { ...after, score: after.score ?? 0 };
+  const kind = method === "paired" ? "pairs" : unpairedKind(baseline, candidate);
+  return { kind, baseline, candidate, floor: floorOf(before.unit) };
+}
+
+function withChange(row: ComparisonRow, { scores, ratio, interval }: Change): ComparisonRow {
+  const percent = (value: number): number => (row.direction === "higher" ? value - 1 : 1 - value) * 100;
+  const ends = interval?.map(percent);
+  return {
+    ...row,
+    baseline_score: scores[0],
+    candidate_score: scores[1],
+    ratio,
+    change_percent: ratio === null ? null : percent(ratio),
+    interval_percent: ends ? [Math.min(...ends), Math.max(...ends)] : null,
+  };
+}
+
+function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules): Draft[] {
+  const threshold = candidate?.threshold_percent ?? baseline?.threshold_percent ?? rules.thresholdPercent;
+  const unjudged = blankRow(named, "score", baseline ?? named, threshold);
+  if (baseline?.unaffected && candidate?.unaffected) {
+    const reason = "not timed: every file that it loads or reads is the same on both sides";
+    return [{ row: { ...unjudged, verdict: "equivalent", reason } }];
+  }
+  const reason = obstacle(baseline, candidate) ?? rules.mismatch ?? null;
+  if (reason !== null || !baseline || !candidate) {
+    unjudged.baseline_score = baseline?.score ?? null;
+    unjudged.candidate_score = (candidate && inUnit(candidate, unjudged.unit))?.score ?? null;
+    return [{ row: { ...unjudged, verdict: candidate?.failure ? "failed" : "incomparable", reason } }];
+  }
+  const unsettled = [candidate, baseline].flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);
+  const theirs = judgedMetrics(candidate);
+  return [...judgedMetrics(baseline)].flatMap(([name, before]): Draft[] => {
+    const stored = theirs.get(name);
+    if (!stored) return [];
+    const row = blankRow(named, name, before, thresholdOf(name, before, threshold));
+    const after = stored.direction === before.direction ? inUnit(stored, before.unit) : null;
+    if (!after) {
+      const units = [before, stored].map(({ unit, direction }) => `${unit}, ${direction} is better`);
+      return [{ row: { ...row, baseline_score: before.score, reason: `the units differ (${units.join("; ")})` } }];
+    }
+    const change = changeIn(evidence ?? evidenceOf(before, after, rules.method), ALPHA[rules.method]);
+    return [{ row: withChange(row, unsettled ? { ...change, interval: null } : change), change, unsettled }];
+  });
+}
+
+function withVerdict({ row, unsettled }: Draft, { support, sign }: Change, clear: boolean): ComparisonRow {
+  const weak = support.kind === "summaries" || unsettled !== undefined;
+  // From zero, any clear change is large.
+  const fromZero = sign * (row.direction === "higher" ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY);
+  const verdict = verdictOn(
+    { size: row.change_percent ?? fromZero, interval: weak ? null : row.interval_percent, clear },
+    Math.max(row.threshold_percent, weak ? WEAK_THRESHOLD_PERCENT : 0),
+  );
+  if (verdict === "inconclusive")
+    return { ...row, verdict, reason: unsettled?.message ?? whyInconclusive(support, row) };
+  return { ...row, verdict, weak, reason: weak ? (unsettled?.message ?? UNCONFIRMED) : null };
+}
+
+/** The rows of each match, the main metric's first. The chance of any false alarm is shared among all of them. */
+export function judge(matches: Match[], rules: Rules): ComparisonRow[][] {
+  const drafts = matches.map((match) => draftsOf(match, rules));
+  const changes = drafts.flat().flatMap(({ change }) => change ?? []);
+  const clear = clearAmong(changes, ALPHA[rules.method], rules.rowsJudged);
+  return drafts.map((ofMatch) =>
+    ofMatch.map((draft) => (draft.change ? withVerdict(draft, draft.change, clear.has(draft.change)) : draft.row)),
+  );
+}
