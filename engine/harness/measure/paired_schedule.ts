@@ -18,8 +18,8 @@ const LONG_FORK_MS = 1200;
 const SHORT_FORK_MS = { pinned: 250, threaded: 500 };
 /** A fork that is costly to warm up is worth measuring for longer. */
 const MEASURED_SHARE_OF_WARMUP = 1 / 4;
-/** A turn begins with cold caches. In shorter ones, that cost makes a change read smaller than it is. */
-const SLICE_MS = { pinned: 5, threaded: 20 };
+/** In longer turns, a change in the core's speed falls on one side. In shorter ones, cold caches weigh more. */
+const SLICE_MS = { pinned: 2, threaded: 20 };
 /** The largest shares of the budget that one side of a pair gets. */
 const BUDGET_SHARE = { measured: 1 / 12, declaredWarmup: 1 / 30 };
 /** For a warm-up of which only the number of iterations is set. */

@@ -1,6 +1,6 @@
 // How many invocations each side of a pair makes. V8 compiles and deoptimises at certain counts of calls, so sides
 // that are alike get the same counts: such an event then falls inside the measured time of both or of neither.
-import { median } from "simple-statistics";
+import { quantile } from "simple-statistics";
 import type { Side } from "../define/side.ts";
 import { type Iteration, ownMs, slicesOf } from "./run.ts";
 import type { Pace } from "./turns.ts";
@@ -10,6 +10,9 @@ import type { Pace } from "./turns.ts";
  * caches, which would weigh more in the shorter one.
  */
 const ALIKE = 1.25;
+
+/** The quantile of the slices' costs that stands for a core at its full speed. */
+const UNDISTURBED = 0.25;
 
 export class Work {
   readonly #invocationsMs = new Map<Side, number>();
@@ -25,7 +28,8 @@ export class Work {
   }
 
   learnCost(side: Side, warm: Iteration[]): void {
-    this.#invocationsMs.set(side, median(slicesOf(warm).map((slice) => ownMs([slice]) / slice.invocations)));
+    const costsMs = slicesOf(warm).map((slice) => ownMs([slice]) / slice.invocations);
+    this.#invocationsMs.set(side, quantile(costsMs, UNDISTURBED));
   }
 
   learnWarmup(side: Side, invocations: number): void {
