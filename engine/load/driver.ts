@@ -1,10 +1,12 @@
-// The one load driver. Its schedule is absolute: a row that cannot be sent on time keeps its due time.
+// The one load driver. It sends a feed's rows to a target as the pacer says, and tells its own delays from the target's.
+
 import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
 import { nowUs } from "../runtime/clock.ts";
 import type { Row } from "../tables/row_file.ts";
 import type { Feed } from "./feeds/feed.ts";
 import { countLatency, createCounts } from "./latency_counts.ts";
 import type { Ledger } from "./ledger.ts";
+import { Pacer } from "./pacer.ts";
 import type { Target } from "./target.ts";
 
 const MAX_BATCH_ROWS = 256;
@@ -12,13 +14,15 @@ const MAX_BATCH_ROWS = 256;
 const MAX_COUNTED_BATCH_ROWS = 4096;
 /** Answers are read at least this often. */
 const TURN_US = 1000;
+/** So that an interrupt is noticed between the rows of a slow feed. */
+const LONGEST_SLEEP_MS = 50;
 
 export interface Offer {
   feed: Feed;
   startUs: number;
   paced: boolean;
-  /** Asked before each batch. */
-  shouldStop(atUs: number): boolean;
+  /** Asked before each batch, with how late its first row is. */
+  shouldStop(lateUs: number): boolean;
 }
 
 /** The time for which this thread has had nothing to do. */
@@ -51,6 +55,7 @@ export class Driver {
   /** Returns whether the whole feed was sent. */
   async offer({ feed, startUs, paced, shouldStop }: Offer): Promise<boolean> {
     const { sharedCostUs, completed } = this.#target;
+    const pacer = new Pacer({ timetable: feed.timetable, originUs: startUs, rows: feed.length });
     let turnAtUs = 0;
     let excusedUs = 0;
     let ownLateUs = 0;
@@ -59,30 +64,27 @@ export class Driver {
       let fromUs = nowUs();
       if (feed.available === 0) await feed.refill();
       const readingUs = nowUs() - fromUs;
-      const firstDueUs = startUs + feed.nextDueUs();
-      if (firstDueUs === Number.POSITIVE_INFINITY) return true;
       fromUs = nowUs();
-      if (shouldStop(fromUs)) return false;
-      if (firstDueUs > fromUs) {
-        await sleep(Math.min(50, (firstDueUs - fromUs) / 1000));
+      const beat = pacer.beat(fromUs, Math.min(feed.available, completed ? MAX_COUNTED_BATCH_ROWS : MAX_BATCH_ROWS));
+      if (beat.kind === "ended") return true;
+      const firstDueUs = pacer.dueAtUs();
+      if (shouldStop(fromUs - (paced ? firstDueUs : startUs))) return false;
+      if (beat.kind === "sleep") {
+        await sleep(Math.min(LONGEST_SLEEP_MS, (beat.untilUs - fromUs) / 1000));
         continue;
       }
       const rows: Row[] = [];
-      const most = Math.min(feed.available, completed ? MAX_COUNTED_BATCH_ROWS : MAX_BATCH_ROWS);
       const previousDueUs = lastDueUs;
-      for (
-        let dueUs = firstDueUs;
-        dueUs <= fromUs;
-        dueUs = rows.length < most ? startUs + feed.nextDueUs() : Number.POSITIVE_INFINITY
-      ) {
+      while (rows.length < beat.rows) {
         const row = feed.take();
-        lastDueUs = Math.ceil(paced ? dueUs : fromUs);
+        lastDueUs = Math.ceil(paced ? pacer.dueAtUs(pacer.index + rows.length) : fromUs);
         if (!completed) {
           row.weir_id = this.#ledger.total.sent + rows.length;
           row.weir_due_us = lastDueUs;
         }
         rows.push(row);
       }
+      pacer.advance(rows.length);
       if (sharedCostUs === undefined) {
         excusedUs = Math.min(excusedUs, fromUs - firstDueUs);
         ownLateUs = fromUs - firstDueUs - excusedUs;

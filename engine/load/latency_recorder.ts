@@ -1,4 +1,4 @@
-import { countLatency, createCounts, type LatencyCounts } from "./latency_counts.ts";
+import { countLatency, createCounts, type LatencyCounts, percentileMs, toHistogram } from "./latency_counts.ts";
 
 const STRETCHES = 64;
 /** Each stretch of the run has three sums: rows, due times and latencies. */
@@ -104,4 +104,32 @@ export function latencyByStretch({ stretches }: Arrivals): { dueUs: number; late
     if (rows > 0) points.push({ dueUs: stretches[at + 1] / rows, latencyUs: stretches[at + 2] / rows });
   }
   return points;
+}
+
+/** Sampled latencies of the last while, for a live view. They are counted as a whole run's are. */
+export class RecentLatencies {
+  readonly #spanUs: number;
+  #batches: { atUs: number; latenciesUs: number[] }[] = [];
+
+  constructor(spanUs: number) {
+    this.#spanUs = spanUs;
+  }
+
+  add(latenciesUs: number[], atUs: number): void {
+    this.#forgetBefore(atUs - this.#spanUs);
+    this.#batches.push({ atUs, latenciesUs });
+  }
+
+  /** Each is null when no row came in that time. */
+  percentilesMs(percentiles: number[], atUs: number): (number | null)[] {
+    this.#forgetBefore(atUs - this.#spanUs);
+    const counts = createCounts();
+    for (const { latenciesUs } of this.#batches) for (const latencyUs of latenciesUs) countLatency(counts, latencyUs);
+    const histogram = toHistogram(counts);
+    return percentiles.map((percentile) => percentileMs(histogram, percentile));
+  }
+
+  #forgetBefore(fromUs: number): void {
+    this.#batches = this.#batches.filter(({ atUs }) => atUs > fromUs);
+  }
 }

@@ -4,7 +4,7 @@ import * as assert from "uvu/assert";
 import { seededRandom } from "../stats/random.ts";
 import { LatencyRecorder } from "./latency_recorder.ts";
 import { makeSample } from "./sample.ts";
-import { fixedRate, ramp } from "./schedule.ts";
+import { fixedRate, ramp } from "./timetable.ts";
 
 /** Ten seconds at 1,000 rows a second, dealt out to some sinks. */
 function sampleOf(latencyMsAt, { sinks = 1, rows = 10_000, ...facts } = {}) {

@@ -1,6 +1,4 @@
-// Every type that a job may name.
-import type { JobNode, Role } from "../job/job.ts";
-import type { Kind, Operator, Source } from "./operator.ts";
+import type { Awaitable, Context, Kind, Operator, Source, SourceContext } from "./operator.ts";
 import { aggregate } from "./operators/aggregate.ts";
 import { copyAndHash } from "./operators/copy_and_hash.ts";
 import { filter } from "./operators/filter.ts";
@@ -18,7 +16,11 @@ import { generated } from "./sources/generated.ts";
 import { nexmark } from "./sources/nexmark.ts";
 import { inlet, outlet } from "./transport/ports.ts";
 
-type Kinds = Record<Role, Record<string, Kind<Operator | Source>>>;
+interface Kinds {
+  source: Record<string, Kind<Source>>;
+  operator: Record<string, Kind<Operator>>;
+  sink: Record<string, Kind<Operator>>;
+}
 
 export const KINDS = {
   source: { generated, nexmark, csv: fileSource("csv"), ndjson: fileSource("ndjson") },
@@ -33,6 +35,13 @@ export const ALL_KINDS = {
   sink: { ...KINDS.sink, outlet },
 } as unknown as Kinds;
 
-export function kindOf({ role, type }: JobNode): Kind<Operator | Source> {
-  return ALL_KINDS[role][type];
+export function openSource(context: SourceContext): Awaitable<Source> {
+  const { type, config } = context.node;
+  return ALL_KINDS.source[type].open(config, context);
+}
+
+/** An operator or a sink. */
+export function openOperator(context: Context): Awaitable<Operator> {
+  const { role, type, config } = context.node;
+  return ALL_KINDS[role === "sink" ? "sink" : "operator"][type].open(config, context);
 }

@@ -73,10 +73,13 @@ export interface Context {
   waitForRoom: Wait;
 }
 
+/** A source needs no more than this, so the load driver can open one outside a running job. */
+export type SourceContext = Pick<Context, "node" | "subtask">;
+
 export interface Kind<Running, Options extends v.ObjectEntries = v.ObjectEntries, Config = unknown>
   extends NodeRules<Options, Config> {
   /** Called on the subtask's own thread, before the job's clock starts. */
-  open(config: Config, context: Context): Awaitable<Running>;
+  open(config: Config, context: Running extends Source ? SourceContext : Context): Awaitable<Running>;
 }
 
 /** For operators and sinks. */

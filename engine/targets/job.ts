@@ -11,22 +11,24 @@ import { Engine } from "../stream/client/engine.ts";
 import { keepsEveryRow } from "../stream/client/job_sample.ts";
 import { revised } from "../stream/client/load_job.ts";
 import { rowImporter } from "../stream/compile/row.ts";
-import { kindOf } from "../stream/kinds.ts";
-import type { Context, Source } from "../stream/operator.ts";
+import { openSource } from "../stream/kinds.ts";
 import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/transport/channel.ts";
 import { RECEIPTS } from "../stream/transport/ports.ts";
 import type { Row as Record } from "../tables/row_file.ts";
 
 const PORT_ROWS = 16_384;
+const BATCH_ROWS = 256;
 
 /** The rows of the job's own source, over and over. */
 export function sourceRows(job: Job): () => RowSupply {
   const [node] = job.nodes;
   let firstId = 0;
   async function* batches(): AsyncGenerator<Record[]> {
-    const source = (await kindOf(node).open(node.config, { job, node } as Context)) as Source;
+    const source = await openSource({ node, subtask: 0 });
     try {
-      for (let rows = await source.read(firstId, 1, 256); rows !== null; rows = await source.read(firstId, 1, 256)) {
+      for (;;) {
+        const rows = await source.read(firstId, 1, BATCH_ROWS);
+        if (rows === null) break;
         firstId += rows.length;
         yield rows;
       }

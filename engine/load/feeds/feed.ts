@@ -3,7 +3,7 @@
 import { InputError } from "../../base/errors.ts";
 import { importModule } from "../../runtime/build/build.ts";
 import type { Row } from "../../tables/row_file.ts";
-import type { Schedule } from "../schedule.ts";
+import type { Timetable } from "../timetable.ts";
 import { DEFAULT_SHAPE, generatedCode } from "./generated_rows.ts";
 
 /** Gives rows without end. `take` may be called while `available` is above zero, and its row is the caller's own. */
@@ -15,25 +15,21 @@ export interface RowSupply {
 }
 
 export interface Feed extends RowSupply {
-  /** Of the next row, in microseconds after the start. Infinity when there is none. */
-  nextDueUs(): number;
+  /** It need only answer for the rows that are available. */
+  timetable: Timetable;
   /** The rows in all, where that is known. */
   length: number | null;
   notes?(): string[];
 }
 
-export function scheduled(supply: RowSupply, schedule: Schedule, length: number): Feed {
-  let index = 0;
+export function scheduled(supply: RowSupply, timetable: Timetable, length: number): Feed {
   return {
     length,
     get available() {
       return supply.available;
     },
-    nextDueUs: () => (index < length ? schedule.dueUs(index) : Number.POSITIVE_INFINITY),
-    take() {
-      index++;
-      return supply.take();
-    },
+    timetable,
+    take: () => supply.take(),
     refill: () => supply.refill(),
     close: async () => supply.close?.(),
   };

@@ -51,6 +51,22 @@ function timeReader(path: string, rows: Row[], { fields, dateOrder }: Timing): (
   return (row, index) => parse(spelled(row), `row ${index + 1}`);
 }
 
+interface Timed {
+  row: Row;
+  dueUs: number;
+}
+
+/** The entries are in order of their due times. */
+function countDue(entries: Timed[], elapsedUs: number): number {
+  let due = 0;
+  for (let notDue = entries.length; due < notDue; ) {
+    const middle = (due + notDue) >> 1;
+    if (entries[middle].dueUs <= elapsedUs) due = middle + 1;
+    else notDue = middle;
+  }
+  return due;
+}
+
 /** Rows fall due as their own times say. A feed with a duration loops the file, and one without ends with it. */
 export async function timedFeeds(
   path: string,
@@ -77,7 +93,7 @@ export async function timedFeeds(
 
   return (durationUs) => {
     let backwards = 0;
-    async function* withDueTimes(): AsyncGenerator<Row[]> {
+    async function* withDueTimes(): AsyncGenerator<Timed[]> {
       const endUs = durationUs ?? Number.POSITIVE_INFINITY;
       let dueUs = 0;
       for (let passUs = 0; passUs < endUs; ) {
@@ -93,10 +109,11 @@ export async function timedFeeds(
         // The next pass starts one usual gap after this one's end.
         passUs = durationUs === null ? endUs : dueUs + Math.max(1, (dueUs - passUs) / Math.max(1, index - 1));
       }
-      yield [{ dueUs: Number.POSITIVE_INFINITY }];
+      yield [{ row: {}, dueUs: Number.POSITIVE_INFINITY }];
     }
     const batches = withDueTimes();
-    let entries: Row[] = [];
+    let entries: Timed[] = [];
+    let firstIndex = 0;
     let at = 0;
     return {
       length: null,
@@ -104,11 +121,15 @@ export async function timedFeeds(
         return entries.length - at;
       },
       async refill() {
+        firstIndex += entries.length;
         entries = (await batches.next()).value;
         at = 0;
       },
-      nextDueUs: () => entries[at].dueUs as number,
-      take: () => ({ ...(entries[at++].row as Row) }),
+      timetable: {
+        dueUs: (index) => entries[index - firstIndex].dueUs,
+        rowsDue: (elapsedUs) => firstIndex + countDue(entries, elapsedUs),
+      },
+      take: () => ({ ...entries[at++].row }),
       close: () => batches.return(undefined),
       notes: () => [
         ...(sorted ? [`${path} is not in order of time, so its rows were sorted first.`] : []),

@@ -101,8 +101,7 @@ export class Trial {
       this.#ledger.begin(startUs, this.#plan.durationMs && this.#plan.durationMs * 1000, this.#plan.paced);
       this.#driver = new Driver(this.#target, this.#ledger);
     }
-    const shouldStop = (atUs: number): boolean =>
-      this.#stopped || enough(atUs - startUs - (this.#plan.paced ? feed.nextDueUs() : 0));
+    const shouldStop = (lateUs: number): boolean => this.#stopped || enough(lateUs);
     return this.#driver
       .offer({ feed, startUs, paced: this.#plan.paced || phase === "probe", shouldStop })
       .finally(() => feed.close?.());

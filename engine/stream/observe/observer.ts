@@ -1,8 +1,9 @@
 // Turns the tasks' counters and reports into snapshots, and keeps the traces.
+
 import { availableParallelism } from "node:os";
-import { quantile } from "simple-statistics";
 import { completeSnapshot, type OperatorInput, type Snapshot, type SnapshotInput } from "../../formats/recording.ts";
 import type { Job, JobNode } from "../../job/job.ts";
+import { RecentLatencies } from "../../load/latency_recorder.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { cpuMsByThread } from "../../runtime/usage.ts";
 import { sum } from "../../stats/estimate.ts";
@@ -11,6 +12,8 @@ import { type StageReport, type TaskMessage, type TaskSpec, taskName } from "../
 import { queuedRows } from "../transport/channel.ts";
 import { accountOf, BACKPRESSURED, IDLE, millisecondsOn, ROWS_IN, ROWS_OUT } from "./meter.ts";
 import { TraceLog } from "./trace_log.ts";
+
+const RECENT_US = 1e6;
 
 const STORAGE_FIELDS = [
   "block_lookups",
@@ -25,7 +28,7 @@ export class Observer {
   readonly #job: Job;
   readonly #tasks: (TaskSpec & { stages: StageReport[]; position: number; systemThreadId: number | null })[];
   readonly #traces: TraceLog;
-  #latencies: { atUs: number; valuesUs: number[] }[] = [];
+  readonly #latencies = new RecentLatencies(RECENT_US);
 
   constructor(job: Job, tasks: TaskSpec[], options: RunOptions) {
     this.#job = job;
@@ -36,7 +39,7 @@ export class Observer {
   hear(index: number, message: Extract<TaskMessage, { type: "ready" | "report" }>): void {
     if (message.type === "ready") return void Object.assign(this.#tasks[index], message);
     this.#tasks[index].stages = message.stages;
-    this.#latencies = [...this.#recentLatencies(), { atUs: nowUs(), valuesUs: message.latenciesUs }];
+    this.#latencies.add(message.latenciesUs, nowUs());
     this.#traces.add(message.stamps);
   }
 
@@ -45,9 +48,7 @@ export class Observer {
   }
 
   snapshot(known: Pick<SnapshotInput, "status" | "failure" | "checkpoints">): Snapshot {
-    const latenciesUs = this.#recentLatencies().flatMap(({ valuesUs }) => valuesUs);
-    const latencyMs = (share: number): number | null =>
-      latenciesUs.length > 0 ? quantile(latenciesUs, share) / 1000 : null;
+    const [latency_p50_ms, latency_p99_ms] = this.#latencies.percentilesMs([50, 99], nowUs());
     const stores = this.#tasks.flatMap(({ stages }) => stages.flatMap(({ storage }) => storage ?? []));
     const cpu = process.cpuUsage();
     const byThread = cpuMsByThread();
@@ -58,8 +59,8 @@ export class Observer {
       job: this.#job.name,
       restarts: 0,
       operators: this.#job.nodes.filter(({ type }) => type !== "outlet").map((node) => this.#operator(node)),
-      latency_p50_ms: latencyMs(0.5),
-      latency_p99_ms: latencyMs(0.99),
+      latency_p50_ms,
+      latency_p99_ms,
       storage: Object.fromEntries(
         stores.length > 0 ? STORAGE_FIELDS.map((field) => [field, sum(stores.map((store) => store[field] ?? 0))]) : [],
       ),
@@ -79,10 +80,6 @@ export class Observer {
         },
       ],
     });
-  }
-
-  #recentLatencies() {
-    return this.#latencies.filter(({ atUs }) => atUs > nowUs() - 1e6);
   }
 
   #operator(node: JobNode): OperatorInput {

@@ -1,13 +1,15 @@
 // The operators that are fused on one thread, opened and wired to each other.
+
 import { resolve } from "node:path";
 import type { Job, JobNode } from "../../job/job.ts";
 import { importModule } from "../../runtime/build/build.ts";
 import type { UserFunctions } from "../compile/row.ts";
-import { kindOf } from "../kinds.ts";
+import { openOperator, openSource } from "../kinds.ts";
 import { accountOf, type Meter } from "../observe/meter.ts";
 import { Tracer } from "../observe/tracer.ts";
-import type { Checkpointing, Context, Operator, Source } from "../operator.ts";
-import { JobFailure, QUIET, Stage } from "./stage.ts";
+import type { Checkpointing, Context, Source } from "../operator.ts";
+import { JobFailure, Stage } from "./stage.ts";
+import { QUIET } from "./watermark.ts";
 
 /** What a checkpoint keeps of each stage. */
 export type ChainState = { watermarkMs: number; state: unknown }[];
@@ -65,7 +67,7 @@ export class Chain {
         if (node.calls.length > 0) this.functions = await functionsOf(job);
         checkCalls(node, this.functions, job.settings.functions);
         stage.watermarkMs = restored?.stages[at]?.watermarkMs ?? stage.watermarkMs;
-        const opened = await kindOf(node).open(node.config, {
+        const context: Context = {
           ...surroundings,
           job,
           node,
@@ -75,9 +77,9 @@ export class Chain {
           emitIdle: () => stage.emitWatermark(QUIET),
           watermarkMs: () => stage.watermarkMs,
           drained: () => this.drained(at + 1),
-        });
-        if (node.role === "source") this.source = opened as Source;
-        else stage.operator = opened as Operator;
+        };
+        if (node.role === "source") this.source = await openSource(context);
+        else stage.operator = await openOperator(context);
       } catch (thrown) {
         throw JobFailure.of(node, thrown);
       }

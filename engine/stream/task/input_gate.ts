@@ -1,9 +1,10 @@
 // Reads a thread's input channels in turn, and aligns their barriers.
+
 import { nowUs } from "../../runtime/clock.ts";
 import { type Channel, ChannelReader, Frame } from "../transport/channel.ts";
 import type { Chain } from "./chain.ts";
-import { leastWatermark } from "./stage.ts";
 import type { Pump, Step } from "./task_spec.ts";
+import { leastWatermark, NOTHING_YET, QUIET, watermarkAt } from "./watermark.ts";
 
 export class InputGate implements Pump {
   readonly #chain: Chain;
@@ -17,7 +18,7 @@ export class InputGate implements Pump {
       input,
       reader: new ChannelReader(channel),
       receiver: chain.stages[0].input(input),
-      watermarkMs: Number.NEGATIVE_INFINITY,
+      watermark: NOTHING_YET,
       /** A lane that has brought a barrier is not read until all the others have. */
       state: "open" as "open" | "blocked" | "ended",
     }));
@@ -36,24 +37,24 @@ export class InputGate implements Pump {
         this.#chain.tracer.follow(reader.value);
         this.#chain.tracer.stamp(reader.rows, `queue of ${this.#chain.stages[0].node.name}`);
         receiver.rows(reader.rows);
-      } else if (kind === Frame.Watermark) {
-        lane.watermarkMs = reader.value;
+      } else if (kind === Frame.Watermark || kind === Frame.Quiet) {
+        lane.watermark = kind === Frame.Quiet ? QUIET : watermarkAt(reader.value);
         receiver.watermark(
-          leastWatermark(lanes.filter((other) => other.input === input).map((other) => other.watermarkMs)),
+          leastWatermark(lanes.filter((other) => other.input === input).map((other) => other.watermark)),
         );
       } else if (kind === Frame.Barrier) {
         lane.state = "blocked";
         this.#barrier ??= { id: reader.value, firstUs: nowUs() };
       } else lane.state = "ended";
-      return "worked";
+      return { kind: "worked" };
     }
-    return "empty";
+    return { kind: "empty" };
   }
 
   #release(): Step {
     const barrier = this.#barrier;
     this.#barrier = undefined;
     for (const lane of this.#lanes) if (lane.state === "blocked") lane.state = "open";
-    return barrier ?? "ended";
+    return barrier ? { kind: "barrier", ...barrier } : { kind: "ended" };
   }
 }

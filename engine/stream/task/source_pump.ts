@@ -1,5 +1,7 @@
-// Runs a source on the open-loop schedule, and gives its rows their due times, event times and watermarks.
-import { fixedRate, type Schedule } from "../../load/schedule.ts";
+// Runs a source as the pacer says, and gives its rows their due times, event times and watermarks.
+
+import { Pacer } from "../../load/pacer.ts";
+import { fixedRate } from "../../load/timetable.ts";
 import { timeParser } from "../../tables/time_parser.ts";
 import { evaluator, type Row, RowError } from "../compile/row.ts";
 import { IDLE, type Meter } from "../observe/meter.ts";
@@ -9,6 +11,7 @@ import { Admission } from "./admission.ts";
 import type { Chain } from "./chain.ts";
 import { JobFailure, type Stage } from "./stage.ts";
 import { Control, type Pump, type Step, type TaskSpec } from "./task_spec.ts";
+import { ENDED, watermarkAt } from "./watermark.ts";
 
 /** A fast source gathers rows for this long: waking for each one would cost more than the row. */
 const LINGER_US = 1000;
@@ -21,14 +24,11 @@ export class SourcePump implements Pump {
   readonly #meter: Meter;
   readonly #stage: Stage;
   readonly #source: Source;
-  readonly #schedule: Schedule;
+  readonly #pacer: Pacer;
   readonly #admission: Admission | undefined;
-  /** When row 0 was due. A restored job goes on as if its next row were due at once. */
-  readonly #originUs: number;
   readonly #endUs: number;
   readonly #eventTime: ((row: Row) => unknown) | undefined;
   #parseTime: ((value: unknown) => number) | undefined;
-  #lingerUntilUs = 0;
   #rowBytes = Number.MAX_SAFE_INTEGER;
   #reservedBytes = 0;
   #barrierId: number;
@@ -41,8 +41,16 @@ export class SourcePump implements Pump {
     const { source, parallelism } = this.#stage.node;
     this.#source = chain.source as Source;
     this.position = start.position;
-    this.#schedule = fixedRate(source?.rate ?? 0);
-    this.#originUs = start.startUs - this.#schedule.dueUs(start.position * parallelism);
+    const timetable = fixedRate(source?.rate ?? 0);
+    this.#pacer = new Pacer({
+      timetable,
+      // A restored job goes on as if its next row were due at once.
+      originUs: start.startUs - timetable.dueUs(start.position * parallelism),
+      rows: source?.rows,
+      firstIndex: spec.subtask + start.position * parallelism,
+      stride: parallelism,
+      lingerUs: source?.rate ? LINGER_US : 0,
+    });
     this.#endUs = source?.duration && !source.rate ? start.startUs + source.duration * 1000 : Number.POSITIVE_INFINITY;
     this.#admission = source?.admission && new Admission(source.admission, parallelism);
     this.#eventTime = source?.event_time && evaluator(source.event_time, chain.functions);
@@ -50,32 +58,23 @@ export class SourcePump implements Pump {
   }
 
   step(atUs: number): Awaitable<Step> {
-    const { control, subtask, job } = this.#spec;
-    const { source, parallelism } = this.#stage.node;
+    const { control, job } = this.#spec;
     this.#admission?.release(this.#reservedBytes);
     this.#reservedBytes = 0;
-    if (Atomics.load(control, Control.Checkpoint) > this.#barrierId) return { id: ++this.#barrierId, firstUs: atUs };
-    const firstId = subtask + this.position * parallelism;
-    const limit = source?.rows ?? Number.POSITIVE_INFINITY;
-    if (firstId >= limit || atUs >= this.#endUs || Atomics.load(control, Control.Drain)) return this.#emit(null);
-
-    const dueRows = Math.ceil((Math.min(limit, this.#schedule.rowsDue(atUs - this.#originUs)) - firstId) / parallelism);
-    const count = Math.min(
-      dueRows,
-      job.settings.batch_rows,
-      this.#admission?.allowance(atUs, this.#rowBytes) ?? dueRows,
-    );
-    if (dueRows <= 0 || (source?.rate && dueRows < job.settings.batch_rows && atUs < this.#lingerUntilUs)) {
-      return Math.max(this.#lingerUntilUs, this.#originUs + this.#schedule.dueUs(firstId));
+    if (Atomics.load(control, Control.Checkpoint) > this.#barrierId) {
+      return { kind: "barrier", id: ++this.#barrierId, firstUs: atUs };
     }
-    if (count === 0) return atUs + LINGER_US;
-    this.#lingerUntilUs = atUs + LINGER_US;
+    const beat = this.#pacer.beat(atUs, job.settings.batch_rows);
+    if (beat.kind === "ended" || atUs >= this.#endUs || Atomics.load(control, Control.Drain)) return this.#emit(null);
+    if (beat.kind === "sleep") return beat;
+    const count = Math.min(beat.rows, this.#admission?.allowance(atUs, this.#rowBytes) ?? beat.rows);
+    if (count === 0) return { kind: "sleep", untilUs: atUs + LINGER_US };
     const fail = (thrown: unknown): never => {
       throw JobFailure.of(this.#stage.node, thrown);
     };
     try {
       if (this.#source.waits) this.#meter.switchTo(IDLE);
-      const rows = this.#source.read(firstId, parallelism, count);
+      const rows = this.#source.read(this.#pacer.index, this.#stage.node.parallelism, count);
       return rows instanceof Promise ? rows.then((read) => this.#emit(read)).catch(fail) : this.#emit(rows);
     } catch (thrown) {
       return fail(thrown);
@@ -86,12 +85,11 @@ export class SourcePump implements Pump {
     const stage = this.#stage;
     if (this.#source.waits) this.#meter.switchTo(stage.account);
     if (rows === null) {
-      stage.emitWatermark(Number.POSITIVE_INFINITY);
-      return "ended";
+      stage.emitWatermark(ENDED);
+      return { kind: "ended" };
     }
-    if (rows.length === 0) return "worked";
-    if (stage.node.source?.rate)
-      for (const row of rows) row.weir_due_us = this.#originUs + this.#schedule.dueUs(row.weir_id);
+    if (rows.length === 0) return { kind: "worked" };
+    if (stage.node.source?.rate) for (const row of rows) row.weir_due_us = this.#pacer.dueAtUs(row.weir_id);
     if (this.#admission !== undefined) {
       this.#rowBytes = sizeOf(rows[0]);
       this.#reservedBytes = this.#rowBytes * rows.length;
@@ -99,9 +97,10 @@ export class SourcePump implements Pump {
     }
     if (this.#spec.job.settings.tracing) this.#chain.tracer.choose(rows, this.position);
     this.position += rows.length;
+    this.#pacer.advance(rows.length);
     if (stage.node.outputs[0].schema.timed) this.#emitInTime(rows);
     else stage.emit(rows);
-    return "worked";
+    return { kind: "worked" };
   }
 
   /** A row behind the watermark ends its batch, so that whether it is late does not depend on how rows were batched. */
@@ -114,7 +113,7 @@ export class SourcePump implements Pump {
       stage.emit(to - from === rows.length ? rows : rows.slice(from, to));
       from = to;
       stage.watermarkMs = watermarkMs;
-      stage.emitWatermark(watermarkMs);
+      stage.emitWatermark(watermarkAt(watermarkMs));
     };
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at];

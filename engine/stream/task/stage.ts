@@ -1,17 +1,16 @@
 // One operator on one thread: its calls in order, its watermarks, its counters and its outputs.
+
 import { messageOf, RunFailure } from "../../base/errors.ts";
 import type { JobNode } from "../../job/job.ts";
 import type { Row } from "../compile/row.ts";
 import { type Meter, ROWS_IN, ROWS_OUT } from "../observe/meter.ts";
 import type { Tracer } from "../observe/tracer.ts";
 import type { Awaitable, Operator } from "../operator.ts";
-
-/** In place of a watermark: do not wait for this input. */
-export const QUIET = Number.NaN;
+import { ENDED, isSame, leastWatermark, NOTHING_YET, type Watermark, watermarkAt } from "./watermark.ts";
 
 export interface Receiver {
   rows(rows: Row[]): void;
-  watermark(timeMs: number): void;
+  watermark(watermark: Watermark): void;
 }
 
 /** The job cannot go on. The message names the operator. */
@@ -21,13 +20,6 @@ export class JobFailure extends RunFailure {
       ? thrown
       : new JobFailure(`"${node.name}" (${node.place}) failed: ${messageOf(thrown)}`);
   }
-}
-
-/** The least watermark among the inputs that are not quiet. One that is quiet has not ended, and may yet go on. */
-export function leastWatermark(watermarks: number[]): number {
-  const active = watermarks.filter((timeMs) => !Number.isNaN(timeMs));
-  const least = Math.min(...active);
-  return least === Number.POSITIVE_INFINITY && active.length < watermarks.length ? QUIET : least;
 }
 
 export class Stage {
@@ -43,16 +35,16 @@ export class Stage {
   onConsumed: ((rows: Row[]) => void) | undefined;
   readonly #meter: Meter;
   readonly #tracer: Tracer;
-  readonly #watermarks: number[];
+  readonly #watermarks: Watermark[];
   readonly #queue: (() => Awaitable<void>)[] = [];
-  #sentMs = Number.NEGATIVE_INFINITY;
+  #sent = NOTHING_YET;
 
   constructor(node: JobNode, account: number, meter: Meter, tracer: Tracer) {
     this.node = node;
     this.account = account;
     this.receivers = node.outputs.map(() => []);
     this.rowsByInput = node.inputs.map(() => 0);
-    this.#watermarks = node.inputs.map(() => Number.NEGATIVE_INFINITY);
+    this.#watermarks = node.inputs.map(() => NOTHING_YET);
     this.#meter = meter;
     this.#tracer = tracer;
   }
@@ -60,22 +52,22 @@ export class Stage {
   input(index: number): Receiver {
     return {
       rows: (rows) => this.call(() => this.#process(rows, index)),
-      watermark: (timeMs) => this.call(() => this.#advance(timeMs, index)),
+      watermark: (watermark) => this.call(() => this.#advance(watermark, index)),
     };
   }
 
   emit(rows: Row[], output = 0): void {
     if (rows.length === 0) return;
-    if (Number.isNaN(this.#sentMs)) this.emitWatermark(this.watermarkMs);
+    if (this.#sent.kind === "quiet") this.emitWatermark(watermarkAt(this.watermarkMs));
     this.#meter.counters[this.account + ROWS_OUT] += rows.length;
     this.#tracer.stamp(rows, this.node.name);
     for (const receiver of this.receivers[output]) receiver.rows(rows);
   }
 
-  emitWatermark(timeMs: number): void {
-    if (Object.is(timeMs, this.#sentMs)) return;
-    this.#sentMs = timeMs;
-    for (const receivers of this.receivers) for (const receiver of receivers) receiver.watermark(timeMs);
+  emitWatermark(watermark: Watermark): void {
+    if (isSame(watermark, this.#sent)) return;
+    this.#sent = watermark;
+    for (const receivers of this.receivers) for (const receiver of receivers) receiver.watermark(watermark);
   }
 
   /** Runs this now, or after the calls before it. */
@@ -115,14 +107,15 @@ export class Stage {
     this.onConsumed?.(rows);
   }
 
-  #advance(timeMs: number, input: number): Awaitable<void> {
-    this.#watermarks[input] = timeMs;
-    const least = this.#watermarks.length === 1 ? timeMs : leastWatermark(this.#watermarks);
-    if (Number.isNaN(least)) return this.emitWatermark(QUIET);
+  #advance(watermark: Watermark, input: number): Awaitable<void> {
+    this.#watermarks[input] = watermark;
+    const least = leastWatermark(this.#watermarks);
+    if (least.kind === "quiet") return this.emitWatermark(least);
     // A restored job that had ended must hear of the end again.
-    if (least <= this.watermarkMs && least < Number.POSITIVE_INFINITY) return this.emitWatermark(this.watermarkMs);
-    this.watermarkMs = least;
-    return after(this.operator.watermark?.(least), () => this.emitWatermark(least));
+    const isNews = least.timeMs > this.watermarkMs || isSame(least, ENDED);
+    if (!isNews) return this.emitWatermark(watermarkAt(this.watermarkMs));
+    this.watermarkMs = least.timeMs;
+    return after(this.operator.watermark?.(least.timeMs), () => this.emitWatermark(least));
   }
 }
 

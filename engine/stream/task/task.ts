@@ -18,6 +18,8 @@ import { Control, checkpointPath, type Pump, type TaskMessage, type TaskSpec } f
 const TICK_MS = 20;
 const REPORT_MS = 100;
 const LATENCY_SAMPLES_PER_SECOND = 2000;
+/** Where the job sets no rate, due times can still come in with the rows. */
+const UNPACED_STRIDE = 64;
 
 export class Task {
   readonly #spec: TaskSpec;
@@ -83,12 +85,12 @@ export class Task {
       const stepped = pump.step(atUs);
       const step = stepped instanceof Promise ? await stepped : stepped;
       if (chain.busy) await chain.drained();
-      if (step === "worked") continue;
-      if (step === "ended") break;
-      if (step === "empty") this.#wait(IDLE, () => park(doorbell, seen, TICK_MS));
-      else if (typeof step === "number")
-        this.#wait(IDLE, () => parkUntilDue(doorbell, seen, Math.min(TICK_MS, (step - nowUs()) / 1000)));
-      else {
+      if (step.kind === "ended") break;
+      if (step.kind === "empty") {
+        this.#wait(IDLE, () => park(doorbell, seen, TICK_MS));
+      } else if (step.kind === "sleep") {
+        this.#wait(IDLE, () => parkUntilDue(doorbell, seen, Math.min(TICK_MS, (step.untilUs - nowUs()) / 1000)));
+      } else if (step.kind === "barrier") {
         const alignedUs = nowUs();
         for (const writer of this.#writers) writer.control(Frame.Barrier, step.id);
         await this.#checkpoint(step.id, step.firstUs, alignedUs, pump);
@@ -149,7 +151,7 @@ export class Task {
   /** Every nth row, and not one a batch: a stall makes few large batches, and must weigh by its rows. */
   #latencySampler(): (rows: Row[]) => void {
     const rate = Math.max(...this.#spec.job.nodes.map(({ source }) => source?.rate ?? 0));
-    const stride = Math.ceil(rate / LATENCY_SAMPLES_PER_SECOND) || 64;
+    const stride = Math.ceil(rate / LATENCY_SAMPLES_PER_SECOND) || UNPACED_STRIDE;
     let next = 0;
     return (rows) => {
       if (rows[0].weir_due_us === 0) return;

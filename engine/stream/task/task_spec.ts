@@ -52,8 +52,14 @@ export type TaskMessage =
   /** Always the last. */
   | { type: "closed"; results: unknown[] };
 
-/** A number is the time at which the next row falls due. An object is a barrier, aligned. */
-export type Step = "worked" | "empty" | "ended" | number | { id: number; firstUs: number };
+export type Step =
+  | { kind: "worked" }
+  /** No input has anything. */
+  | { kind: "empty" }
+  | { kind: "sleep"; untilUs: number }
+  /** All inputs have brought this checkpoint's barrier, the first of them at `firstUs`. */
+  | { kind: "barrier"; id: number; firstUs: number }
+  | { kind: "ended" };
 
 /** Moves one batch or frame into a chain. */
 export interface Pump {

@@ -21,8 +21,11 @@ export function exchange(
       for (const row of rows) shares[(hashOf(keyOf(row)) >>> 1) % writers.length].push(row);
       for (const [to, share] of shares.entries()) if (share.length > 0) send(to, share);
     },
-    watermark(timeMs) {
-      for (const writer of writers) writer.control(Frame.Watermark, timeMs);
+    watermark(watermark) {
+      for (const writer of writers) {
+        if (watermark.kind === "quiet") writer.control(Frame.Quiet);
+        else writer.control(Frame.Watermark, watermark.timeMs);
+      }
     },
   };
 }
