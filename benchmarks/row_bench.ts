@@ -3,7 +3,7 @@
 import type { Schema } from "../engine/job/schema.ts";
 import { benchmark } from "../engine/mod.ts";
 import { compile, type Row, rowLiteral, rowMaker } from "../engine/stream/compile/row.ts";
-import { sizeOf } from "../engine/stream/state/size.ts";
+import { bytesOf } from "../engine/stream/state/size.ts";
 import { PAYLOAD_CHARACTERS } from "./parts/sizes.ts";
 import { makeRow } from "./parts/work.ts";
 
@@ -58,6 +58,6 @@ benchmark("RowBenchmark.project", {
 
 benchmark("RowBenchmark.size", {
   ...common,
-  run: (state) => sizeOf(next(state)),
+  run: (state) => bytesOf(next(state)),
   check: (bytes) => bytes > PAYLOAD_CHARACTERS && bytes < 2 * PAYLOAD_CHARACTERS,
 });

@@ -69,6 +69,7 @@ export default defineTool(import.meta, {
     const folder = await createRunFolder("profiles", args.output);
     const rows: string[][] = [];
     const details: Block[] = [];
+    let failed = false;
     for (const step of steps) {
       if (signal.aborted) break;
       try {
@@ -83,8 +84,10 @@ export default defineTool(import.meta, {
           ]),
         );
         details.push(...blocks);
+        failed ||= results.some(({ failure }) => failure !== null);
       } catch (thrown) {
         rows.push([step, sides[0].name, `failed: ${messageOf(thrown)}`]);
+        failed = true;
       }
     }
     const blocks: Block[] = [
@@ -94,6 +97,6 @@ export default defineTool(import.meta, {
     ];
     const document = { title: `Diagnostics of ${sides[0].name}`, blocks };
     await endRun({ folder, kept: { markdown: SUMMARIES.markdown }, document });
-    return rows.some(([, , outcome]) => outcome.startsWith("failed")) ? Exit.Failed : Exit.Ok;
+    return failed ? Exit.Failed : Exit.Ok;
   },
 });

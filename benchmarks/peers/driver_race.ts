@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { connect as connectNats } from "@nats-io/transport-node";
 import { generatedRows } from "../../engine/load/feeds/feed.ts";
-import { Trial } from "../../engine/load/trial/trial.ts";
+import { TrialRun } from "../../engine/load/trial/trial.ts";
 import { benchmarkPlan } from "../../engine/load/trial/trial_sample.ts";
 import { benchmark } from "../../engine/mod.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
@@ -95,7 +95,7 @@ for (const [name, start] of Object.entries(SUBJECTS)) {
     },
     async run({ bare, driven }, probe) {
       if (!driven) return bare();
-      const { counts, lastArrivalUs } = await new Trial(plan, driven).run(driven.open);
+      const { counts, lastArrivalUs } = await new TrialRun(plan, driven).run(driven.open);
       probe.duration(lastArrivalUs * 1000);
       return counts.unique;
     },

@@ -3,7 +3,7 @@
 import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { Trial } from "../../engine/load/trial/trial.ts";
+import { TrialRun } from "../../engine/load/trial/trial.ts";
 import { benchmarkPlan } from "../../engine/load/trial/trial_sample.ts";
 import { benchmark, type Probe } from "../../engine/mod.ts";
 import { seededRandom } from "../../engine/stats/random.ts";
@@ -121,7 +121,7 @@ scale("replay", ["1x", "10x"], async (size, folder) => {
     payloadSize: 0,
     from: { path, options: {} },
   });
-  return async () => (await new Trial(plan, trial).run(trial.open)).counts.unique === rowCount;
+  return async () => (await new TrialRun(plan, trial).run(trial.open)).counts.unique === rowCount;
 });
 
 scale("regressionReport", ["1x", "10x"], async (size, folder) => {

@@ -18,6 +18,8 @@ const finding = v.object({
   to_ms: v.nullable(v.number()),
   evidence: v.string(),
   advice: v.string(),
+  /** The settings that the advice gives its subject, where it is that simple. */
+  rewrite: v.optional(v.object({ parallelism: v.optional(v.number()), own_thread: v.optional(v.boolean()) })),
   verification: v.nullable(verification),
 });
 

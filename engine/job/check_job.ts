@@ -78,7 +78,7 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     try {
       return check();
     } catch (thrown) {
-      if (thrown instanceof InputError && !thrown.message.startsWith("Cannot run")) refuse(thrown.message, at);
+      if (thrown instanceof InputError && thrown.code !== "bad_job") refuse(thrown.message, at);
       throw thrown;
     }
   };

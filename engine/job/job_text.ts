@@ -16,7 +16,7 @@ export interface JobText {
 }
 
 export function refusal(place: string, problem: string): InputError {
-  return new InputError(`Cannot run ${place}: ${problem}`);
+  return new InputError(`Cannot run ${place}: ${problem}`, { code: "bad_job" });
 }
 
 /** A job that a program made has no lines, so its places are paths. */

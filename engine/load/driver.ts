@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep, setImmediate as turn } from "node:timers/promises";
 import { nowUs } from "../runtime/clock.ts";
-import type { Row } from "../tables/row_file.ts";
+import type { PlainRow } from "../tables/row_file.ts";
 import type { Feed } from "./feeds/feed.ts";
 import { countLatency, createCounts } from "./latency_counts.ts";
 import type { Ledger } from "./ledger.ts";
@@ -73,7 +73,7 @@ export class Driver {
         await sleep(Math.min(LONGEST_SLEEP_MS, (beat.untilUs - fromUs) / 1000));
         continue;
       }
-      const rows: Row[] = [];
+      const rows: PlainRow[] = [];
       const previousDueUs = lastDueUs;
       while (rows.length < beat.rows) {
         const row = feed.take();

@@ -1,5 +1,5 @@
 // What the driver needs of any pipeline. engine/targets has an adapter for each kind.
-import type { Row } from "../tables/row_file.ts";
+import type { PlainRow } from "../tables/row_file.ts";
 
 /** How a target answers. */
 export interface Listener {
@@ -12,7 +12,7 @@ export interface Listener {
 
 export interface Target {
   /** Returns a promise when it is not ready for more. */
-  send(rows: Row[]): Promise<unknown> | undefined;
+  send(rows: PlainRow[]): Promise<unknown> | undefined;
   /** For a pipeline that ends elsewhere: the rows that it has finished so far. Such a target gets its rows untouched. */
   completed?(): Promise<number>;
   /** Ends its input, after which it gives what it held back and closes. A server has no such thing. */

@@ -12,7 +12,7 @@ import { forkMeans, type Interval, mean } from "./estimate.ts";
 export const MIN_FORKS = 3;
 export const MIN_SAMPLES = 3;
 
-export interface Samples {
+export interface Scored {
   score: number;
   /** A value for each iteration, by fork. */
   forks: number[][];
@@ -21,7 +21,7 @@ export interface Samples {
 }
 
 /** The truth lies between the two. `high` is null where no upper end was found. */
-export interface Bracket {
+export interface Ends {
   low: number;
   high: number | null;
 }
@@ -32,13 +32,13 @@ interface Sampled {
    * "summaries": there are only iterations or their summary, which say nothing of another process.
    */
   kind: "pairs" | "forks" | "summaries";
-  baseline: Samples;
-  candidate: Samples;
+  baseline: Scored;
+  candidate: Scored;
   /** Smaller values count as this. */
   floor: number;
 }
 
-export type Evidence = Sampled | { kind: "brackets"; baseline: Bracket; candidate: Bracket };
+export type Evidence = Sampled | { kind: "brackets"; baseline: Ends; candidate: Ends };
 
 export interface Change {
   /** The two scores that `ratio` is of. For pairs they are geometric means, as the test is on logarithms. */
@@ -55,11 +55,11 @@ export interface Change {
 type Scale = (value: number) => number;
 
 /** The best kind that two sides which ran apart can be. */
-export function unpairedKind(baseline: Samples, candidate: Samples): "forks" | "summaries" {
+export function unpairedKind(baseline: Scored, candidate: Scored): "forks" | "summaries" {
   return [baseline, candidate].every(({ forks }) => forkMeans(forks).length >= MIN_FORKS) ? "forks" : "summaries";
 }
 
-function summaryMoments({ forks, summary, score }: Samples, scale: Scale, logarithmic: boolean): Moments {
+function summaryMoments({ forks, summary, score }: Scored, scale: Scale, logarithmic: boolean): Moments {
   if (summary === null || forks.some((fork) => fork.length > 0)) return momentsOf(forks.flat().map(scale));
   const deviation = summary.standard_deviation / (logarithmic ? score : 1);
   return { count: summary.count, mean: scale(score), variance: deviation ** 2 };
@@ -91,7 +91,7 @@ function changeInSamples(evidence: Sampled, alpha: number): Change {
   const floored: Scale = (value) => Math.max(value, evidence.floor);
   const before = floored(baseline.score);
   const after = floored(candidate.score);
-  const positive = ({ forks }: Samples): boolean => forks.every((fork) => fork.every((value) => floored(value) > 0));
+  const positive = ({ forks }: Scored): boolean => forks.every((fork) => fork.every((value) => floored(value) > 0));
   // Counts and shares can be zero, which has no logarithm: those are compared by their difference.
   const logarithmic = before > 0 && after > 0 && positive(baseline) && positive(candidate);
   const scale: Scale = logarithmic ? (value) => Math.log(floored(value)) : floored;
@@ -110,7 +110,7 @@ function changeInSamples(evidence: Sampled, alpha: number): Change {
     Math.max(ratio, asRatio(difference.interval[1])),
   ];
   const sign = Math.sign(distance);
-  const scoreOf = ({ forks, score }: Samples): number =>
+  const scoreOf = ({ forks, score }: Scored): number =>
     paired && logarithmic ? Math.exp(mean(forkMeans(forks).slice(0, count).map(scale))) : score;
   return {
     scores: [scoreOf(baseline), scoreOf(candidate)],
@@ -121,7 +121,7 @@ function changeInSamples(evidence: Sampled, alpha: number): Change {
   };
 }
 
-function changeInBrackets(baseline: Bracket, candidate: Bracket): Change {
+function changeInBrackets(baseline: Ends, candidate: Ends): Change {
   const low = candidate.low / (baseline.high ?? Number.POSITIVE_INFINITY);
   const high = (candidate.high ?? Number.POSITIVE_INFINITY) / baseline.low;
   const ratio = candidate.low / baseline.low;

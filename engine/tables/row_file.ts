@@ -10,7 +10,8 @@ import { type CellReader, type ColumnOptions, cellReaders } from "./column_types
 import { lineSplitter } from "./lines.ts";
 import { CSV_OPTIONS, findDelimiter, findLayout, type LayoutOptions } from "./table_layout.ts";
 
-export type Row = Record<string, unknown>;
+/** A row as a file or a target has it: any fields, and none of the engine's own. */
+export type PlainRow = Record<string, unknown>;
 
 export interface RowFileOptions extends LayoutOptions, Partial<ColumnOptions> {
   /** By default, NDJSON if the text opens with a brace. */
@@ -50,16 +51,16 @@ async function* textOf(path: string): AsyncGenerator<string> {
   yield `${decoder.decode()}\n`;
 }
 
-export function objectOf(line: string, path: string, lineNumber: number): Row {
+export function objectOf(line: string, path: string, lineNumber: number): PlainRow {
   const place = `${path}, line ${lineNumber}`;
   const row = line.trimStart().startsWith("{") ? parseJson(line, place) : undefined;
-  if (row !== undefined) return row as Row;
+  if (row !== undefined) return row as PlainRow;
   throw new InputError(`Cannot read ${place}: it is no JSON object. Write one on each line, as jq -c '.[]' does.`);
 }
 
-async function* ndjsonRows(text: AsyncIterable<string>, path: string): AsyncGenerator<Row[]> {
+async function* ndjsonRows(text: AsyncIterable<string>, path: string): AsyncGenerator<PlainRow[]> {
   const linesOf = lineSplitter();
-  const batcher = new Batcher<Row>();
+  const batcher = new Batcher<PlainRow>();
   let lineNumber = 0;
   for await (const piece of text) {
     for (const line of linesOf(piece)) {
@@ -86,7 +87,7 @@ async function* csvRecords(text: AsyncIterable<string>, delimiter: string): Asyn
 async function* csvRows(
   batches: AsyncGenerator<string[][]>,
   options: RowFileOptions & ColumnOptions,
-): AsyncGenerator<Row[]> {
+): AsyncGenerator<PlainRow[]> {
   let names: string[] | undefined;
   let readers: CellReader[] = [];
   let rowNumber = 0;
@@ -110,7 +111,7 @@ async function* csvRows(
           `row ${rowNumber} has ${record.length} cells, and the header ${fields.length}. Put quotes around a cell that holds the separator.`,
         );
       }
-      const row: Row = {};
+      const row: PlainRow = {};
       for (let column = 0; column < fields.length; column++) {
         if (fields[column] !== "") row[fields[column]] = readers[column](record[column] ?? "");
       }
@@ -128,7 +129,7 @@ function explained(thrown: unknown): unknown {
 }
 
 /** Reads CSV, TSV or NDJSON, gzipped if its name ends in .gz, in batches that are never empty. */
-export async function* readRows(path: string, options: RowFileOptions = {}): AsyncGenerator<Row[]> {
+export async function* readRows(path: string, options: RowFileOptions = {}): AsyncGenerator<PlainRow[]> {
   const pieces = textOf(path);
   try {
     const opening: string = (await pieces.next()).value;

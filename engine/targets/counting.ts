@@ -1,12 +1,12 @@
 // A pipeline that ends elsewhere, such as in a database or a commit. It is judged by how far its count lags.
 import { InputError, messageOf } from "../base/errors.ts";
 import type { OpenTarget } from "../load/target.ts";
-import type { Row } from "../tables/row_file.ts";
+import type { PlainRow } from "../tables/row_file.ts";
 
 export interface CountingPipeline {
   /** Resolves when the pipeline is ready. */
   start?(params: Record<string, unknown>): unknown;
-  send(rows: Row[]): unknown;
+  send(rows: PlainRow[]): unknown;
   /** How many rows it has finished so far. */
   completed(): number | Promise<number>;
   stop?(): unknown;
@@ -20,7 +20,7 @@ export function countingTarget(subject: unknown, name: string, params: Record<st
     );
   return async (listener) => {
     await pipeline.start?.(params);
-    const send = async (rows: Row[]): Promise<unknown> => pipeline.send(rows);
+    const send = async (rows: PlainRow[]): Promise<unknown> => pipeline.send(rows);
     return {
       sharedCostUs: 0,
       send: (rows) => send(rows).catch((thrown) => listener.fail(`send() failed: ${messageOf(thrown)}`)),

@@ -1,6 +1,6 @@
 // The program of a trial's own process. The tool watches it from outside, so a target that hangs it is still reported.
-import { InputError } from "../base/errors.ts";
-import { Trial } from "../load/trial/trial.ts";
+import { InputError, RunFailure } from "../base/errors.ts";
+import { TrialRun } from "../load/trial/trial.ts";
 import type { Progress } from "../load/trial/trial_sample.ts";
 import { installLoaders } from "../runtime/build/loaders.ts";
 import { describeThrown } from "./module.ts";
@@ -23,7 +23,7 @@ async function serve(request: TrialRequest & { profile: boolean }): Promise<void
     ? (await import("../harness/profile/profiler_stacks.ts")).default({ by: "time" })
     : undefined;
   const { open, feedFor } = await prepareTrial(request, (pid) => send({ type: "process", pid }));
-  const trial = new Trial(request.plan, {
+  const trial = new TrialRun(request.plan, {
     feedFor,
     profiler,
     signal: interrupt.signal,
@@ -40,7 +40,7 @@ process.once("message", (request) =>
     const own = thrown instanceof InputError;
     finish({
       type: own ? "refused" : "failed",
-      message: own || /^cannot /.test(thrown?.message) ? thrown.message : describeThrown(thrown),
+      message: own || thrown instanceof RunFailure ? thrown.message : describeThrown(thrown),
     });
   }),
 );

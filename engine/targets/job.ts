@@ -14,7 +14,7 @@ import { rowImporter } from "../stream/compile/row.ts";
 import { openSource } from "../stream/kinds.ts";
 import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/transport/channel.ts";
 import { RECEIPTS } from "../stream/transport/ports.ts";
-import type { Row as Record } from "../tables/row_file.ts";
+import type { PlainRow } from "../tables/row_file.ts";
 
 const PORT_ROWS = 16_384;
 const BATCH_ROWS = 256;
@@ -23,7 +23,7 @@ const BATCH_ROWS = 256;
 export function sourceRows(job: Job): () => RowSupply {
   const [node] = job.nodes;
   let firstId = 0;
-  async function* batches(): AsyncGenerator<Record[]> {
+  async function* batches(): AsyncGenerator<PlainRow[]> {
     const source = await openSource({ node, subtask: 0 });
     try {
       for (;;) {

@@ -8,11 +8,11 @@ import { Ledger } from "../load/ledger.ts";
 import type { Listener, OpenTarget, Target } from "../load/target.ts";
 import { originalStack } from "../runtime/build/source_map.ts";
 import { nowUs } from "../runtime/clock.ts";
-import type { Row } from "../tables/row_file.ts";
+import type { PlainRow } from "../tables/row_file.ts";
 import { countingTarget } from "./counting.ts";
 import { lineSender, receiveRow, textReceiver } from "./lines.ts";
 
-type Generator = (rows: AsyncIterable<Row>) => AsyncIterable<unknown>;
+type Generator = (rows: AsyncIterable<PlainRow>) => AsyncIterable<unknown>;
 type Adapter = Pick<Target, "send" | "end">;
 
 /** With the line that threw it. */
@@ -30,12 +30,12 @@ function consume(results: AsyncIterable<unknown>, listener: Listener): void {
 
 /** Written by hand, since a generator in between would cost more than the rest of the driver. */
 function pulled(pipeline: Generator, listener: Listener): Adapter {
-  let batch: Row[] = [];
+  let batch: PlainRow[] = [];
   let at = 0;
   let ended = false;
   let onRows: ((value?: unknown) => void) | undefined;
   let onTaken: typeof onRows;
-  const next = (): Promise<IteratorResult<Row>> => {
+  const next = (): Promise<IteratorResult<PlainRow>> => {
     if (at < batch.length) return Promise.resolve({ done: false, value: batch[at++] });
     onTaken?.();
     return ended
@@ -106,7 +106,7 @@ async function idleCostUs(adapt: (listener: Listener) => Adapter): Promise<numbe
   return median(roundsUs);
 }
 
-async function* passOn(rows: AsyncIterable<Row>): AsyncIterable<Row> {
+async function* passOn(rows: AsyncIterable<PlainRow>): AsyncIterable<PlainRow> {
   for await (const row of rows) yield row;
 }
 

@@ -37,7 +37,7 @@ export function targetBenchmark<Lists extends ParamLists = Record<never, never>>
       const perSecond = read(rate);
       const rowCount = read(rows ?? (Math.ceil(perSecond) || 100_000));
       const { prepareTrial } = await load<typeof import("./request.ts")>("./request.ts");
-      const { Trial } = await load<typeof import("../load/trial/trial.ts")>("../load/trial/trial.ts");
+      const { TrialRun } = await load<typeof import("../load/trial/trial.ts")>("../load/trial/trial.ts");
       const { benchmarkPlan, sampleOfTrial } = await load<typeof import("../load/trial/trial_sample.ts")>(
         "../load/trial/trial_sample.ts",
       );
@@ -58,7 +58,7 @@ export function targetBenchmark<Lists extends ParamLists = Record<never, never>>
         ...rowsFrom,
       });
       const trial = async () => {
-        const progress = await new Trial(plan, { feedFor }).run(open);
+        const progress = await new TrialRun(plan, { feedFor }).run(open);
         return {
           sample: sampleOfTrial(progress, plan, perSecond),
           spanUs: Math.max(progress.state.offeredUs, progress.lastArrivalUs),

@@ -1,8 +1,9 @@
 // tcp://HOST:PORT sends lines and reads lines. With ?out=PORT they come back on a second port, and with ?listen
 // the target connects to Weir.
+
 import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
-import { InputError, messageOf } from "../base/errors.ts";
+import { InputError, messageOf, RunFailure } from "../base/errors.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { lineSender, readLines } from "./lines.ts";
 
@@ -15,7 +16,7 @@ async function socketAt(host: string, port: number, listens: boolean, timeoutMs:
     return socket.setNoDelay(true);
   } catch (thrown) {
     const cause = signal.aborted ? `no connection within ${timeoutMs / 1000} s` : messageOf(thrown);
-    throw new Error(
+    throw new RunFailure(
       `cannot ${listens ? "listen on" : "connect to"} ${host}:${port} (${cause}). Start the target, or check the address`,
     );
   } finally {

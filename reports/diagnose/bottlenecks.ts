@@ -6,7 +6,7 @@ import { sumKnown } from "../../engine/stats/estimate.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { raiseParallelism } from "./advice.ts";
 import { average, findingOf, last, perSecond, type Rule, type Timeline, type Trouble, troubles } from "./episodes.ts";
-import { type Interval, isSource, lagMs, type OperatorLoad, ratio, rise } from "./intervals.ts";
+import { isSource, lagMs, type OperatorLoad, type Period, ratio, rise } from "./intervals.ts";
 
 const SATURATED = 0.85;
 const BACKPRESSURED = 0.2;
@@ -16,7 +16,7 @@ const most = (operator: OperatorLoad, field: "working" | "backpressured" | "busy
   Math.max(0, ...operator.subtasks.map((subtask) => subtask[field] ?? 0));
 
 /** Behind, and not catching up. A small steady lag is only the rows on their way. */
-export function isLagging(source: OperatorLoad, interval: Interval): boolean {
+export function isLagging(source: OperatorLoad, interval: Period): boolean {
   const lag = lagMs(source, interval) ?? (source.after.lag_rows && source.rowsOut === 0 ? Number.POSITIVE_INFINITY : 0);
   const field = source.after.lag_ms === null ? "lag_rows" : "lag_ms";
   const before = source.before[field] ?? 0;
@@ -25,12 +25,17 @@ export function isLagging(source: OperatorLoad, interval: Interval): boolean {
 }
 
 /** Where the system does not tell its graph, any other operator may be upstream. */
-function upstreamOf(chain: OperatorLoad[], { operators }: Interval): OperatorLoad[] {
+function upstreamOf(chain: OperatorLoad[], { operators }: Period): OperatorLoad[] {
   if (operators.every(({ after }) => after.inputs.length === 0)) return operators;
   const found = new Set(chain);
   for (const { after } of found) for (const other of operators) if (after.inputs.includes(other.name)) found.add(other);
   return [...found];
 }
+
+/** How busy the advice means to leave a subtask. */
+const UTILISATION = 0.8;
+/** The offered rate over the rate that is read, from which the source is surely behind. */
+const CLEAR_SHORTFALL = 1.02;
 
 interface Limit {
   rule: "hot_operator" | "slow_sink" | "skew";
@@ -43,7 +48,7 @@ interface Limit {
   fused: boolean;
 }
 
-function limitOf(chain: OperatorLoad[], interval: Interval, unpaced: boolean): Limit | undefined {
+function limitOf(chain: OperatorLoad[], interval: Period, unpaced: boolean): Limit | undefined {
   const [head] = chain;
   const upstream = upstreamOf(chain, interval);
   const blocking = ratio(rise(head.before.blocking_ms, head.after.blocking_ms), interval.ms);
@@ -118,13 +123,17 @@ export const hotOperator: Rule = (timeline) =>
     const busy = average(trouble, (seen) => seen.operator.busy) ?? 1;
     // While a queue fills, the source still meets its rate, and how much is missing is not known.
     const needed =
-      shortfall > 1.02 ? Math.ceil((operator.parallelism * shortfall * busy) / 0.8) : 2 * operator.parallelism;
+      shortfall > CLEAR_SHORTFALL
+        ? Math.ceil((operator.parallelism * shortfall * busy) / UTILISATION)
+        : 2 * operator.parallelism;
     const alone = fused && needed <= operator.parallelism && operator.after.kind !== "source";
-    const why = shortfall > 1.02 ? `, which the offered ${formatNumber(offered)} rows/s needs` : "";
+    const why = shortfall > CLEAR_SHORTFALL ? `, which the offered ${formatNumber(offered)} rows/s needs` : "";
+    const parallelism = Math.max(needed, operator.parallelism + 1);
     const advice = alone
       ? `Set own_thread: true on "${operator.name}".`
-      : `${raiseParallelism(timeline.system, operator.name, Math.max(needed, operator.parallelism + 1))}${why}.`;
-    return findingOf("hot_operator", trouble, { ...pressureOf(trouble), advice });
+      : `${raiseParallelism(timeline.system, operator.name, parallelism)}${why}.`;
+    const rewrite = alone ? { own_thread: true } : { parallelism };
+    return findingOf("hot_operator", trouble, { ...pressureOf(trouble), advice, rewrite });
   });
 
 export const slowSink: Rule = (timeline) =>

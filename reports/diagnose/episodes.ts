@@ -3,7 +3,7 @@
 import type { Finding } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { sumKnown } from "../../engine/stats/estimate.ts";
-import { type Interval, intervalsOf, type Known, meanKnown } from "./intervals.ts";
+import { intervalsOf, type Known, meanKnown, type Period } from "./intervals.ts";
 
 export const MIN_INTERVALS = 3;
 export const MIN_EPISODE_MS = 2000;
@@ -14,7 +14,7 @@ const MAX_LULL = 2;
 export interface Timeline {
   system: Snapshot["system"];
   snapshots: Snapshot[];
-  intervals: Interval[];
+  intervals: Period[];
   observedMs: number;
 }
 
@@ -23,7 +23,7 @@ export type Rule = (timeline: Timeline) => Finding[];
 /** All the intervals in which something held for one subject, with what was seen in each. */
 export interface Trouble<Seen> {
   subject: string;
-  intervals: Interval[];
+  intervals: Period[];
   seen: Seen[];
   episodes: number;
 }
@@ -33,7 +33,7 @@ export function timelineOf(snapshots: Snapshot[]): Timeline {
   return { system: snapshots[0]?.system ?? "weir", snapshots, intervals, observedMs: durationMs(intervals) };
 }
 
-export function durationMs(intervals: Interval[]): number {
+export function durationMs(intervals: Period[]): number {
   return intervals.reduce((sum, { ms }) => sum + ms, 0);
 }
 
@@ -53,7 +53,7 @@ export function clusters<Item>(items: Item[], position: (item: Item) => number, 
  */
 export function troubles<Seen>(
   { intervals, observedMs }: Timeline,
-  look: (interval: Interval) => [subject: string, seen: Seen][],
+  look: (interval: Period) => [subject: string, seen: Seen][],
 ): Trouble<Seen>[] {
   type Hit = { at: number; seen: Seen };
   const hits = new Map<string, Hit[]>();
@@ -63,7 +63,7 @@ export function troubles<Seen>(
       hits.get(subject)?.push({ at, seen });
     }
   }
-  const spanned = (some: Hit[]): Interval[] => some.map(({ at }) => intervals[at]);
+  const spanned = (some: Hit[]): Period[] => some.map(({ at }) => intervals[at]);
   const requiredMs = Math.min(MAX_REQUIRED_MS, Math.max(MIN_EPISODE_MS, observedMs / 100));
   return [...hits]
     .map(([subject, all]) => {
@@ -89,7 +89,7 @@ export function last<Item>(items: Item[]): Item {
 
 export function findingOf(
   rule: string,
-  { subject, intervals, episodes = 1 }: { subject: string; intervals: Interval[]; episodes?: number },
+  { subject, intervals, episodes = 1 }: { subject: string; intervals: Period[]; episodes?: number },
   said: Pick<Finding, "evidence" | "advice"> & Partial<Finding>,
 ): Finding {
   const seconds = Math.round(durationMs(intervals) / 1000);

@@ -26,7 +26,7 @@ export interface OperatorLoad extends SubtaskLoad {
   subtasks: SubtaskLoad[];
 }
 
-export interface Interval {
+export interface Period {
   before: Snapshot;
   after: Snapshot;
   ms: number;
@@ -58,7 +58,7 @@ export function riseOf({ before, after }: OperatorLoad, field: keyof SubtaskSnap
   return sumKnown(after.subtasks.map((subtask, at) => rise(before.subtasks[at][field], subtask[field])));
 }
 
-export function operatorIn(interval: Interval, name: string): OperatorLoad | undefined {
+export function operatorIn(interval: Period, name: string): OperatorLoad | undefined {
   return interval.operators.find((operator) => operator.name === name);
 }
 
@@ -68,13 +68,13 @@ export function isSource(operator: OperatorLoad): boolean {
 }
 
 /** How far behind a source is: as it says, or else the time that its overdue rows will take at the present rate. */
-export function lagMs(source: OperatorLoad, interval: Interval): Known {
+export function lagMs(source: OperatorLoad, interval: Period): Known {
   const { lag_ms, lag_rows } = source.after;
   return lag_ms ?? ratio(lag_rows, ratio(source.rowsOut, interval.ms));
 }
 
 /** The cores that a process, or one of its threads, used in an interval. */
-export function coresUsed({ before, after, ms }: Interval, process: string, thread?: string): Known {
+export function coresUsed({ before, after, ms }: Period, process: string, thread?: string): Known {
   const [first, last] = [before, after].map(({ processes }) => {
     const found = processes.find(({ name }) => name === process);
     return (thread === undefined ? found : found?.threads.find(({ name }) => name === thread))?.cpu_ms;
@@ -104,7 +104,7 @@ function subtaskLoad(before: SubtaskSnapshot, after: SubtaskSnapshot, wallMs: nu
   };
 }
 
-function intervalOf(before: Snapshot, after: Snapshot): Interval {
+function intervalOf(before: Snapshot, after: Snapshot): Period {
   const ms = after.time_ms - before.time_ms;
   const operators = after.operators.map((operator, index): OperatorLoad => {
     const earlier = before.operators[index];
@@ -165,11 +165,11 @@ function isStale(before: Snapshot, after: Snapshot): boolean {
   return timed && everySubtask(before, after, (a, b) => same(a, b) && a.rows_out === b.rows_out);
 }
 
-export function intervalsOf(snapshots: Snapshot[]): Interval[] {
+export function intervalsOf(snapshots: Snapshot[]): Period[] {
   if (snapshots.length < 2) return [];
   const pausesMs = snapshots.slice(1).map((snapshot, at) => snapshot.time_ms - snapshots[at].time_ms);
   const gapMs = GAP_FACTOR * Math.max(1000, median(pausesMs));
-  const intervals: Interval[] = [];
+  const intervals: Period[] = [];
   let before = snapshots[0];
   for (const [at, after] of snapshots.slice(1).entries()) {
     if (after.time_ms === before.time_ms) continue;

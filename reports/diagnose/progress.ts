@@ -4,7 +4,7 @@ import type { Snapshot } from "../../engine/formats/recording.ts";
 import { formatDurationMs, formatNumber } from "../render/numbers.ts";
 import { CHECKPOINT_TIMEOUT, HEARTBEAT } from "./advice.ts";
 import { clusters, durationMs, findingOf, last, perSecond, type Rule, troubles } from "./episodes.ts";
-import { type Interval, type OperatorLoad, operatorIn, rise, total } from "./intervals.ts";
+import { type OperatorLoad, operatorIn, type Period, rise, total } from "./intervals.ts";
 
 /** Anything that swings with a shorter period than this is not seen to climb. */
 const CLIMB_MS = 60_000;
@@ -74,10 +74,10 @@ export const restarting: Rule = ({ snapshots, system }) => {
 };
 
 export const checkpointsFailing: Rule = ({ intervals, system }) => {
-  const count = ({ before, after }: Interval, field: "failed" | "completed"): number =>
+  const count = ({ before, after }: Period, field: "failed" | "completed"): number =>
     rise(before.checkpoints[field], after.checkpoints[field]) ?? 0;
   const failing = intervals.filter((interval) => count(interval, "failed") > 0);
-  const sumOf = (some: Interval[]): number => some.reduce((sum, interval) => sum + count(interval, "failed"), 0);
+  const sumOf = (some: Period[]): number => some.reduce((sum, interval) => sum + count(interval, "failed"), 0);
   // Failures belong together unless several checkpoints succeeded between them.
   const runs = clusters(failing, ({ after }) => after.checkpoints.completed ?? 0, 3).filter((run) => sumOf(run) >= 2);
   if (runs.length === 0) return [];
@@ -102,14 +102,14 @@ function watermarkStands({ before, after }: OperatorLoad): boolean {
 }
 
 /** The input that brought nothing while another brought rows. */
-function quietInput({ before, after }: OperatorLoad, interval: Interval): string | undefined {
+function quietInput({ before, after }: OperatorLoad, interval: Period): string | undefined {
   const rows = after.inputs.map(
     (name, at) => rise(before.rows_by_input?.[at], after.rows_by_input?.[at]) ?? operatorIn(interval, name)?.rowsOut,
   );
   return rows.some(Boolean) ? after.inputs[rows.indexOf(0)] : undefined;
 }
 
-function isWaiting(operator: OperatorLoad, interval: Interval): boolean {
+function isWaiting(operator: OperatorLoad, interval: Period): boolean {
   const grows = Boolean(rise(total(operator.before, "held_rows"), total(operator.after, "held_rows")));
   return (
     ["merge", "join", "gather"].includes(operator.after.kind) &&

@@ -6,7 +6,7 @@ import { formatBytes, formatNumber, formatShare } from "../render/numbers.ts";
 import { cacheSetting, MEMORY_SETTING } from "./advice.ts";
 import { isLagging } from "./bottlenecks.ts";
 import { average, durationMs, findingOf, last, perSecond, type Rule, type Timeline, troubles } from "./episodes.ts";
-import { coresUsed, type Interval, ratio, rise, riseOf } from "./intervals.ts";
+import { coresUsed, type Period, ratio, rise, riseOf } from "./intervals.ts";
 
 type Process = Snapshot["processes"][number];
 
@@ -139,7 +139,7 @@ export const memorySpare: Rule = ({ intervals, system }) => {
 export const compactionBacklog: Rule = ({ intervals, system }) => {
   const known = intervals.filter(({ after }) => after.storage.pending_compaction_bytes !== null);
   const length = Math.floor((known.length * COMPACTION_MS) / durationMs(known)) + 1;
-  let worst: { span: Interval[]; bytes: number; cores: number } | undefined;
+  let worst: { span: Period[]; bytes: number; cores: number } | undefined;
   for (let end = known.length; end >= length; end -= Math.ceil(length / 10)) {
     const span = known.slice(end - length, end);
     const pending = span.map(({ after }) => after.storage.pending_compaction_bytes ?? 0);

@@ -101,6 +101,7 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
   const runs = Object.entries({ Baseline: comparison.baseline, Candidate: comparison.candidate }).flatMap(
     ([name, run]): Block[] => (describeRun(run) ? [{ type: "text", text: `${name}: ${describeRun(run)}` }] : []),
   );
+  const verdicts = rows.map(({ verdict }) => verdict);
   const titles = ["Benchmark", ">Baseline", ">Candidate", "Unit", ">Change", ">Interval", "Verdict"];
   return {
     title: sides.names ? `${sides.names[1]} against ${sides.names[0]}` : "Candidate against baseline",
@@ -108,7 +109,7 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
       { type: "text", text: headline(comparison) },
       ...warnings.map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
       ...(changes.length > 0 ? [chart] : []),
-      ...(cells.length > 0 ? [table(titles, cells)] : []),
+      ...(cells.length > 0 ? [table(titles, cells, verdicts)] : []),
       ...[...reasons].map(([text, number]): Block => ({ type: "note", level: "info", text: `[${number}] ${text}` })),
       ...explanationBlocks(comparison),
       ...section("Added", names(added)),

@@ -6,12 +6,12 @@ import { diagnose, findingBlocks } from "../diagnose/diagnose.ts";
 import type { Timeline } from "../diagnose/episodes.ts";
 import {
   coresUsed,
-  type Interval,
   isSource,
   type Known,
   lagMs,
   meanKnown,
   operatorIn,
+  type Period,
   ratio,
   rise,
   riseOf,
@@ -23,7 +23,7 @@ import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.t
 const MAX_LINES = 8;
 const MAX_OPERATORS = 40;
 
-type Lines = [name: string, read: (interval: Interval) => Known | undefined][];
+type Lines = [name: string, read: (interval: Period) => Known | undefined][];
 
 /** A line with no known point is left out, and a chart with no line is named as unknown. */
 function chartOf({ intervals }: Timeline, title: string, unit: string, lines: Lines): Block[] {
@@ -57,7 +57,7 @@ function withUnknownLast(blocks: Block[]): Block[] {
   ];
 }
 
-const perSecond = (count: Known | undefined, { ms }: Interval): Known => ratio(count ?? null, ms / 1000);
+const perSecond = (count: Known | undefined, { ms }: Period): Known => ratio(count ?? null, ms / 1000);
 const percent = (share: Known | undefined): Known => ratio(share ?? null, 0.01);
 const mebibytes = (bytes: Known | undefined): Known => ratio(bytes ?? null, 2 ** 20);
 
@@ -82,7 +82,7 @@ function overviewCharts(timeline: Timeline): Block[] {
   const { operators, after } = timeline.intervals[timeline.intervals.length - 1];
   const sources = operators.filter(isSource).map(({ name }) => name);
   const sinks = operators.filter((one) => one.after.kind === "sink").map(({ name }) => name);
-  const processOf = ({ after }: Interval, name: string) => after.processes.find((one) => one.name === name);
+  const processOf = ({ after }: Period, name: string) => after.processes.find((one) => one.name === name);
   const chart = chartOf.bind(null, timeline);
   return withUnknownLast([
     graphOf(timeline),
@@ -127,11 +127,11 @@ function overviewCharts(timeline: Timeline): Block[] {
   ]);
 }
 
-function operatorCharts(timeline: Timeline, { name, subtasks }: Interval["operators"][number]): Block[] {
+function operatorCharts(timeline: Timeline, { name, subtasks }: Period["operators"][number]): Block[] {
   const chart = chartOf.bind(null, timeline);
   const of =
-    <T>(read: (operator: Interval["operators"][number], interval: Interval) => T) =>
-    (interval: Interval) => {
+    <T>(read: (operator: Period["operators"][number], interval: Period) => T) =>
+    (interval: Period) => {
       const operator = operatorIn(interval, name);
       return operator && read(operator, interval);
     };
@@ -195,7 +195,7 @@ function detailBlocks(timeline: Timeline, traces: Snapshot["traces"]): Block[] {
   const chart = chartOf.bind(null, timeline);
   const missRate =
     (cache: "block" | "meta") =>
-    ({ before, after }: Interval) =>
+    ({ before, after }: Period) =>
       percent(
         ratio(
           rise(before.storage[`${cache}_misses`], after.storage[`${cache}_misses`]),

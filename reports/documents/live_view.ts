@@ -1,6 +1,6 @@
 // What a terminal shows of a running job.
 import { sumKnown } from "../../engine/stats/estimate.ts";
-import { coresUsed, type Interval, isSource, lagMs, type OperatorLoad, ratio, total } from "../diagnose/intervals.ts";
+import { coresUsed, isSource, lagMs, type OperatorLoad, type Period, ratio, total } from "../diagnose/intervals.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 
@@ -9,7 +9,7 @@ const SMOOTHING = 0.3;
 /** The lag's trend is taken over this many intervals. */
 const TREND_INTERVALS = 5;
 
-function lagText(source: OperatorLoad, recent: Interval[]): string {
+function lagText(source: OperatorLoad, recent: Period[]): string {
   const first = recent.slice(-TREND_INTERVALS)[0];
   const latest = recent[recent.length - 1];
   const field = source.after.lag_ms === null ? "lag_rows" : "lag_ms";
@@ -23,10 +23,10 @@ function lagText(source: OperatorLoad, recent: Interval[]): string {
   return `${source.name}: lag ${formatDurationMs(lagMs(source, latest))} (${formatNumber(source.after.lag_rows)} rows), ${trend}, ${outlook}`;
 }
 
-const busyMs = (operator: OperatorLoad, { ms }: Interval): number | null =>
+const busyMs = (operator: OperatorLoad, { ms }: Period): number | null =>
   operator.busy === null ? null : operator.busy * ms * operator.parallelism;
 
-function microsPerRow(name: string, recent: Interval[]): number | null {
+function microsPerRow(name: string, recent: Period[]): number | null {
   const readings = recent.flatMap((interval) => {
     const operator = interval.operators.find((one) => one.name === name);
     return (operator && ratio(busyMs(operator, interval), operator.rowsIn || operator.rowsOut)) ?? [];
@@ -36,7 +36,7 @@ function microsPerRow(name: string, recent: Interval[]): number | null {
     : 1000 * readings.reduce((smooth, reading) => smooth + SMOOTHING * (reading - smooth));
 }
 
-export function operatorTable(recent: Interval[]): Block {
+export function operatorTable(recent: Period[]): Block {
   const latest = recent[recent.length - 1];
   const allBusyMs = sumKnown(latest.operators.map((operator) => busyMs(operator, latest)));
   const rows = latest.operators.map((operator) => [
@@ -52,7 +52,7 @@ export function operatorTable(recent: Interval[]): Block {
 }
 
 /** `recent` has at least one interval. What the system does not expose is a dash. */
-export function liveView(recent: Interval[]): Document {
+export function liveView(recent: Period[]): Document {
   const latest = recent[recent.length - 1];
   const { job, time_ms, processes } = latest.after;
   const cpu = processes.flatMap(({ name, threads }) => [

@@ -30,9 +30,10 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
       ];
     }),
   );
+  const verdicts = rows.flat().map(({ verdict }) => verdict);
   return [
     { type: "heading", text: `Against ${labelOf(first)}, ${formatCount(first.forks.length, "round")}` },
-    table(["Contender", ">First", ">Its own", "Unit", ">Ratio", ">99% interval", "Verdict"], cells),
+    table(["Contender", ">First", ">Its own", "Unit", ">Ratio", ">99% interval", "Verdict"], cells, verdicts),
     ...results.flatMap(({ failure, ...result }): Block[] =>
       failure
         ? [{ type: "note", level: "alarm", text: `${own(result)} failed at ${failure.location}: ${failure.cause}` }]

@@ -6,7 +6,7 @@ import { formatChange, formatCount, formatNumber, UNKNOWN } from "../render/numb
 import { shortCommit } from "./summary/environment.ts";
 import { firstCharts } from "./summary/result_charts.ts";
 
-function sizeOf({ ratio }: Shift): string {
+function changeText({ ratio }: Shift): string {
   return formatChange(ratio === null ? null : (ratio - 1) * 100);
 }
 
@@ -21,7 +21,7 @@ function chartOf(history: TrendSeries, shifts: Shift[]): Block {
   const rules = shifts.map((shift) => ({
     axis: "x" as const,
     at: shift.index,
-    label: `${shortCommit(shift.commit ?? "")} ${sizeOf(shift)}`,
+    label: `${shortCommit(shift.commit ?? "")} ${changeText(shift)}`,
   }));
   const axes = { x: { label: "point, oldest first" }, y: { label: history.unit ?? "value", zoom: true } };
   return { type: "chart", title: seriesLabel(history), chart: { form: "xy", ...axes, series, rules } };
@@ -34,9 +34,10 @@ export function trendDocument({ shifts, series, warnings, threshold_percent }: T
     shift.commit === null ? UNKNOWN : shortCommit(shift.commit),
     formatNumber(shift.before),
     formatNumber(shift.after),
-    sizeOf(shift),
+    changeText(shift),
     shift.verdict ?? (shift.after > shift.before ? "up" : "down"),
   ]);
+  const verdicts = shifts.map(({ verdict }) => verdict);
   const byLabel = groupBy(shifts, seriesLabel);
   const shiftsOf = (one: TrendSeries): Shift[] => byLabel.get(seriesLabel(one)) ?? [];
   const shiftedFirst = series.toSorted((a, b) => shiftsOf(b).length - shiftsOf(a).length);
@@ -48,7 +49,7 @@ export function trendDocument({ shifts, series, warnings, threshold_percent }: T
         text: `${formatCount(shifts.length, "shift")} of ${threshold_percent}% or more in ${formatCount(series.length, "series", "series")}.`,
       },
       ...(rows.length > 0
-        ? [table(["Benchmark", ">Point", "Commit", ">Before", ">After", ">Size", "Verdict"], rows)]
+        ? [table(["Benchmark", ">Point", "Commit", ">Before", ">After", ">Size", "Verdict"], rows, verdicts)]
         : []),
       ...warnings.map(({ message }): Block => ({ type: "note", level: "info", text: message })),
       ...section(

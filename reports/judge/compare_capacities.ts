@@ -3,7 +3,7 @@ import * as v from "valibot";
 import type { Bracket, Capacity } from "../../engine/formats/capacity.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
 import { type Report, reportSchema } from "../../engine/formats/report.ts";
-import type { Bracket as Ends } from "../../engine/stats/evidence.ts";
+import type { Ends } from "../../engine/stats/evidence.ts";
 import { type CompareOptions, compareMatches, matchesOf } from "./compare_reports.ts";
 import type { Match } from "./judge.ts";
 import { keyOf } from "./metrics.ts";

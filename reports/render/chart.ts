@@ -20,8 +20,8 @@ function changesPlot({ rows, threshold }: Form<"changes">): Plot.PlotOptions {
   const domain = [limit(-1), limit(1)];
   const within = (value: number): number => Math.min(Math.max(value, domain[0]), domain[1]);
   const data = rows.map((row, y) => ({ ...row, y, ...VERDICT_MARKS[row.verdict.split(" ")[0]] }));
-  type Row = (typeof data)[number];
-  const colour = (row: Row): string => row.colour ?? "var(--faint)";
+  type Datum = (typeof data)[number];
+  const colour = (row: Datum): string => row.colour ?? "var(--faint)";
   const ends = data.flatMap((row) => (row.interval ?? []).map((x) => ({ ...row, x })));
   const labels = rows.map(({ label }) => shortened(label, 72));
   return {
@@ -52,16 +52,16 @@ function changesPlot({ rows, threshold }: Form<"changes">): Plot.PlotOptions {
     marks: [
       Plot.barX(data, {
         y: "y",
-        x1: (row: Row) => within(-(row.threshold ?? threshold)),
-        x2: (row: Row) => within(row.threshold ?? threshold),
+        x1: (row: Datum) => within(-(row.threshold ?? threshold)),
+        x2: (row: Datum) => within(row.threshold ?? threshold),
         fill: "currentColor",
         fillOpacity: 0.09,
       }),
       Plot.ruleX([0], { strokeOpacity: 0.6 }),
       Plot.ruleY(data, {
         y: "y",
-        x1: (row: Row) => within(row.interval?.[0] ?? row.value),
-        x2: (row: Row) => within(row.interval?.[1] ?? row.value),
+        x1: (row: Datum) => within(row.interval?.[0] ?? row.value),
+        x2: (row: Datum) => within(row.interval?.[1] ?? row.value),
         stroke: colour,
         strokeWidth: 2,
       }),
@@ -74,12 +74,12 @@ function changesPlot({ rows, threshold }: Form<"changes">): Plot.PlotOptions {
         y: "y",
         r: 4.5,
         fill: colour,
-        symbol: (row: Row) => row.symbol ?? "circle",
-        title: (row: Row) => `${row.label}: ${formatChange(row.value)} ${formatInterval(row.interval, formatChange)}`,
+        symbol: (row: Datum) => row.symbol ?? "circle",
+        title: (row: Datum) => `${row.label}: ${formatChange(row.value)} ${formatInterval(row.interval, formatChange)}`,
       }),
       Plot.text(data, {
         y: "y",
-        text: (row: Row) => `${formatChange(row.value)} ${row.verdict}`,
+        text: (row: Datum) => `${formatChange(row.value)} ${row.verdict}`,
         fill: colour,
         frameAnchor: "right",
         textAnchor: "start",

@@ -1,9 +1,12 @@
 // What the one renderer takes. Every string here is plain text: each output escapes it in its own way.
+import type { Verdict } from "../../engine/formats/comparison.ts";
 
 export interface Table {
   type: "table";
   columns: { title: string; align?: "left" | "right" }[];
   rows: string[][];
+  /** For each row, the verdict that its last cell spells out. A page marks it by a sign, a weight and a colour. */
+  verdicts?: (Verdict | null)[];
 }
 
 export interface Axis {
@@ -61,11 +64,11 @@ export interface Document {
 }
 
 /** A table from titles and rows. A title that begins with ">" heads a column of numbers, aligned right. */
-export function table(titles: string[], rows: string[][]): Table {
+export function table(titles: string[], rows: string[][], verdicts?: Table["verdicts"]): Table {
   const columns = titles.map((title): Table["columns"][number] =>
     title.startsWith(">") ? { title: title.slice(1), align: "right" } : { title },
   );
-  return { type: "table", columns, rows };
+  return { type: "table", columns, rows, verdicts };
 }
 
 /** The blocks under a heading, or nothing when there are none. */

@@ -6,21 +6,21 @@ export function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (char) => `&#${char.charCodeAt(0)};`);
 }
 
-// A verdict is marked by a sign and by weight as well as by colour.
-const VERDICT = /^(worse|failed|better|equivalent|inconclusive|incomparable)\b/;
+/** A longer cell may wrap. */
+const SHORT_CELL = 24;
 
-function tableHtml({ columns, rows }: Table): string {
-  const classOf = (cell: string, at: number): string => {
+function tableHtml({ columns, rows, verdicts }: Table): string {
+  const classOf = (cell: string, at: number, verdict?: string | null): string => {
     if (columns[at]?.align === "right") return "number";
-    if (columns[at]?.title === "Verdict") return `verdict ${VERDICT.exec(cell)?.[0] ?? ""}`;
-    return cell.length > 24 ? "long" : "";
+    if (verdicts && at === columns.length - 1) return `verdict ${verdict ?? ""}`;
+    return cell.length > SHORT_CELL ? "long" : "";
   };
-  const line = (cells: string[], tag: string): string => {
-    const html = cells.map((cell, at) => `<${tag} class="${classOf(cell, at)}">${escapeHtml(cell)}</${tag}>`);
+  const line = (cells: string[], tag: string, verdict?: string | null): string => {
+    const html = cells.map((cell, at) => `<${tag} class="${classOf(cell, at, verdict)}">${escapeHtml(cell)}</${tag}>`);
     return `<tr>${html.join("").replaceAll(' class=""', "")}</tr>`;
   };
   const titles = columns.map(({ title }) => title);
-  const body = rows.map((row) => line(row, "td")).join("\n");
+  const body = rows.map((row, at) => line(row, "td", verdicts?.[at])).join("\n");
   return `<div class="wide"><table><thead>${line(titles, "th")}</thead><tbody>\n${body}\n</tbody></table></div>`;
 }
 

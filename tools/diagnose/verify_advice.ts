@@ -116,12 +116,16 @@ function movedTo(place: string, { spec, folder }: Job): JobSpec {
   };
 }
 
-function rewriteFor({ rule, subject, advice }: Finding, job: Job, measured: Snapshot | undefined): JobSpec | undefined {
-  if (rule !== "hot_operator")
+function rewriteFor(
+  { rule, subject, rewrite }: Finding,
+  job: Job,
+  measured: Snapshot | undefined,
+): JobSpec | undefined {
+  if (rewrite === undefined)
     return adviseOn(job, measured).find(({ finding }) => finding.rule === rule && finding.subject === subject)
       ?.improved;
-  const parallelism = Math.min(availableParallelism(), Number(/parallelism: (\d+)/.exec(advice)?.[1]));
-  const change = Number.isNaN(parallelism) ? { own_thread: true } : { parallelism };
+  const { parallelism } = rewrite;
+  const change = parallelism === undefined ? rewrite : { parallelism: Math.min(availableParallelism(), parallelism) };
   const apply = (list: NodeSpec[]): NodeSpec[] =>
     list.map((node) => (node.name === subject ? { ...node, ...change } : node));
   return { ...job.spec, sources: apply(job.spec.sources), operators: apply(job.spec.operators) };

@@ -2,7 +2,7 @@ import { statSync } from "node:fs";
 import { InputError } from "../../engine/base/errors.ts";
 import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
-import { type Row, readRows } from "../../engine/tables/row_file.ts";
+import { type PlainRow, readRows } from "../../engine/tables/row_file.ts";
 import { timeParser } from "../../engine/tables/time_parser.ts";
 import { isHostShift } from "../../reports/judge/host_shift.ts";
 import { COLUMNS, seriesOfReports, seriesOfTable } from "../../reports/judge/series.ts";
@@ -17,7 +17,7 @@ const MAX_CELLS = 2_000_000;
 type Options = Parsed<typeof tableFlags> & { better?: "higher" | "lower" };
 
 async function readTable(path: string, options: Options): Promise<TrendSeries[]> {
-  const rows: Row[] = [];
+  const rows: PlainRow[] = [];
   const isText = (name: string): boolean =>
     [COLUMNS.commit, COLUMNS.benchmark, COLUMNS.setting].some((role) => role.test(name));
   for await (const batch of readRows(path, { ...options, isText })) {

@@ -8,6 +8,13 @@ import { formatNumber } from "../../reports/render/numbers.ts";
 import { saveTrial } from "../cli/load_flags.ts";
 import { progress } from "../cli/tool.ts";
 
+const EASY_P99_MS = 50;
+/** A trial whose latency is this far past the objective has its answer. */
+const GIVE_UP = { objectives: 1.2, graceMs: 200 };
+const LAST_ROWS_MS = 500;
+/** Rows that are lost with ease in this many trials end the search. */
+const FAULTY_TRIALS = 3;
+
 export interface Search extends Omit<SearchOptions, "confirm"> {
   request: TrialRequest;
   rates: number[] | undefined;
@@ -24,7 +31,7 @@ function isFault({ sample }: Trial): boolean {
     sample.failure ||
       ((sample.lost_rows || sample.duplicated_rows) &&
         (sample.lost_rows ?? 0) < (sample.sent_rows ?? 0) &&
-        (sample.event_time_latency_p99_ms ?? 0) < 50),
+        (sample.event_time_latency_p99_ms ?? 0) < EASY_P99_MS),
   );
 }
 
@@ -50,12 +57,12 @@ export async function findBracket({
     const durationMs = (purpose === "confirm" ? confirmMs : request.plan.durationMs) ?? 0;
     // What is left in a target that ends with the trial needs no draining.
     const ownProcess = !/^\w+:\/\//.test(String(request.target));
-    const giveUpMs = 1.2 * request.plan.p99LimitMs + 200;
+    const giveUpMs = GIVE_UP.objectives * request.plan.p99LimitMs + GIVE_UP.graceMs;
     const plan = {
       ...request.plan,
       durationMs,
       giveUpMs,
-      drainMs: ownProcess ? giveUpMs + 500 : request.plan.drainMs,
+      drainMs: ownProcess ? giveUpMs + LAST_ROWS_MS : request.plan.drainMs,
       stopEarly: true,
     };
     const outcome = await hostedTrial({ ...request, plan, rates: [rate, rate] }, signal);
@@ -81,7 +88,8 @@ export async function findBracket({
       `${formatNumber(rate).padStart(10)} rows/s: ${trial.keeps_up ? "keeps up" : trial.reason?.split(/\.\s/)[0]}`,
     );
     const neverKeptUp = trials.every(({ keeps_up }) => !keeps_up);
-    if (neverKeptUp && isFault(trial) && (sample.failure || trials.filter(isFault).length >= 3)) failure = trial.reason;
+    if (neverKeptUp && isFault(trial) && (sample.failure || trials.filter(isFault).length >= FAULTY_TRIALS))
+      failure = trial.reason;
     if (trials.length >= Math.max(MAX_TRIALS, (rates?.length ?? 0) + 1))
       failure = `${MAX_TRIALS} trials did not agree on a bracket. Raise --duration or --precision`;
   }

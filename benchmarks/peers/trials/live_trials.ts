@@ -10,16 +10,16 @@ import { type Block, section, table } from "../../../reports/render/document.ts"
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
 import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
-import { CASES, counterpartOf, nameOf, runTrial, type Trial } from "./trial_cases.ts";
+import { CASES, counterpartOf, nameOf, type Outcome, runTrial } from "./trial_cases.ts";
 
 const VERDICTS = ["worse", "better", "equivalent", "inconclusive"];
 
-function missesTruth({ interval_percent, truth_percent }: Trial): boolean {
+function missesTruth({ interval_percent, truth_percent }: Outcome): boolean {
   const [low, high] = interval_percent ?? [truth_percent, truth_percent];
   return truth_percent < low || truth_percent > high;
 }
 
-function verdictTable(trials: Trial[], keyOf: (trial: Trial) => string): Block {
+function verdictTable(trials: Outcome[], keyOf: (trial: Outcome) => string): Block {
   const rows = [...groupBy(trials, keyOf)].map(([name, group]) => [
     name,
     String(group.length),
@@ -32,7 +32,7 @@ function verdictTable(trials: Trial[], keyOf: (trial: Trial) => string): Block {
 }
 
 /** Each side's time over the plain loop's, with the planted slowdown taken out of the candidate's. */
-function plainLoopTable(trials: Trial[]): Block {
+function plainLoopTable(trials: Outcome[]): Block {
   const loops = trials.filter(({ tool }) => tool === "plain loop");
   const rows = [...groupBy(loops, ({ body }) => body)].map(([body, group]) => {
     const ratios = group.map((loop) => {
@@ -47,7 +47,7 @@ function plainLoopTable(trials: Trial[]): Block {
   return table(["Body", ">Trials", ">Baseline", ">Candidate", ">Least", ">Most"], rows);
 }
 
-function readLog(path: string): Trial[] {
+function readLog(path: string): Outcome[] {
   const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
   return lines.filter(Boolean).map((line) => JSON.parse(line));
 }

@@ -36,7 +36,7 @@ export interface Case {
 }
 
 /** One line of the log. */
-export interface Trial extends Case {
+export interface Outcome extends Case {
   /** From 1. */
   number: number;
   host: keyof typeof HOSTS;
@@ -76,11 +76,11 @@ export function nameOf({ tool, plant, body }: Case): string {
 }
 
 /** Weir's trial of the same plant, body and number. */
-export function counterpartOf(one: Case, number: number, trials: Trial[]): Trial | undefined {
+export function counterpartOf(one: Case, number: number, trials: Outcome[]): Outcome | undefined {
   return trials.find((trial) => nameOf(trial) === nameOf({ ...one, tool: "weir" }) && trial.number === number);
 }
 
-async function byWeir({ plant, body }: Case, folders: string[], signal: AbortSignal): Promise<Partial<Trial>> {
+async function byWeir({ plant, body }: Case, folders: string[], signal: AbortSignal): Promise<Partial<Outcome>> {
   const { extra, period, thresholdPercent } = PLANTS[plant];
   const sides = folders.map((folder, at) => {
     const file = join(folder, "declared.ts");
@@ -100,7 +100,7 @@ async function byWeir({ plant, body }: Case, folders: string[], signal: AbortSig
   };
 }
 
-async function byPeer(one: Case, folders: string[], timeMs: number, signal: AbortSignal): Promise<Partial<Trial>> {
+async function byPeer(one: Case, folders: string[], timeMs: number, signal: AbortSignal): Promise<Partial<Outcome>> {
   const { extra, period, thresholdPercent } = PLANTS[one.plant];
   const urls = await Promise.all(folders.map((folder) => runnable(join(folder, "bodies.ts"))));
   const sides = urls.map(({ href }, at) => ({ url: href, extra: at * extra, period }));
@@ -115,7 +115,7 @@ async function byPeer(one: Case, folders: string[], timeMs: number, signal: Abor
 }
 
 /** Every second trial has a busy neighbour. `weirMs` is the time that a peer gets. */
-export async function runTrial(one: Case, number: number, weirMs: number, signal: AbortSignal): Promise<Trial> {
+export async function runTrial(one: Case, number: number, weirMs: number, signal: AbortSignal): Promise<Outcome> {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "weir-trial-")));
   const folders = [join(home, "a"), join(home, "b")];
   for (const folder of folders) copyBody(one.body, folder);

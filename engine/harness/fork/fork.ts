@@ -5,7 +5,7 @@ import * as api from "../../mod.ts";
 import { installLoaders, loadedFiles } from "../../runtime/build/loaders.ts";
 import type { Definition } from "../define/definition.ts";
 import { FORK_API, registered } from "../define/registry.ts";
-import { Loop } from "./loop.ts";
+import { HookError, Loop } from "./loop.ts";
 import { type Calls, type Hook, PROTOCOL_FD, type Profiler, type Reply } from "./protocol.ts";
 import { readTimes, timesBetween } from "./thread_times.ts";
 
@@ -130,7 +130,8 @@ function fail(thrown: unknown): void {
     message = typeof thrown === "object" ? stringify(thrown) : thrown,
     stack = "",
   } = Object(thrown);
-  send({ fault: { message: name === "Error" ? `${message}` : `${name}: ${message}`, stack, hook: hook ?? loop.hook } });
+  const text = name === "Error" ? `${message}` : `${name}: ${message}`;
+  send({ fault: { message: text, stack, hook: hook ?? loop.hook, namesHook: thrown instanceof HookError } });
   exit(1);
 }
 

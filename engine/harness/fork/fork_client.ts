@@ -81,7 +81,7 @@ export class Fork {
   async load(): Promise<Listing[]> {
     const url = await runnable(this.#origin.file).catch((thrown) => {
       if (!(thrown instanceof InputError)) throw thrown;
-      throw new ForkFailure(thrown.message, /^Cannot build (.+?:\d+)/.exec(thrown.message)?.[1] ?? this.#origin.file);
+      throw new ForkFailure(thrown.message, thrown.location ?? this.#origin.file);
     });
     return this.call("load", url.href);
   }
@@ -107,10 +107,10 @@ export class Fork {
   async #explain(reply: Exclude<Reply, { value: unknown }> | "ended" | "hung", hook: Hook): Promise<ForkFailure> {
     const { child } = this;
     if (typeof reply === "object") {
-      const { message, stack, hook } = reply.fault;
+      const { message, stack, hook, namesHook } = reply.fault;
       return failureAt(
         this.#origin,
-        message.startsWith(`${hook} `) ? message : `${message} (${hook === "load" ? "while loading" : `in ${hook}`})`,
+        namesHook ? message : `${message} (${hook === "load" ? "while loading" : `in ${hook}`})`,
         stack,
         hook,
       );

@@ -62,6 +62,9 @@ function isUnstarted(value: unknown): boolean {
   return isWebStream || tag === "Generator" || tag === "AsyncGenerator";
 }
 
+/** A hook returned what it must not. The message begins with the hook's name. */
+export class HookError extends Error {}
+
 export class Loop {
   readonly probe = new Recorder();
   /** The hook that is running, for a failure's report. */
@@ -151,7 +154,7 @@ export class Loop {
     this.#checkedFirst = true;
     const { result } = this.#holder;
     if (isUnstarted(result)) {
-      throw new Error(
+      throw new HookError(
         "run returned a stream or a generator, so only its construction would be timed. " +
           "Drain it inside run, or use streamBenchmark",
       );
@@ -159,7 +162,7 @@ export class Loop {
     this.hook = "check";
     if ((await this.#definition.check?.(result, this.#inputs[0] as never)) === false) {
       const shown = (await import("node:util")).inspect(result, { depth: 1, breakLength: Infinity }).slice(0, 200);
-      throw new Error(`check returned false for the result ${shown}`);
+      throw new HookError(`check returned false for the result ${shown}`);
     }
     this.hook = "run";
   }

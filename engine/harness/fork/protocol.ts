@@ -89,6 +89,8 @@ export interface Fault {
   message: string;
   stack: string;
   hook: Hook;
+  /** The message is the harness's own, and already says which hook it is about. */
+  namesHook: boolean;
 }
 
 export type Reply = { value: unknown } | { fault: Fault };

@@ -2,7 +2,7 @@
 
 import { InputError } from "../../base/errors.ts";
 import { importModule } from "../../runtime/build/build.ts";
-import type { Row } from "../../tables/row_file.ts";
+import type { PlainRow } from "../../tables/row_file.ts";
 import type { Timetable } from "../timetable.ts";
 import { DEFAULT_SHAPE, generatedCode } from "./generated_rows.ts";
 
@@ -10,7 +10,7 @@ import { DEFAULT_SHAPE, generatedCode } from "./generated_rows.ts";
 export interface RowSupply {
   available: number;
   refill(): Promise<void>;
-  take(): Row;
+  take(): PlainRow;
   close?(): Promise<unknown>;
 }
 
@@ -36,7 +36,7 @@ export function scheduled(supply: RowSupply, timetable: Timetable, length: numbe
 }
 
 /** Ids advance by 10,000 a millisecond between trials, which no driver outruns: a database never sees one twice. */
-function numbered(rowOf: (id: number, index: number) => Row): () => RowSupply {
+function numbered(rowOf: (id: number, index: number) => PlainRow): () => RowSupply {
   const firstId = (Date.now() - Date.UTC(2025, 0)) * 10_000;
   let index = 0;
   return () => ({
@@ -68,9 +68,9 @@ export async function moduleRows(path: string): Promise<() => RowSupply> {
 }
 
 /** Starts `open` again whenever it ends. */
-export function looped(open: () => AsyncGenerator<Row[]>, name: string): RowSupply {
+export function looped(open: () => AsyncGenerator<PlainRow[]>, name: string): RowSupply {
   let batches = open();
-  let rows: Row[] = [];
+  let rows: PlainRow[] = [];
   let at = 0;
   return {
     get available() {

@@ -1,6 +1,6 @@
 // A file as a feed. A short one is read once and looped from memory, and a long one is streamed.
 import { InputError } from "../../base/errors.ts";
-import { type Row, type RowFileOptions, readRows } from "../../tables/row_file.ts";
+import { type PlainRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
 import { type DateOrder, timeParser } from "../../tables/time_parser.ts";
 import { type Feed, looped, type RowSupply } from "./feed.ts";
 
@@ -8,16 +8,20 @@ import { type Feed, looped, type RowSupply } from "./feed.ts";
 const SHORT_FILE_BATCHES = 60;
 
 /** The first rows, and whether they are all. */
-async function openingOf(path: string, options: RowFileOptions): Promise<{ rows: Row[]; whole: boolean }> {
-  const batches: Row[][] = [];
+async function openingOf(path: string, options: RowFileOptions): Promise<{ rows: PlainRow[]; whole: boolean }> {
+  const batches: PlainRow[][] = [];
   for await (const rows of readRows(path, options))
     if (batches.push(rows) > SHORT_FILE_BATCHES) return { rows: batches[0], whole: false };
   if (batches.length === 0) throw new InputError(`Cannot replay ${path}: it has no rows. Check the file.`);
   return { rows: batches.flat(), whole: true };
 }
 
-function supplyOf(path: string, options: RowFileOptions, { rows, whole }: { rows: Row[]; whole: boolean }): RowSupply {
-  async function* fromMemory(): AsyncGenerator<Row[]> {
+function supplyOf(
+  path: string,
+  options: RowFileOptions,
+  { rows, whole }: { rows: PlainRow[]; whole: boolean },
+): RowSupply {
+  async function* fromMemory(): AsyncGenerator<PlainRow[]> {
     yield rows;
   }
   return looped(whole ? fromMemory : () => readRows(path, options), path);
@@ -35,7 +39,11 @@ export interface Timing {
   dateOrder?: DateOrder;
 }
 
-function timeReader(path: string, rows: Row[], { fields, dateOrder }: Timing): (row: Row, index: number) => number {
+function timeReader(
+  path: string,
+  rows: PlainRow[],
+  { fields, dateOrder }: Timing,
+): (row: PlainRow, index: number) => number {
   const names = Object.keys(rows[0]);
   const found = fields.map((field) => {
     const name = names.find((one) => one === field) ?? names.find((one) => one.toLowerCase() === field.toLowerCase());
@@ -45,14 +53,14 @@ function timeReader(path: string, rows: Row[], { fields, dateOrder }: Timing): (
       );
     return name;
   });
-  const spelled = (row: Row): unknown =>
+  const spelled = (row: PlainRow): unknown =>
     found.length === 1 ? row[found[0]] : found.map((name) => row[name]).join(" ");
   const parse = timeParser(rows.map(spelled), { label: `${path}, field ${found.join(" and ")}`, dateOrder });
   return (row, index) => parse(spelled(row), `row ${index + 1}`);
 }
 
 interface Timed {
-  row: Row;
+  row: PlainRow;
   dueUs: number;
 }
 

@@ -13,6 +13,15 @@ import type { Progress, TrialPlan } from "./trial_sample.ts";
 const POLL_MS = 10;
 /** With no answer for this long at the end, what is missing is held back or lost. */
 const QUIET_MS = 500;
+const WATCH_MS = 250;
+const LOOP_DELAY_PERIOD_MS = 5;
+/** A count that has not moved for this long stands still. An earlier trial's backlog gets some timeouts to get there. */
+const STANDSTILL_MS = 200;
+const TIMEOUTS_FOR_A_BACKLOG = 6;
+/** A warm-up that falls this far behind is ended, so that it builds no backlog. */
+const LATEST_WARMUP_US = 200_000;
+/** Characters of a failed target's output to show. */
+const LAST_WORDS = 1500;
 
 export interface TrialHooks {
   feedFor(phase: "probe" | "warmup" | "measured"): Feed;
@@ -23,11 +32,11 @@ export interface TrialHooks {
   signal?: AbortSignal;
 }
 
-export class Trial {
+export class TrialRun {
   readonly #plan: TrialPlan;
   readonly #hooks: TrialHooks;
   readonly #ledger = new Ledger();
-  readonly #loopDelay = monitorEventLoopDelay({ resolution: 5 });
+  readonly #loopDelay = monitorEventLoopDelay({ resolution: LOOP_DELAY_PERIOD_MS });
   readonly #state: Progress["state"] = { failure: null, cut: false, heldRows: 0, offeredUs: 0, notes: [] };
   readonly #bornUs = nowUs();
   #target!: Target;
@@ -61,7 +70,7 @@ export class Trial {
       fail: (cause) => this.fail(cause),
     });
     this.#driver = new Driver(this.#target, this.#ledger);
-    const watch = setInterval(() => this.#watch(), 250);
+    const watch = setInterval(() => this.#watch(), WATCH_MS);
     try {
       if (this.#target.completed) await this.#startCounting(this.#target.completed);
       if (!this.#target.ready) await this.#awaitReadiness();
@@ -77,7 +86,7 @@ export class Trial {
 
   fail(cause: string): void {
     if (this.#over) return;
-    const lastWords = this.#target?.errorOutput?.().trim().slice(-1500);
+    const lastWords = this.#target?.errorOutput?.().trim().slice(-LAST_WORDS);
     this.#state.failure ??= lastWords ? `${cause}. Its stderr ended with:\n${lastWords}` : cause;
     this.#driver?.interrupt();
   }
@@ -121,15 +130,12 @@ export class Trial {
     const read = async (): Promise<number> =>
       (await completed().catch((thrown) => this.fail(`completed() failed: ${messageOf(thrown)}`))) ?? 0;
     let base = await read();
-    for (
-      let earlier = Number.NaN, endUs = nowUs() + 6000 * this.#plan.timeoutMs;
-      base !== earlier && !this.#stopped;
-      base = await read()
-    ) {
+    const endUs = nowUs() + TIMEOUTS_FOR_A_BACKLOG * this.#plan.timeoutMs * 1000;
+    for (let earlier: number | undefined; base !== earlier && !this.#stopped; base = await read()) {
       if (nowUs() > endUs)
         this.fail("completed() keeps rising while nothing is sent. Count only the rows that Weir sends");
       earlier = base;
-      await sleep(200);
+      await sleep(STANDSTILL_MS);
     }
     void (async () => {
       while (!this.#over) {
@@ -177,7 +183,7 @@ export class Trial {
     const ledger = this.#ledger;
     const state = this.#state;
     const hopeless = (lateUs: number): boolean => this.#plan.paced && lateUs > giveUpMs * 1000;
-    await this.#offer("warmup", (lateUs) => lateUs > 200_000);
+    await this.#offer("warmup", (lateUs) => lateUs > LATEST_WARMUP_US);
     // A backlog from the warm-up is not the measured load's.
     if (expectsAll && !this.#target.reshapes)
       await this.#until(() => this.#owed <= 0 || this.#quietFor(50, 0), drainMs);
@@ -249,8 +255,8 @@ export class Trial {
     const usage = this.#startUs > 0 ? this.#usage() : null;
     const shared = this.#target.sharedCostUs !== undefined;
     if (usage) {
-      // The monitor's own period of 5 ms is part of each reading.
-      const loopDelayP99Ms = shared ? Math.max(0, this.#loopDelay.percentile(99) / 1e6 - 5) : null;
+      // The monitor's own period is part of each reading.
+      const loopDelayP99Ms = shared ? Math.max(0, this.#loopDelay.percentile(99) / 1e6 - LOOP_DELAY_PERIOD_MS) : null;
       this.#seen = {
         cpuMs: usage.cpuMs - this.#cpuAtStartMs,
         residentBytes: Math.max(usage.residentBytes, this.#seen.residentBytes ?? 0),

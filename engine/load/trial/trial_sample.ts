@@ -1,5 +1,7 @@
 // What a trial is asked, what it has seen so far, and the sample that follows from the two.
+
 import type { PipelineSample } from "../../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../formats/pipeline_sample.ts";
 import { type LatencyCounts, percentileMs, toHistogram } from "../latency_counts.ts";
 import type { Arrivals } from "../latency_recorder.ts";
 import type { Ledger } from "../ledger.ts";
@@ -68,7 +70,8 @@ function reasonOf(sample: PipelineSample, { state, counts }: Progress, { p99Limi
     return `${lost} of ${counts.sent} rows never came back. If the target filters or aggregates, say so with --expect filter or --expect aggregate`;
   if (duplicated && !sample.complete && !state.cut)
     return `${duplicated} rows came back more than once. If that is intended, say so with --expect any`;
-  if ((growth ?? 0) >= 10) return `its backlog grows by ${Math.round(growth ?? 0)} ms a second`;
+  if ((growth ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND)
+    return `its backlog grows by ${Math.round(growth ?? 0)} ms a second`;
   if ((p99 ?? 0) > p99LimitMs) return `its p99 of ${Math.round(p99 ?? 0)} ms is over the objective of ${p99LimitMs} ms`;
   return p99 === null && !state.cut
     ? "no result came for the measured rows"
@@ -95,7 +98,7 @@ export function sampleOfTrial(progress: Progress, plan: TrialPlan, rate: number 
   const missing = expectsAll ? counts.sent - counts.unique : null;
   // Lateness that is small, or small beside the latency, decides nothing.
   const ownsLatency = (lateMs ?? 0) > Math.max(base.keeps_up ? 50 : 5, (base.event_time_latency_p99_ms ?? 0) / 2);
-  const behind = state.cut || (base.backlog_growth_ms_per_second ?? 0) >= 10;
+  const behind = state.cut || (base.backlog_growth_ms_per_second ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND;
   const limited =
     plan.paced && state.failure === null && (ownsLatency || (behind && progress.ownWorkUs > offeredUs * OWN_SHARE));
   const sample: PipelineSample = {

@@ -45,7 +45,7 @@ async function stripTypes(source: string): Promise<{ code: string; map: string }
   } catch (thrown) {
     const [{ text, location }] = (thrown as esbuild.BuildFailure).errors;
     const place = `${relative(".", source)}:${location?.line ?? 1}`;
-    throw new InputError(`Cannot build ${place}: ${text}. Mend that line.`);
+    throw new InputError(`Cannot build ${place}: ${text}. Mend that line.`, { code: "bad_source", location: place });
   }
 }
 

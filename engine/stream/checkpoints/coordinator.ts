@@ -1,12 +1,11 @@
 // Starts checkpoints, gathers the tasks' states and makes them durable. It runs on the client's thread, in no slot.
 import * as v from "valibot";
-import { messageOf } from "../../base/errors.ts";
 import type { SnapshotInput } from "../../formats/recording.ts";
 import type { Job } from "../../job/job.ts";
 import { checkpointSettings } from "../../job/settings.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import type { PreparedRun } from "../client/run_options.ts";
-import type { Acknowledgement } from "../task/task_spec.ts";
+import { type Acknowledgement, type CheckpointFailure, checkpointFailure } from "../task/task_spec.ts";
 import { Scheduler } from "./scheduler.ts";
 import { discard, persist, prune } from "./store.ts";
 
@@ -40,6 +39,7 @@ export class Coordinator {
   readonly #pending = new Map<number, Pending>();
   readonly #tally = { completed: 0, failed: 0, failure: null as string | null };
   #latest: Completed | undefined;
+  #failureCode: string | undefined;
   #lastId: number;
   #pauseEndsUs = 0;
   #cancelTrigger = (): void => {};
@@ -74,7 +74,7 @@ export class Coordinator {
     const { timeout } = this.#settings;
     return new Promise((resolve, reject) => {
       const cancelTimeout = scheduler.at(startUs + timeout * 1000, () =>
-        this.#fail(id, `it timed out after ${timeout} ms`),
+        this.#fail(id, { code: "timeout", message: `it timed out after ${timeout} ms` }),
       );
       this.#pending.set(id, { startUs, acknowledgements: new Map(), cancelTimeout, resolve, reject });
       this.#inject(id);
@@ -90,7 +90,7 @@ export class Coordinator {
     pending.cancelTimeout();
     this.#writing = this.#writing
       .then(() => this.#complete(id, pending))
-      .catch((thrown) => this.#fail(id, messageOf(thrown)));
+      .catch((thrown) => this.#fail(id, checkpointFailure(thrown)));
   }
 
   metrics(): SnapshotInput["checkpoints"] {
@@ -156,16 +156,17 @@ export class Coordinator {
     await prune(checkpointFolder, id, this.#settings.keep);
   }
 
-  #fail(id: number, cause: string): void {
+  #fail(id: number, { code, message }: CheckpointFailure): void {
     const pending = this.#pending.get(id);
     if (pending === undefined) return;
     this.#pending.delete(id);
     pending.cancelTimeout();
     this.#tally.failed++;
-    if (cause.replace(/\d+/g, "") !== this.#tally.failure?.replace(/\d+/g, ""))
-      this.#run.notify?.(`Checkpoint ${id} failed: ${cause}`);
-    this.#tally.failure = cause;
+    // One cause is told once, however many checkpoints in a row it fails.
+    if (code !== this.#failureCode) this.#run.notify?.(`Checkpoint ${id} failed: ${message}`);
+    this.#failureCode = code;
+    this.#tally.failure = message;
     this.#writing = this.#writing.then(() => discard(this.#run.checkpointFolder, id));
-    pending.reject(new Error(cause));
+    pending.reject(new Error(message));
   }
 }

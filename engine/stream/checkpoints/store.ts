@@ -33,7 +33,7 @@ function fingerprintOf({ spec, nodes, settings }: Job): string {
     .digest("hex");
 }
 
-async function hashOf(path: string): Promise<string> {
+async function sha256Of(path: string): Promise<string> {
   const hash = createHash("sha256");
   for await (const chunk of createReadStream(path)) hash.update(chunk);
   return hash.digest("hex");
@@ -64,7 +64,7 @@ export async function persist(
     await Promise.all(states.map((state, index) => writeFile(join(path, `task-${index}`), state)));
     const files = (await readdir(path)).map((name) => [name, join(path, name)]);
     await Promise.all([...files.map(([, file]) => file), ...others, ...others.map(dirname)].map(flush));
-    const hashes = await Promise.all(files.map(async ([name, file]) => [name, await hashOf(file)]));
+    const hashes = await Promise.all(files.map(async ([name, file]) => [name, await sha256Of(file)]));
     const manifest: Manifest = {
       kind: "checkpoint",
       version: 1,
@@ -99,7 +99,7 @@ export async function verified(path: string): Promise<Manifest> {
     ...Object.keys(manifest.files),
     ...(await readdir(path)).filter((one) => one.startsWith("task-")),
   ])) {
-    if ((await hashOf(join(path, name)).catch(() => "")) !== manifest.files[name])
+    if ((await sha256Of(join(path, name)).catch(() => "")) !== manifest.files[name])
       throw new Error(`${name} is missing or changed`);
   }
   return manifest;

@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { messageOf } from "../../base/errors.ts";
 import { choices, FIELD_TYPES, type Field, isReserved } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
-import { type Row as FileRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
+import { type PlainRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
 import { RowError, rowImporter } from "../compile/row.ts";
 import { defineSource } from "../operator.ts";
 
@@ -36,7 +36,7 @@ function reading({ fields, delimiter, decimal, header_row }: Options, format: "c
   };
 }
 
-function fieldsOf(rows: FileRow[]): Field[] {
+function fieldsOf(rows: PlainRow[]): Field[] {
   const types = new Map<string, Set<string>>();
   for (const row of rows) {
     for (const [name, value] of Object.entries(row)) {
@@ -52,7 +52,7 @@ function fieldsOf(rows: FileRow[]): Field[] {
 }
 
 /** A value of another type, or a field that the first rows did not have, would be computed with or lost in silence. */
-function misfit(record: FileRow, fields: Field[], known: Set<string> | undefined): string | undefined {
+function misfit(record: PlainRow, fields: Field[], known: Set<string> | undefined): string | undefined {
   for (const { name, type } of fields) {
     const value = record[name] ?? null;
     if (value !== null && type !== "any" && typeof value !== type) {
@@ -97,7 +97,7 @@ export const fileSource = (format: "csv" | "ndjson") =>
       const importRow = rowImporter(schema);
       const known = format === "ndjson" && !config.fields ? new Set(schema.fields.map(({ name }) => name)) : undefined;
       const batches = readRows(config.path, reading(config, format));
-      let records: FileRow[] = [];
+      let records: PlainRow[] = [];
       let recordsFromId = 0;
       return {
         async read(firstId, _, count) {

@@ -5,7 +5,7 @@ import { deserialize, serialize } from "node:v8";
 import type { Awaitable, Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
 import { openRocks, type Rocks, rocksMetrics } from "./rocks.ts";
-import { sizeOf } from "./size.ts";
+import { bytesOf } from "./size.ts";
 import { firstOf, type Key, SCAN_ENTRIES, type Store } from "./store.ts";
 
 const ENTRY_BYTES = 120;
@@ -188,7 +188,7 @@ export class DiskStore<Value> implements Store<Value> {
 
   async #evict(): Promise<void> {
     for (const [address, entry] of this.#changed) {
-      const bytes = ENTRY_BYTES + address.length + sizeOf(entry.value);
+      const bytes = ENTRY_BYTES + address.length + bytesOf(entry.value);
       this.#bytes += bytes - entry.bytes;
       entry.bytes = bytes;
     }

@@ -1,6 +1,6 @@
 import type { Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
-import { sizeOf } from "./size.ts";
+import { bytesOf } from "./size.ts";
 import { firstOf, type Key, SCAN_ENTRIES, type Store } from "./store.ts";
 
 const SIZED_ENTRIES = 32;
@@ -85,7 +85,7 @@ export class MemoryStore<Value> implements Store<Value> {
       let count = 0;
       let sampledBytes = 0;
       for (const [key, value] of entries) {
-        sampledBytes += MAP_ENTRY_BYTES + sizeOf(key) + sizeOf(value);
+        sampledBytes += MAP_ENTRY_BYTES + bytesOf(key) + bytesOf(value);
         if (++count === SIZED_ENTRIES) break;
       }
       bytes += count && (sampledBytes / count) * entries.size;

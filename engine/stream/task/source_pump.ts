@@ -6,7 +6,7 @@ import { timeParser } from "../../tables/time_parser.ts";
 import { evaluator, type Row, RowError } from "../compile/row.ts";
 import { IDLE, type Meter } from "../observe/meter.ts";
 import type { Awaitable, Source } from "../operator.ts";
-import { sizeOf } from "../state/size.ts";
+import { bytesOf } from "../state/size.ts";
 import { Admission } from "./admission.ts";
 import type { Chain } from "./chain.ts";
 import { JobFailure, type Stage } from "./stage.ts";
@@ -91,7 +91,7 @@ export class SourcePump implements Pump {
     if (rows.length === 0) return { kind: "worked" };
     if (stage.node.source?.rate) for (const row of rows) row.weir_due_us = this.#pacer.dueAtUs(row.weir_id);
     if (this.#admission !== undefined) {
-      this.#rowBytes = sizeOf(rows[0]);
+      this.#rowBytes = bytesOf(rows[0]);
       this.#reservedBytes = this.#rowBytes * rows.length;
       this.#admission.admit(rows.length, this.#reservedBytes);
     }

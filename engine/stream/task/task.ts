@@ -1,7 +1,7 @@
 // The loop of one thread: pump, take checkpoints, report, park.
+
 import { readFile } from "node:fs/promises";
 import { deserialize, serialize } from "node:v8";
-import { messageOf } from "../../base/errors.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { type Doorbell, park, parkUntilDue, ringCount } from "../../runtime/park.ts";
 import { systemThreadId } from "../../runtime/usage.ts";
@@ -13,7 +13,15 @@ import { Chain, type ChainState, functionsOf } from "./chain.ts";
 import { InputGate } from "./input_gate.ts";
 import { SourcePump } from "./source_pump.ts";
 import { JobFailure } from "./stage.ts";
-import { Control, checkpointPath, type Pump, type TaskMessage, type TaskSpec } from "./task_spec.ts";
+import {
+  type CheckpointFailure,
+  Control,
+  checkpointFailure,
+  checkpointPath,
+  type Pump,
+  type TaskMessage,
+  type TaskSpec,
+} from "./task_spec.ts";
 
 const TICK_MS = 20;
 const REPORT_MS = 100;
@@ -165,7 +173,7 @@ export class Task {
     const { checkpointFolder, index } = this.#spec;
     const flush: string[] = [];
     let state: Uint8Array | undefined;
-    let failure: string | undefined;
+    let failure: CheckpointFailure | undefined;
     this.#checkpointId = id;
     try {
       const stages = await this.#chain.snapshot(`${checkpointPath(checkpointFolder, id)}/task-${index}`, (path) =>
@@ -173,7 +181,7 @@ export class Task {
       );
       state = serialize({ position, stages });
     } catch (thrown) {
-      failure = messageOf(thrown);
+      failure = checkpointFailure(thrown);
     }
     this.#send({ type: "checkpoint", id, timesUs: [firstUs, alignedUs, nowUs()], state, failure, flush });
   }

@@ -1,4 +1,5 @@
 // What passes between the client and a slot. A task is one subtask of one chain.
+import { messageOf } from "../../base/errors.ts";
 import type { Job } from "../../job/job.ts";
 import type { Doorbell } from "../../runtime/park.ts";
 import type { Stamp } from "../observe/tracer.ts";
@@ -34,12 +35,23 @@ export interface StageReport extends OperatorMetrics {
   rowsByInput: number[];
 }
 
+export interface CheckpointFailure {
+  /** The system's, such as ENOSPC, or else the kind of error. */
+  code: string;
+  message: string;
+}
+
+export function checkpointFailure(thrown: unknown): CheckpointFailure {
+  const { code, name } = Object(thrown);
+  return { code: String(code ?? name), message: messageOf(thrown) };
+}
+
 export interface Acknowledgement {
   id: number;
   /** When its first barrier came, when its last did, and when its state was taken. */
   timesUs: [first: number, aligned: number, taken: number];
   state: Uint8Array | undefined;
-  failure: string | undefined;
+  failure: CheckpointFailure | undefined;
   flush: string[];
 }
 

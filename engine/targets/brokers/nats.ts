@@ -1,7 +1,8 @@
 // nats://[USER:PASSWORD@ or TOKEN@]HOST:PORT/SUBJECT?out=SUBJECT publishes each row as a message, and listens for them.
+
 import { readFileSync } from "node:fs";
 import { connect, credsAuthenticator, type NodeConnectionOptions } from "@nats-io/transport-node";
-import { InputError, messageOf } from "../../base/errors.ts";
+import { InputError, messageOf, RunFailure } from "../../base/errors.ts";
 import type { OpenTarget } from "../../load/target.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { lineReceiver } from "../lines.ts";
@@ -41,7 +42,7 @@ export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
   }
   return async (listener) => {
     const connection = await connect({ ...optionsOf(url), timeout: timeoutMs }).catch((thrown) => {
-      throw new Error(
+      throw new RunFailure(
         `cannot connect to NATS at ${url.host} (${messageOf(thrown) || "refused"}). Check the server and the credentials`,
       );
     });

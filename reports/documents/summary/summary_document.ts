@@ -75,7 +75,7 @@ function warningNotes(result: Result): Block[] {
   return result.warnings.map(({ message }) => ({
     type: "note",
     level: "warning",
-    text: message.startsWith(result.benchmark) ? message : `${labelOf(result)}: ${message}`,
+    text: `${labelOf(result)}: ${message}`,
   }));
 }
 
