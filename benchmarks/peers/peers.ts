@@ -1,8 +1,11 @@
 // Runs the races behind docs/performance.md, one after another. An argument picks races by name.
+
 import { $ } from "zx";
-import { pick, sidesOf } from "../../engine/harness/define/select.ts";
+import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
+import type { Side } from "../../engine/harness/define/side.ts";
+import { formatChange, formatInterval } from "../../reports/render/numbers.ts";
 import { catalogueOf } from "../../tools/cli/harness_flags.ts";
-import { measurePaired } from "../../tools/gate/paired.ts";
+import { measurePaired, type PairedOptions } from "../../tools/gate/paired.ts";
 import { profiled } from "../../tools/profile/profile_run.ts";
 
 const inFile = (name: string): string[] => ["--file", `benchmarks/peers/${name}_race.ts`];
@@ -22,7 +25,6 @@ const RACES: Record<string, string[]> = {
   flink: byContender("pipeline", "Flink", "180s"),
   ring: ["race", "IntermediateQueue", "--budget", "25s"],
   nexmark: ["race", "Nexmark", "-p", "runner=loop,engine", "--by", "runner", "--budget", "35s"],
-  features: ["bench", ...inFile("feature")],
   ...Object.fromEntries(
     ["1ns", "10ns", "1us", "1ms"].map((size) => [
       `reading ${size}`,
@@ -37,22 +39,34 @@ const RACES: Record<string, string[]> = {
   scale: ["bench", ...inFile("scale")],
 };
 
+const { signal } = new AbortController();
+
+async function sidesIn(file: string, selection: Selection): Promise<Side[]> {
+  return sidesOf(pick(await catalogueOf(".", [file], selection, signal), selection), selection);
+}
+
+async function printChange(name: string, sides: Side[], options: Partial<PairedOptions>): Promise<void> {
+  const [[row]] = (await measurePaired(sides, { thresholdPercent: 2, signal, ...options })).rows;
+  if (row.change_percent === null) throw new Error(`${name}: ${row.reason}`);
+  console.log(`${name}: ${formatChange(row.change_percent)} ${formatInterval(row.interval_percent, formatChange)}`);
+}
+
 /** No tool compares a profiled score, so this asks the harness itself. */
 async function profilerCost(): Promise<void> {
-  const { signal } = new AbortController();
   const selection = { include: [/RuntimeBenchmark/], params: { processorCount: ["4"] }, plan: { warmupTimeMs: 200 } };
-  const [side] = sidesOf(
-    pick(await catalogueOf(".", ["benchmarks/runtime_bench.ts"], selection, signal), selection),
-    selection,
-  );
+  const [side] = await sidesIn("benchmarks/runtime_bench.ts", selection);
   const { profiler, ...sampled } = profiled(side, "cpu");
   const sides = [side, { ...sampled, profiler: profiler && { ...profiler, name: undefined } }];
-  const [[{ change_percent, interval_percent }]] = (
-    await measurePaired(sides, { thresholdPercent: 2, widthPercent: 4, signal })
-  ).rows;
-  console.log(
-    `${side.name} under profile cpu: ${change_percent?.toFixed(1)}% (${interval_percent?.map((end) => end.toFixed(1)).join(" to ")})`,
-  );
+  await printChange(`${side.name} under profile cpu`, sides, { widthPercent: 4 });
+}
+
+/** Each feature beside the plain job, and the plain job beside itself as the control. */
+async function featureCosts(): Promise<void> {
+  const sides = await sidesIn("benchmarks/peers/feature_race.ts", {});
+  for (const side of sides) {
+    const options = { atOnce: true, widthPercent: 2, budgetMs: 70_000 };
+    await printChange(`CPU time for a row with ${side.params.feature}`, [{ ...sides[0] }, side], options);
+  }
 }
 
 const wanted = new RegExp(process.argv[2] ?? "");
@@ -61,4 +75,5 @@ for (const [name, args] of Object.entries(RACES).filter(([name]) => wanted.test(
     console.log("Flink is left out: set FLINK_HOME, as `make flink-demo` explains.");
   else if (!(await $({ stdio: "inherit", nothrow: true })`node bin/weir.js ${args}`).ok) process.exitCode = 1;
 }
+if (wanted.test("features")) await featureCosts();
 if (wanted.test("profiler")) await profilerCost();

@@ -22,7 +22,21 @@ export interface TargetDefinition<Lists extends ParamLists>
 // By a computed name, so that only a benchmark which uses it pays for building the driver and the engine.
 const load = <Module>(path: string): Promise<Module> => importModule(new URL(path, import.meta.url));
 
-/** Each invocation is one trial of a target. It fails if the target does, or if rows are lost or repeated. */
+/**
+ * Each invocation is one trial of a target. It fails if the target does, or if rows are lost or repeated.
+ *
+ * @example
+ * ```ts
+ * import { targetBenchmark } from "weir-bench";
+ *
+ * targetBenchmark("Orders.double", {
+ *   rows: 1000,
+ *   async *target(rows: AsyncIterable<{ value: number }>) {
+ *     for await (const row of rows) yield { ...row, value: 2 * row.value };
+ *   },
+ * });
+ * ```
+ */
 export function targetBenchmark<Lists extends ParamLists = Record<never, never>>(
   name: string,
   { target, exec, rate = 0, rows, from, rowsModule, expect = "all", ...options }: TargetDefinition<Lists>,

@@ -82,7 +82,18 @@ export function asReport(content: Results, path: string): Report {
   throw new InputError(`Cannot read ${path}: it is a capacity. Only regression_report takes one, beside another.`);
 }
 
-/** Reads a report, a run folder, or the results of JMH, Go, hyperfine or vitest. Several are merged. */
+/**
+ * Reads a report, a run folder, or the results of JMH, Go, hyperfine or vitest. Several are merged.
+ *
+ * @example
+ * ```ts
+ * import assert from "node:assert";
+ * import { readReport } from "weir-bench/reports";
+ *
+ * const { results } = await readReport("fixtures/stored/report.v1.json");
+ * assert(results.every(({ score, failure }) => score !== null || failure !== null));
+ * ```
+ */
 export async function readReport(...paths: string[]): Promise<Report> {
   return asReport(await readResults(...paths), paths[0]);
 }

@@ -4,11 +4,13 @@ import { parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import { type Result, UNSETTLED } from "../../engine/formats/report.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
+import { type Machine, THIS_MACHINE } from "../../engine/harness/measure/machine.ts";
 import { measureOn, type Schedule } from "../../engine/harness/measure/measure.ts";
-import { PairedSchedule } from "../../engine/harness/measure/paired_schedule.ts";
+import { PairedSchedule, type ScheduleOptions } from "../../engine/harness/measure/paired_schedule.ts";
 import { newRun, type Run } from "../../engine/harness/measure/run.ts";
 import { usableCores } from "../../engine/harness/result/environment.ts";
 import { resultOf } from "../../engine/harness/result/result.ts";
+import type { Random } from "../../engine/stats/random.ts";
 import { isDecided, looksWorse } from "../../engine/stats/stopping_rule.ts";
 import { judge } from "../../reports/judge/judge.ts";
 import { judgedMetrics } from "../../reports/judge/metrics.ts";
@@ -42,6 +44,9 @@ export interface PairedOptions {
   budgetMs?: number;
   jobs?: number;
   longestForkMs?: number;
+  atOnce?: ScheduleOptions["atOnce"];
+  machine?: Machine;
+  random?: Random;
   /** How many rows of other benchmarks are judged together with this one's. */
   rowsElsewhere?(): number;
   /** Goes on until each main interval is no wider than this, in percent, also when the verdict is clear. */
@@ -59,7 +64,7 @@ function rowsAgainstFirst([first, ...others]: Result[], options: PairedOptions):
 
 /** Where a turn of measuring ends, if no verdict comes first. */
 export interface Turn {
-  /** On the clock of `performance.now()`. */
+  /** On the machine's clock. */
   untilMs?: number;
   /** In all, with those of earlier turns. */
   pairs?: number;
@@ -74,11 +79,14 @@ export class Pairing {
   elapsedMs = 0;
   readonly schedule: PairedSchedule;
   readonly #options: PairedOptions;
+  readonly #machine: Machine;
 
   constructor(sides: Side[], options: PairedOptions) {
     this.runs = sides.map(newRun);
     this.#options = options;
-    this.schedule = new PairedSchedule(sides, { ...options, jobs: options.jobs ?? defaultJobs() });
+    this.#machine = options.machine ?? THIS_MACHINE;
+    const jobs = options.jobs ?? defaultJobs();
+    this.schedule = new PairedSchedule(sides, { ...options, jobs, cores: this.#machine.cores() });
   }
 
   get pairs(): number {
@@ -108,19 +116,19 @@ export class Pairing {
   }
 
   async measure({ untilMs = Number.POSITIVE_INFINITY, pairs = Number.POSITIVE_INFINITY }: Turn = {}): Promise<this> {
-    const fromMs = performance.now() - this.elapsedMs;
+    const fromMs = this.#machine.nowMs() - this.elapsedMs;
     const next: Schedule = (runs, playing) => {
-      this.elapsedMs = performance.now() - fromMs;
+      this.elapsedMs = this.#machine.nowMs() - fromMs;
       if (playing.length === 0) this.schedule.review(runs);
       this.judge();
       const started = this.pairs + playing.length;
       const pairMs = this.pairs > 1 ? (this.elapsedMs * this.lanes) / (this.pairs + 1) : 0;
-      const endsAtMs = performance.now() + pairMs;
+      const endsAtMs = this.#machine.nowMs() + pairMs;
       const hasTime = endsAtMs < Math.min(untilMs, fromMs + this.schedule.budgetMs);
       const wanted = started === 0 || (started < pairs && (hasTime || this.owedPairs));
       return wanted && !this.decided ? this.schedule.next(runs, playing) : undefined;
     };
-    await measureOn(this.runs, next, this.#options.signal);
+    await measureOn(this.runs, next, this.#options.signal, this.#machine);
     this.judge();
     return this;
   }

@@ -1,5 +1,7 @@
 // Shares the time of a comparison among its benchmarks.
+
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
+import { THIS_MACHINE } from "../../engine/harness/measure/machine.ts";
 import { MIN_PAIRS } from "../../engine/stats/sequential.ts";
 import type { Pairing } from "./paired.ts";
 
@@ -11,13 +13,12 @@ const SHORTEST_FORK_MS = 100;
 /** After its first look, a benchmark gets this many pairs on each lane, and then the worst is chosen anew. */
 const PAIRS_OF_A_TURN = 2;
 
-export type Contender = Pick<Pairing, "pairs" | "lanes" | "rows" | "decided" | "owedPairs" | "judge" | "measure">;
-
-export interface SuiteOptions<One> {
-  /** On the clock of `performance.now()`. Without it, each benchmark has its own budget and no more. */
+export interface SuiteOptions {
+  /** On the clock of `nowMs`. Without it, each benchmark has its own budget and no more. */
   untilMs?: number;
-  beforeTurn(one: One): void;
-  afterTurn(one: One): Promise<void>;
+  nowMs?(): number;
+  beforeTurn(one: Pairing): void;
+  afterTurn(one: Pairing): Promise<void>;
   signal: AbortSignal;
 }
 
@@ -26,10 +27,10 @@ function lowest(rows: ComparisonRow[][], read: (row: ComparisonRow) => number): 
 }
 
 /** Those that look worse come first. Then come those that could be worst, by the bad end of their intervals. */
-function mostSuspectFirst(a: Contender, b: Contender): number {
-  const badEnd = ({ rows }: Contender): number =>
+function mostSuspectFirst(a: Pairing, b: Pairing): number {
+  const badEnd = ({ rows }: Pairing): number =>
     lowest(rows, (row) => (row.interval_percent?.[0] ?? -Number.MAX_VALUE) + row.threshold_percent);
-  const change = ({ rows }: Contender): number => lowest(rows, (row) => row.change_percent ?? 0);
+  const change = ({ rows }: Pairing): number => lowest(rows, (row) => row.change_percent ?? 0);
   return Number(b.owedPairs) - Number(a.owedPairs) || badEnd(a) - badEnd(b) || change(a) - change(b);
 }
 
@@ -39,13 +40,13 @@ export function longestForkMs(totalBudgetMs: number | undefined, benchmarks: num
   return Math.max(SHORTEST_FORK_MS, (FIRST_LOOKS_SHARE * totalBudgetMs) / benchmarks / FORKS_IN_A_LOOK);
 }
 
-export async function measureSuite<One extends Contender>(suite: One[], options: SuiteOptions<One>): Promise<void> {
-  const { untilMs, signal } = options;
-  const lookMs = untilMs === undefined ? 0 : (FIRST_LOOKS_SHARE * (untilMs - performance.now())) / suite.length;
+export async function measureSuite(suite: Pairing[], options: SuiteOptions): Promise<void> {
+  const { untilMs, signal, nowMs = THIS_MACHINE.nowMs } = options;
+  const lookMs = untilMs === undefined ? 0 : (FIRST_LOOKS_SHARE * (untilMs - nowMs())) / suite.length;
   for (const one of suite) {
     if (signal.aborted) return;
     options.beforeTurn(one);
-    await one.measure(untilMs === undefined ? {} : { untilMs: performance.now() + lookMs, pairs: MIN_PAIRS });
+    await one.measure(untilMs === undefined ? {} : { untilMs: nowMs() + lookMs, pairs: MIN_PAIRS });
     await options.afterTurn(one);
   }
   // Only now is the number of rows known, and a verdict that stood among fewer may need another pair.

@@ -40,7 +40,21 @@ async function benchThisProgram(): Promise<void> {
 
 let started = false;
 
-/** Registers a benchmark. A file that is run directly starts `weir bench --file` on itself. */
+/**
+ * Registers a benchmark. A file that is run directly starts `weir bench --file` on itself.
+ *
+ * @example
+ * ```ts
+ * import { benchmark } from "weir-bench";
+ *
+ * benchmark("Json.decode", {
+ *   params: { fields: [8, 64] },
+ *   setup: ({ fields }) => ({ fields, text: JSON.stringify(Array(fields).fill("x")) }),
+ *   run: ({ text }) => JSON.parse(text),
+ *   check: (values, { fields }) => values.length === fields,
+ * });
+ * ```
+ */
 export function benchmark<
   Lists extends ParamLists = Record<never, never>,
   State = ParamsOf<Lists>,

@@ -26,7 +26,21 @@ export interface StreamDefinition<Lists extends ParamLists>
   check?(drained: Drained, params: ParamsOf<Lists>): unknown;
 }
 
-/** Sends bytes in chunks through a fresh stream and drains it. The score is MB/s of input, with rows/s beside it. */
+/**
+ * Sends bytes in chunks through a fresh stream and drains it. The score is MB/s of input, with rows/s beside it.
+ *
+ * @example
+ * ```ts
+ * import { createGzip } from "node:zlib";
+ * import { streamBenchmark } from "weir-bench";
+ *
+ * streamBenchmark("Lines.gzip", {
+ *   input: "a line\n".repeat(10_000),
+ *   stream: () => createGzip(),
+ *   check: ({ bytes }) => bytes > 0 && bytes < 1000,
+ * });
+ * ```
+ */
 export function streamBenchmark<Lists extends ParamLists = Record<never, never>>(
   name: string,
   { input, chunkBytes = 65536, stream, check, ...options }: StreamDefinition<Lists>,

@@ -78,6 +78,11 @@ export class Fork {
     return this.child.process.pid ?? 0;
   }
 
+  /** The end of what it has printed. */
+  output(): string {
+    return this.child.outputTail();
+  }
+
   async load(): Promise<Listing[]> {
     const url = await runnable(this.#origin.file).catch((thrown) => {
       if (!(thrown instanceof InputError)) throw thrown;

@@ -1,8 +1,10 @@
 // The one way to measure: rounds of fresh forks, one of each side. A schedule shapes the rounds and ends them:
 // `bench` has one side and a fixed plan, `compare` two and a stopping rule.
+
 import { setMaxListeners } from "node:events";
 import type { Side } from "../define/side.ts";
-import { playRound, type Round } from "./round.ts";
+import { type Machine, THIS_MACHINE } from "./machine.ts";
+import { playRound, type Round, type Venue } from "./round.ts";
 import { type ForkRun, newRun, type Run } from "./run.ts";
 
 /**
@@ -12,17 +14,22 @@ import { type ForkRun, newRun, type Run } from "./run.ts";
 export type Schedule = (runs: Run[], playing: Round[]) => Round | undefined;
 
 /** The forks of a round are kept together or not at all, so that those at one index have always run together. */
-async function addRound(runs: Run[], round: Round, signal: AbortSignal, onWarm: () => void): Promise<void> {
+async function addRound(runs: Run[], round: Round, venue: Venue): Promise<void> {
   const oneAtATime = runs.some(({ side }) => side.background);
   const played: [Run, ForkRun][] = [];
   for (const group of oneAtATime ? runs.map((run) => [run]) : [runs]) {
-    played.push(...(await playRound(group, round, signal, onWarm)));
+    played.push(...(await playRound(group, round, venue)));
   }
   for (const [run, fork] of played) run.forks.push(fork);
 }
 
 /** Adds rounds to runs until the schedule stops. An interrupt keeps the rounds that were finished. */
-export async function measureOn(runs: Run[], schedule: Schedule, signal: AbortSignal): Promise<void> {
+export async function measureOn(
+  runs: Run[],
+  schedule: Schedule,
+  signal: AbortSignal,
+  machine: Machine = THIS_MACHINE,
+): Promise<void> {
   setMaxListeners(0, signal);
   const playing = new Set<Round>();
   const faults: unknown[] = [];
@@ -40,7 +47,7 @@ export async function measureOn(runs: Run[], schedule: Schedule, signal: AbortSi
     const alive = runs.filter(({ failure }) => failure === null);
     if (started++ % 2 === 1) alive.reverse();
     playing.add(round);
-    void addRound(alive, round, signal, () => wake())
+    void addRound(alive, round, { machine, signal, onWarm: () => wake() })
       .catch((thrown) => faults.push(thrown))
       .finally(() => {
         playing.delete(round);
@@ -54,8 +61,9 @@ export async function measure(
   sides: Side[],
   schedule: Schedule,
   signal: AbortSignal = new AbortController().signal,
+  machine: Machine = THIS_MACHINE,
 ): Promise<Run[]> {
   const runs = sides.map(newRun);
-  await measureOn(runs, schedule, signal);
+  await measureOn(runs, schedule, signal, machine);
   return runs;
 }

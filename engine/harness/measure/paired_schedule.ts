@@ -1,6 +1,5 @@
 // The rounds of a live comparison: their luck, how long they are warmed and measured, and on which cores they run.
 import { median } from "simple-statistics";
-import { allowedCores } from "../../runtime/pinning.ts";
 import { mean } from "../../stats/estimate.ts";
 import type { Random } from "../../stats/random.ts";
 import { planOf, type Side, warmsByEvidence } from "../define/side.ts";
@@ -44,6 +43,10 @@ export interface ScheduleOptions {
   thresholdPercent: number;
   /** How many pairs may run side by side, each on a core of its own. */
   jobs: number;
+  /** Those that a fork can be pinned to. */
+  cores: number[];
+  /** Single shots of all sides run at once on one core, threads and all. For bodies that report their CPU time. */
+  atOnce?: boolean;
   /** Keeps each fork's measured time within this, as a large suite needs. */
   longestForkMs?: number;
   random?: Random;
@@ -57,7 +60,7 @@ export class PairedSchedule {
   /** The one whose plan counts: the candidate. */
   readonly #side: Side;
   readonly #random: Random;
-  readonly #cores = allowedCores().reverse();
+  readonly #cores: number[];
   readonly #coreOf = new WeakMap<Round, number | undefined>();
   #work = new Work();
   #predictable: boolean;
@@ -74,6 +77,7 @@ export class PairedSchedule {
     this.#side = sides[sides.length - 1];
     this.#random = options.random ?? Math.random;
     this.#options = options;
+    this.#cores = options.cores.toReversed();
     this.threaded = sides.some(({ background }) => background);
     // A predictable V8 collects on the main thread, which would show in a single call's latency.
     const timesEachCall = sides.some(({ mode }) => mode === "ss" || mode === "sample");
@@ -253,8 +257,10 @@ export class PairedSchedule {
   }
 
   #measured(warmups: Warmups, ownCore: number | undefined): Phase {
-    const core = this.threaded ? undefined : ownCore;
-    if (this.#side.mode === "ss") return { iterations: planOf(this.#side).iterations, pace: { kind: "single" }, core };
+    const { atOnce } = this.#options;
+    const core = this.threaded && !atOnce ? undefined : ownCore;
+    if (this.#side.mode === "ss")
+      return { iterations: planOf(this.#side).iterations, pace: { kind: "single" }, core, together: atOnce };
     const timeMs = this.#forkMs;
     const sliceMs = this.#side.background ? timeMs : SLICE_MS[this.threaded ? "threaded" : "pinned"];
     if (!hasBegun(warmups)) return { iterations: 1, pace: { kind: "timed", timeMs, sliceMs }, core };

@@ -1,10 +1,10 @@
 // One round: a fresh fork of each side is set up and warmed, and then they take turns at being measured.
+
 import { runnable } from "../../runtime/build/build.ts";
-import { pin } from "../../runtime/pinning.ts";
 import { hostBusyMs, treeUsage } from "../../runtime/usage.ts";
 import { planOf, type Side, withDefaults } from "../define/side.ts";
-import { Fork } from "../fork/fork_client.ts";
 import type { Luck } from "./luck.ts";
+import type { Machine } from "./machine.ts";
 import type { ForkRun, Iteration, Run } from "./run.ts";
 import { wasCompiling } from "./steadiness.ts";
 import { attempt, inTurn, type Pace, type Player, takeTurns } from "./turns.ts";
@@ -41,13 +41,20 @@ export interface Round {
   listFiles?: boolean;
 }
 
+export interface Venue {
+  machine: Machine;
+  signal: AbortSignal;
+  /** Called once the round's forks have warmed up. */
+  onWarm(): void;
+}
+
 function snapshotOf(players: Player[]) {
   const { user, system } = process.cpuUsage();
   const usages = players.map(({ fork }) => treeUsage(fork.pid));
   const oursMs = usages.reduce((ms, usage) => ms + (usage?.cpuMs ?? 0), (user + system) / 1000);
   const busyMs = hostBusyMs();
   return {
-    atMs: performance.now(),
+    atMs: players[0].machine.nowMs(),
     othersMs: busyMs === null ? null : busyMs - oursMs,
     usages,
     compilers: players.map(({ fork }) => fork.compilerLog?.read()),
@@ -92,7 +99,7 @@ async function play(players: Player[], phase: Phase, kind: "warmups" | "iteratio
   const { core } = phase;
   const alive = players.filter(({ run }) => run.failure === null);
   if (core !== undefined && !alive.every(({ pinned }) => pinned)) {
-    const pinned = alive.every(({ fork }) => pin(fork.pid, core));
+    const pinned = alive.every(({ fork, machine }) => machine.pin(fork.pid, core));
     for (const player of players) player.pinned = pinned;
   }
   for (let at = 0; at < phase.iterations; at++) await iterate(at % 2 ? players.toReversed() : players, phase, kind);
@@ -107,13 +114,13 @@ async function playMeasured(players: Player[], phase: Phase, { avoidsCompiler }:
   }
 }
 
-async function start(run: Run, round: Round, signal: AbortSignal): Promise<Player> {
+async function start(run: Run, round: Round, { machine, signal }: Venue): Promise<Player> {
   const { side } = run;
   const nodeArgs = withDefaults(round.luck?.nodeArgs ?? [], side.nodeArgs);
   const { timeoutMs } = planOf(side);
   const { evidence = false, warmsUntilSteady = false } = round;
   const logCompiler = evidence || warmsUntilSteady || round.avoidsCompiler;
-  const fork = await Fork.start(side, { nodeArgs, timeoutMs, env: side.env, logCompiler, signal });
+  const fork = await machine.launch(side, { nodeArgs, timeoutMs, env: side.env, logCompiler, signal });
   const record: ForkRun = {
     nodeArgs,
     hasEvidence: evidence,
@@ -125,7 +132,7 @@ async function start(run: Run, round: Round, signal: AbortSignal): Promise<Playe
     loadedFiles: [],
     output: "",
   };
-  return { run, fork, record, slices: [], pinned: false };
+  return { run, fork, machine, record, slices: [], pinned: false };
 }
 
 async function setUp({ fork, run: { side }, record }: Player, round: Round): Promise<void> {
@@ -145,18 +152,13 @@ async function setUp({ fork, run: { side }, record }: Player, round: Round): Pro
 }
 
 /** Returns what each fork left, unless the round was called off. A side that fails has the failure in its run. */
-export async function playRound(
-  runs: Run[],
-  round: Round,
-  signal: AbortSignal,
-  onWarm: () => void,
-): Promise<[Run, ForkRun][]> {
+export async function playRound(runs: Run[], round: Round, venue: Venue): Promise<[Run, ForkRun][]> {
   const players: Player[] = [];
   const alive = (): Player[] => players.filter(({ run }) => run.failure === null);
   const warmups = (): Warmups => new Map(alive().map(({ run, record }) => [run.side, record.warmups]));
   let measured: Phase | undefined;
   try {
-    for (const run of runs) players.push(await start(run, round, signal));
+    for (const run of runs) players.push(await start(run, round, venue));
     await Promise.all(players.map((player) => attempt(player, () => player.fork.load())));
     await inTurn(players, (player) => setUp(player, round));
     while (alive().length > 0) {
@@ -165,7 +167,7 @@ export async function playRound(
       await play(players, phase, "warmups");
     }
     measured = alive().length > 0 ? round.measured(warmups()) : undefined;
-    onWarm();
+    venue.onWarm();
     if (measured !== undefined) await playMeasured(players, measured, round);
     await inTurn(players, async ({ fork, record }) =>
       Object.assign(record, await fork.call("teardown", round.listFiles ?? false)),
@@ -174,5 +176,5 @@ export async function playRound(
     await Promise.all(players.map(({ fork }) => fork.stop()));
   }
   if (measured === undefined) return [];
-  return alive().map(({ run, fork, record }) => [run, { ...record, output: fork.child.outputTail() }]);
+  return alive().map(({ run, fork, record }) => [run, { ...record, output: fork.output() }]);
 }

@@ -3,8 +3,8 @@
 
 import type { Side } from "../define/side.ts";
 import { ForkFailure } from "../fork/failure.ts";
-import type { Fork } from "../fork/fork_client.ts";
 import type { Slice, SliceRequest } from "../fork/protocol.ts";
+import type { Launched, Machine } from "./machine.ts";
 import { type ForkRun, ownMs, type Run } from "./run.ts";
 
 /** A counted turn is cut into slices no longer than this, so that a fork which hangs is still noticed. */
@@ -22,7 +22,8 @@ export type Pace =
 
 export interface Player {
   run: Run;
-  fork: Fork;
+  fork: Launched;
+  machine: Machine;
   record: ForkRun;
   /** Of the iteration that is under way. */
   slices: Slice[];

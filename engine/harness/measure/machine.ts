@@ -1,0 +1,23 @@
+// All that measuring needs of the machine. Tests pass another, on which schedules take milliseconds.
+import { allowedCores, pin } from "../../runtime/pinning.ts";
+import type { Side } from "../define/side.ts";
+import type { CompilerWork } from "../fork/compiler_log.ts";
+import { Fork, type ForkOptions } from "../fork/fork_client.ts";
+
+export interface Launched extends Pick<Fork, "pid" | "load" | "call" | "stop" | "output"> {
+  compilerLog: { read(): CompilerWork } | undefined;
+}
+
+export interface Machine {
+  launch(side: Side, options: ForkOptions): Promise<Launched>;
+  nowMs(): number;
+  cores(): number[];
+  pin(pid: number, core: number): boolean;
+}
+
+export const THIS_MACHINE: Machine = {
+  launch: (side, options) => Fork.start(side, options),
+  nowMs: () => performance.now(),
+  cores: allowedCores,
+  pin,
+};
