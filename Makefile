@@ -1,4 +1,4 @@
-.PHONY: help peers trials flink-demo nats-demo bench bench-full test test-integration lint format typecheck
+.PHONY: help peers trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
 .DEFAULT_GOAL := help
 
 WEIR := node bin/weir.js
@@ -35,6 +35,9 @@ test: $(DEPS) ## Run the tests that need no server or browser (ARGS=REGEX picks 
 
 test-integration: $(DEPS) ## Run the tests that need servers or a browser (.ci/run installs them)
 	@$(TSX) testing/run_tests.ts --integration '$(ARGS)'
+
+coverage: $(DEPS) ## Report the lines and branches that the tests reach (ARGS=--integration adds those tests)
+	@$(TSX) testing/coverage.ts $(ARGS)
 
 lint: $(DEPS) ## Lint all code and check its format
 	npx biome check --error-on-warnings

@@ -1,7 +1,26 @@
 import * as assert from "uvu/assert";
+import { InputError } from "../engine/base/errors.ts";
 
-export function between(value: number, low: number, high: number, what = "the value"): void {
-  assert.ok(value >= low && value <= high, `${what} is ${value}, not between ${low} and ${high}`);
+export function between(value: unknown, low: number, high: number, what = "the value"): void {
+  assert.ok(
+    typeof value === "number" && value >= low && value <= high,
+    `${what} is ${value}, not between ${low} and ${high}`,
+  );
+}
+
+export function near(value: unknown, expected: number, tolerance = 1e-9): void {
+  between(value, expected - tolerance, expected + tolerance);
+}
+
+/** The message of the InputError that this work must end with. */
+export async function refusalOf(work: () => unknown): Promise<string> {
+  try {
+    await work();
+  } catch (thrown) {
+    assert.instance(thrown, InputError, String(Object(thrown).stack));
+    return (thrown as InputError).message;
+  }
+  throw new Error("it was not refused");
 }
 
 interface Outcome {

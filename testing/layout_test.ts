@@ -1,45 +1,102 @@
 import { readFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { dirname, join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { glob } from "zx";
+import { groupBy } from "../engine/base/group_by.ts";
 import { ROOT } from "./project.ts";
 
-const BASE = ["engine/stats", "engine/formats", "engine/job"];
-const PLAIN = ["engine/base/errors.ts", "engine/base/quantity.ts"];
+/** A folder of the engine may import those before it. */
+const ENGINE = [
+  "base",
+  "stats",
+  "formats",
+  "tables",
+  "job",
+  "runtime",
+  "harness",
+  "load",
+  "stream",
+  "targets",
+  "monitor",
+].map((name) => `engine/${name}/`);
 const ALLOWED = {
-  "engine/stats": [],
-  "engine/formats": [],
-  "engine/job": PLAIN,
-  "engine/runtime": PLAIN,
-  "engine/harness": [...BASE, "engine/runtime", "engine/mod.ts"],
-  "engine/load": [...BASE, "engine/runtime"],
-  "engine/stream": [...BASE, "engine/runtime", "engine/load"],
-  "engine/targets": ["engine"],
-  reports: BASE,
-  "benchmarks/races": ["engine", "reports", "benchmarks", "testing"],
-  benchmarks: ["engine"],
+  ...Object.fromEntries(ENGINE.map((folder, at) => [folder, ENGINE.slice(0, at)])),
+  "reports/": ENGINE.slice(0, 5),
+  "benchmarks/peers/": [""],
+  "benchmarks/": ["engine/"],
 };
+/** A fork hands the public API to the benchmark that it loads. */
+const EXCEPTIONS = ["engine/harness/fork/fork.ts imports engine/mod.ts"];
+const MOST_FILES_IN_A_FOLDER = 14;
+
 const files = await glob("{engine,reports,benchmarks,tools}/**/*.ts", { cwd: ROOT, ignore: ["**/*_test.ts"] });
-const importsOf = (file) =>
-  [...readFileSync(join(ROOT, file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(([, name]) => name);
+const sourceOf = (file) => readFileSync(join(ROOT, file), "utf8").replace(/^ \*.*/gm, "");
+
+/** Packages by their names, and files by their paths from the root. */
+function importsOf(file, pattern = /(?:from |import\()"([^"]+)"/g) {
+  return [...sourceOf(file).matchAll(pattern)].map(([, name]) =>
+    name.startsWith(".") ? join(dirname(file), name) : name,
+  );
+}
+
+/** All that loading this file loads at once. */
+function loadedBy(file) {
+  const loaded = new Set([file]);
+  for (const one of loaded)
+    for (const name of one.endsWith(".ts") ? importsOf(one, /^(?:import|export) (?!type )[^;]*? from "([^"]+)"/gm) : [])
+      loaded.add(name);
+  return loaded;
+}
 
 test("each folder imports only what the map of the code allows", () => {
   const breaches = files.flatMap((file) => {
-    const folder = Object.keys(ALLOWED).find((name) => file.startsWith(`${name}/`));
-    if (!folder) return [];
-    const allowed = (name) =>
-      !/^(zx|citty)$/.test(name) &&
-      (!name.startsWith(".") ||
-        [folder, ...ALLOWED[folder]].some((place) =>
-          relative(ROOT, join(ROOT, dirname(file), name)).startsWith(place),
-        ));
+    const folder = Object.keys(ALLOWED).find((name) => file.startsWith(name));
+    if (!folder || ALLOWED[folder].includes("")) return [];
+    const isAllowed = (name) =>
+      name.endsWith(".ts")
+        ? [folder, ...ALLOWED[folder]].some((place) => name.startsWith(place))
+        : !/^(zx|citty)$/.test(name);
     return importsOf(file)
-      .filter((name) => !allowed(name))
+      .filter((name) => !isAllowed(name))
       .map((name) => `${file} imports ${name}`);
   });
   assert.ok(files.length > 100);
-  assert.equal(breaches, []);
+  assert.equal(breaches, EXCEPTIONS);
+});
+
+test("no imports go round in a circle, not even of types", () => {
+  const imports = new Map(files.map((file) => [file, importsOf(file)]));
+  const inCircles = files.filter((file) => {
+    const reached = new Set(imports.get(file));
+    for (const one of reached) for (const next of imports.get(one) ?? []) reached.add(next);
+    return reached.has(file);
+  });
+  assert.equal(inCircles, []);
+});
+
+test("a folder can be read at a glance", () => {
+  const crowded = [...groupBy(files, dirname)].filter(([, own]) => own.length > MOST_FILES_IN_A_FOLDER);
+  assert.equal(
+    crowded.map(([folder]) => folder),
+    [],
+  );
+});
+
+test("reports write no files", () => {
+  const writers = files.filter(
+    (file) => file.startsWith("reports/") && /\b(write(File|Json|Atomic)|appendFile|mkdir)/.test(sourceOf(file)),
+  );
+  assert.equal(writers, []);
+});
+
+test("a measured process loads no package and no report", () => {
+  const loaded = [...loadedBy("engine/harness/fork/fork.ts")];
+  assert.ok(loaded.includes("engine/harness/fork/loop.ts"));
+  assert.equal(
+    loaded.filter((name) => !/^(node:|engine\/)/.test(name)),
+    [],
+  );
 });
 
 test("the public modules export what they have promised", async () => {

@@ -1,14 +1,22 @@
 // Scratch projects, and Weir's command run in them as a user would run it.
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { test } from "uvu";
 import { $, type ProcessPromise } from "zx";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
-/** Real files from other tools. They lie beside the checkout, if anywhere: test for the folder before using it. */
+/** Real files from other tools. They lie beside the checkout, if anywhere. */
 export const SAMPLES = join(ROOT, "../shared/samples");
+
+/** A test that needs those files. Without them it says that it was skipped. */
+export function testWithSamples(name: string, body: () => Promise<void>): void {
+  if (existsSync(SAMPLES)) test(name, body);
+  else console.log(`skipped: ${name} (there is no ../shared/samples)`);
+}
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), "weir-test-")));
 process.on("exit", () => rmSync(home, { recursive: true, force: true }));

@@ -26,6 +26,7 @@ async function runFile(file: string): Promise<void> {
   passed += count("Passed");
   if (!ok) failed += Math.max(1, count("Total") - count("Passed"));
   console.log(`${ok ? "ok  " : "FAIL"} ${file} (${count("Passed")} in ${(result.duration / 1000).toFixed(1)} s)`);
+  for (const line of output.split("\n")) if (line.startsWith("skipped: ")) console.log(`     ${line}`);
   if (!ok) console.log(count("Total") > 0 ? output : `${output}\nNo test finished. Does the file call test.run()?`);
 }
 

@@ -18,7 +18,7 @@ const commit = (folder) => git(folder, "add", "-A").then(() => git(folder, "comm
 /** Its time is whatever the code under test says, so the verdict does not depend on the machine. */
 const costing = (from) => `import { benchmark } from "weir-bench"; import { cost } from "${from}";
   benchmark("Cost", { mode: "avgt", run: (_, probe) => probe.duration(cost) });`;
-const FAST = ["-w", "10ms", "--budget", "15s", "--json", "c.out.json"];
+const FAST = ["-bm", "ss", "-wi", "0", "--json", "c.out.json"];
 const rowOf = (folder) => readJson(folder, "c.out.json").results[0];
 
 test("a new benchmark judges the merge base against uncommitted work, and the repository is untouched", async () => {
@@ -34,7 +34,23 @@ test("a new benchmark judges the merge base against uncommitted work, and the re
   const state = async () =>
     `${await git(folder, "status", "--porcelain")}${await git(folder, "worktree", "list")}${await git(folder, "branch")}`;
   const before = await state();
-  ended(await weir(folder, "compare", "main", ...FAST, "--output", "results/run"), 1, "worse");
+  ended(
+    await weir(
+      folder,
+      "compare",
+      "main",
+      "-w",
+      "10ms",
+      "--budget",
+      "100ms",
+      "--json",
+      "c.out.json",
+      "--output",
+      "results/run",
+    ),
+    1,
+    "worse",
+  );
   between(rowOf(folder).ratio, 1.0999, 1.1001);
   assert.is(await state(), before);
   assert.equal(readdirSync(join(folder, "results/run")), [

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { test } from "uvu";
@@ -7,7 +7,7 @@ import { InputError } from "../engine/base/errors.ts";
 import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { compareReports, readReport } from "../reports/mod.ts";
 import { between, ended } from "../testing/checks.ts";
-import { ROOT, readJson, SAMPLES, scratch, weir, writeFiles } from "../testing/project.ts";
+import { ROOT, readJson, SAMPLES, scratch, testWithSamples, weir, writeFiles } from "../testing/project.ts";
 
 const entry = (benchmark, mode, scoreUnit, score) => ({
   benchmark,
@@ -128,29 +128,27 @@ test("two capacities are judged by their brackets", async () => {
   ended(await weir(folder, "regression_report", "a", "c"), 0, "no upper end");
 });
 
-if (existsSync(SAMPLES)) {
-  const judged = async (a, b) => compareReports(await readReport(join(SAMPLES, a)), await readReport(join(SAMPLES, b)));
-  test("real files of other tools get their known verdicts", async () => {
-    const expect = ({ results }, name, ratio, verdict) => {
-      const row = results.find(({ benchmark }) => benchmark.endsWith(name));
-      between(row.ratio, ratio - 0.005, ratio + 0.005);
-      assert.is(row.verdict + (row.weak ? " weak" : ""), verdict);
-    };
-    const fs2 = await judged("jmh/fs2-before.json", "jmh/fs2-after.json");
-    expect(fs2, "merge2", 0.1665, "worse");
-    expect(fs2, "streamParJoinUnbounded", 1.4502, "better");
-    expect(await judged("go/old.txt", "go/new.txt"), "format=json", 0.828, "better weak");
-    assert.ok(
-      (await judged("jmh/ss-jdk17.0.9.json", "jmh/ss-jdk17.0.10.json")).results.every(
-        ({ verdict }) => verdict === "inconclusive",
-      ),
-    );
-    assert.is(
-      (await judged("vitest/vitest-cleverbrush-before.json", "vitest/vitest-cleverbrush-after.json")).warnings[0].code,
-      "host_shift",
-    );
-    between(toJmh(await readReport(join(SAMPLES, "jmh/fs2-after.json")))[0].primaryMetric.scoreError, 10.2398, 10.2399);
-  });
-}
+const judged = async (a, b) => compareReports(await readReport(join(SAMPLES, a)), await readReport(join(SAMPLES, b)));
+testWithSamples("real files of other tools get their known verdicts", async () => {
+  const expect = ({ results }, name, ratio, verdict) => {
+    const row = results.find(({ benchmark }) => benchmark.endsWith(name));
+    between(row.ratio, ratio - 0.005, ratio + 0.005);
+    assert.is(row.verdict + (row.weak ? " weak" : ""), verdict);
+  };
+  const fs2 = await judged("jmh/fs2-before.json", "jmh/fs2-after.json");
+  expect(fs2, "merge2", 0.1665, "worse");
+  expect(fs2, "streamParJoinUnbounded", 1.4502, "better");
+  expect(await judged("go/old.txt", "go/new.txt"), "format=json", 0.828, "better weak");
+  assert.ok(
+    (await judged("jmh/ss-jdk17.0.9.json", "jmh/ss-jdk17.0.10.json")).results.every(
+      ({ verdict }) => verdict === "inconclusive",
+    ),
+  );
+  assert.is(
+    (await judged("vitest/vitest-cleverbrush-before.json", "vitest/vitest-cleverbrush-after.json")).warnings[0].code,
+    "host_shift",
+  );
+  between(toJmh(await readReport(join(SAMPLES, "jmh/fs2-after.json")))[0].primaryMetric.scoreError, 10.2398, 10.2399);
+});
 
 test.run();

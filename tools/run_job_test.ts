@@ -4,9 +4,7 @@ import fc from "fast-check";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { InputError } from "../engine/base/errors.ts";
-import { parseExpression } from "../engine/job/expression.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
-import { evaluator } from "../engine/stream/compile/row.ts";
 import { ended } from "../testing/checks.ts";
 import { scratch, weir, writeFiles } from "../testing/project.ts";
 
@@ -68,26 +66,6 @@ test("a damaged job file is read or refused, and never crashes the parser", asyn
     },
   );
   await fc.assert(damage, { seed: 1, numRuns: 400 });
-});
-
-test("an expression means what it means in JavaScript", () => {
-  const { text } = fc.letrec((tie) => ({
-    text: fc.oneof(
-      { maxDepth: 4 },
-      fc.constantFrom("a", "b", "2", "0.5"),
-      fc
-        .tuple(tie("text"), fc.constantFrom("+", "-", "*", "%", "<", "==", "&&", "||"), tie("text"))
-        .map((parts) => parts.join(" ")),
-      tie("text").map((inner) => `(${inner})`),
-      fc.tuple(tie("text"), tie("text")).map(([x, y]) => `Math.max(${x}, !a ? ${y} : b)`),
-    ),
-  }));
-  fc.assert(
-    fc.property(text, fc.integer(), fc.integer(), (source, a, b) =>
-      Object.is(evaluator(parseExpression(source), {})({ a, b }), new Function("a", "b", `return ${source}`)(a, b)),
-    ),
-    { seed: 1 },
-  );
 });
 
 test.run();

@@ -1,11 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { changePoints } from "../engine/stats/change_points.ts";
 import { normal, seededRandom } from "../engine/stats/random.ts";
 import { between, ended } from "../testing/checks.ts";
-import { readJson, SAMPLES, scratch, weir } from "../testing/project.ts";
+import { readJson, SAMPLES, scratch, testWithSamples, weir } from "../testing/project.ts";
 
 const shiftsOf = async (folder, ...args) => {
   ended(await weir(folder, "trend", ...args, "--json", "t.json"), 0);
@@ -99,13 +99,11 @@ test("one cell that is no number is named, and does not hide its column", async 
   );
 });
 
-if (existsSync(SAMPLES)) {
-  test("a real history has its two published shifts", async () => {
-    assert.equal(
-      (await shiftsOf(scratch(), join(SAMPLES, "history/tigerbeetle.csv"))).map(([index]) => index),
-      [15, 71],
-    );
-  });
-}
+testWithSamples("a real history has its two published shifts", async () => {
+  assert.equal(
+    (await shiftsOf(scratch(), join(SAMPLES, "history/tigerbeetle.csv"))).map(([index]) => index),
+    [15, 71],
+  );
+});
 
 test.run();

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { makeRow } from "../parts/work.ts";
-import type { Contender } from "./pipeline_race.ts";
+import type { Contender } from "./contender.ts";
 
 /** One JVM with one local cluster, which runs the job each time that it is asked. */
 export function flinkContender(rows: number): Contender {

@@ -1,6 +1,7 @@
 // How does the engine compare with hand-written loops, with stream libraries, and with postMessage and Flink?
 // Timed: making the rows, copying and hashing each, and summing the hashes. Not timed: starting threads.
 // Checked: every contender's checksum is the hand-written loop's.
+
 import { once } from "node:events";
 import { Readable, Transform, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
@@ -10,12 +11,8 @@ import { benchmark } from "../../engine/mod.ts";
 import { startThread } from "../../engine/runtime/thread.ts";
 import { runJob, startEngine, stopEngine } from "../parts/environment.ts";
 import { handLoop, makeRow, type Plain, transform } from "../parts/work.ts";
+import type { Contender } from "./contender.ts";
 import { flinkContender } from "./flink_contender.ts";
-
-export interface Contender {
-  run(): Promise<number | null> | number;
-  stop?(): unknown;
-}
 
 const add = (sum: number, { hash }: { hash: number }): number => (sum + hash) | 0;
 

@@ -10,6 +10,8 @@ export type EpochUnit = keyof typeof MS_PER_UNIT;
 export interface TimeOptions {
   /** Names the file and the field in errors. */
   label: string;
+  /** As the file has it. Small numbers under a name such as "date" may be a spreadsheet's count of days. */
+  fieldName?: string;
   dateOrder?: DateOrder;
   /** What a plain number counts. By default, the unit that puts it between 1973 and 5138; seconds below that. */
   unit?: EpochUnit;
@@ -101,7 +103,7 @@ export function timeParser(samples: unknown[], options: TimeOptions): (value: un
   const order = options.dateOrder ?? settleOrder(texts, options);
   const largest = texts.reduce((most, text) => Math.max(most, Math.abs(Number(text)) || 0), 0);
   const serial = texts.length > 0 && texts.every((text) => Number(text) > 25_000 && Number(text) < 60_000);
-  if (serial && options.unit === undefined && /field .*(date|day|created)/i.test(options.label)) {
+  if (serial && options.unit === undefined && /date|day|created/i.test(options.fieldName ?? "")) {
     throw new InputError(
       `Cannot read ${options.label}: "${texts[0]}" may be a spreadsheet's count of days. Format the column as dates, and save it again.`,
     );

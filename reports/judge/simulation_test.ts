@@ -1,21 +1,17 @@
 // The judge's error rates and coverage, against truths that are known because they were planted.
+
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { metricFrom } from "../../engine/stats/estimate.ts";
+import { mean, metricFrom } from "../../engine/stats/estimate.ts";
 import { normal, seededRandom } from "../../engine/stats/random.ts";
 import { between } from "../../testing/checks.ts";
 import { compareReports } from "../mod.ts";
 import { reportFrom } from "../read/foreign.ts";
+import { judge } from "./judge.ts";
 
 const blank = reportFrom([{ benchmark: "", params: {}, mode: "avgt", ...metricFrom([], "ns/op", "lower") }], "");
-const reportOf = (suite) => ({
-  ...blank,
-  results: suite.map((forks, at) => ({
-    ...blank.results[0],
-    benchmark: `b${at}`,
-    ...metricFrom(forks, "ns/op", "lower"),
-  })),
-});
+const resultOf = (forks, at) => ({ ...blank.results[0], benchmark: `b${at}`, forks, score: mean(forks.map(mean)) });
+const reportOf = (suite) => ({ ...blank, results: suite.map(resultOf) });
 
 /** The logarithm of one fork's luck. `at` counts forks in the order in which they ran. */
 const NOISES = {
@@ -35,11 +31,9 @@ function live(random, noise, slowdown, benchmarks, options = {}) {
       for (const [turn, side] of (pair % 2 ? [1, 0] : [0, 1]).entries())
         forks[side].push([100 * Math.exp(noise(random, 2 * pair + turn)) * (1 + side * slowdown)]);
       if (pair < 4) continue;
-      const [{ verdict }] = compareReports(reportOf([forks[0]]), reportOf([forks[1]]), {
-        paired: true,
-        rowsJudged: benchmarks,
-        ...options,
-      }).results;
+      const [baseline, candidate] = forks.map((own) => resultOf(own, benchmark));
+      const rules = { method: "paired", thresholdPercent: 2, rowsJudged: benchmarks, ...options };
+      const [[{ verdict }]] = judge([{ baseline, candidate, named: baseline }], rules);
       if (verdict !== "inconclusive") break;
     }
     for (const side of [0, 1]) sides[side].push(forks[side]);

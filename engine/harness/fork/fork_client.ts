@@ -47,7 +47,8 @@ export class Fork {
       // With --trace-sigint, a hung fork can be asked where it is.
       nodeArgs: [...options.nodeArgs, "--trace-sigint", "--turbo-filter=-weirSlice", ...(compilerLog?.nodeArgs ?? [])],
       stdio: ["ignore", "pipe", "pipe", "pipe"],
-      env: { NODE_V8_COVERAGE: "", ...options.env },
+      // Coverage slows code down, so a fork has it only when it is asked for by name.
+      env: { NODE_V8_COVERAGE: process.env.WEIR_FORK_COVERAGE ?? "", ...options.env },
     });
     return new Fork(child, origin, options, compilerLog);
   }

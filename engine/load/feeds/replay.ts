@@ -55,7 +55,8 @@ function timeReader(
   });
   const spelled = (row: PlainRow): unknown =>
     found.length === 1 ? row[found[0]] : found.map((name) => row[name]).join(" ");
-  const parse = timeParser(rows.map(spelled), { label: `${path}, field ${found.join(" and ")}`, dateOrder });
+  const fieldName = found.join(" and ");
+  const parse = timeParser(rows.map(spelled), { label: `${path}, field ${fieldName}`, fieldName, dateOrder });
   return (row, index) => parse(spelled(row), `row ${index + 1}`);
 }
 

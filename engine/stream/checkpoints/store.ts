@@ -8,7 +8,6 @@ import { fileError, writeJson } from "../../base/files.ts";
 import { type Manifest, manifestSchema } from "../../formats/checkpoint.ts";
 import { readStored } from "../../formats/stored.ts";
 import type { Job } from "../../job/job.ts";
-import type { RunOptions } from "../client/run_options.ts";
 import { checkpointPath } from "../task/task_spec.ts";
 
 export interface Restored {
@@ -105,7 +104,14 @@ export async function verified(path: string): Promise<Manifest> {
   return manifest;
 }
 
-export async function startingPoint(job: Job, folder: string, { restore, notify }: RunOptions): Promise<Restored> {
+export interface RestoreOptions {
+  /** Goes on from the last complete checkpoint in the folder. */
+  restore?: boolean;
+  /** Hears what the user should know and that does not fail the job. */
+  notify?(message: string): void;
+}
+
+export async function startingPoint(job: Job, folder: string, { restore, notify }: RestoreOptions): Promise<Restored> {
   await mkdir(folder, { recursive: true }).catch((thrown) => Promise.reject(fileError("write", folder, thrown)));
   const ids = await idsIn(folder);
   const complete = ids

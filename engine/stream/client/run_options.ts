@@ -5,17 +5,13 @@ import { join, resolve } from "node:path";
 import type { Job } from "../../job/job.ts";
 import type { RunFacts } from "../../load/sample.ts";
 import { runnable } from "../../runtime/build/build.ts";
-import { type Restored, startingPoint } from "../checkpoints/store.ts";
+import { type Restored, type RestoreOptions, startingPoint } from "../checkpoints/store.ts";
 
-export interface RunOptions extends Pick<RunFacts, "p99LimitMs" | "growthLimit"> {
+export interface RunOptions extends RestoreOptions, Pick<RunFacts, "p99LimitMs" | "growthLimit"> {
   /** Where checkpoints go. Without it, or a folder in the job file, none is taken. */
   checkpointFolder?: string;
-  /** Goes on from the last complete checkpoint in that folder. */
-  restore?: boolean;
   traceFile?: string;
   overwrite?: boolean;
-  /** Hears what the user should know and that does not fail the job. */
-  notify?(message: string): void;
 }
 
 export interface PreparedRun extends RunOptions, Restored {

@@ -1,0 +1,138 @@
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { between, near } from "../../../testing/checks.ts";
+import { SimulatedMachine, simulatedSides } from "../../../testing/simulated_machine.ts";
+import { Pairing } from "../../../tools/gate/paired.ts";
+import { groupBy } from "../../base/group_by.ts";
+import { seededRandom } from "../../stats/random.ts";
+
+const { signal } = new AbortController();
+
+/** Five times as slow, and mostly compiling, for its first 600 calls. */
+const WARMING = {
+  costMs: ({ calls, side }) => (calls < 600 ? 5 : 1) * side.params.cost,
+  compilingMs: ({ calls }) => (calls < 600 ? 3 : 0),
+};
+
+async function paired(model, costs, { selection, options, pairs, ...more } = {}) {
+  const machine = new SimulatedMachine(model);
+  const sides = simulatedSides(
+    costs.map((cost) => ({ cost })),
+    selection,
+    options,
+  );
+  const settings = { thresholdPercent: 2, jobs: 1, random: seededRandom(1), machine, signal, ...more };
+  const pairing = await new Pairing(sides, settings).measure({ pairs });
+  const measured = machine.forks.filter(({ warmupCalls }) => warmupCalls !== undefined);
+  const inPairs = measured.flatMap((fork, at) => (at % 2 ? [[measured[at - 1], fork]] : []));
+  return { pairing, machine, measured, inPairs, row: pairing.rows[0][0] };
+}
+
+test("every fork is warmed past the compiler's work, however busy the host is", async () => {
+  for (const stretch of [1, 8]) {
+    const { measured, row } = await paired({ ...WARMING, stretch }, [1, 1.05], { budgetMs: 1e6 });
+    assert.ok(measured.every(({ warmupCalls }) => warmupCalls >= 600));
+    assert.is(row.verdict, "worse");
+    near(row.ratio, 1.05);
+    near(row.baseline_score, 1e6, 1e-3);
+  }
+});
+
+test("the forks of a pair share their calls, their flags and their core, and each pair has luck of its own", async () => {
+  const { inPairs, measured } = await paired({ ...WARMING, cores: [0, 1] }, [1, 1.05]);
+  for (const [a, b] of inPairs)
+    assert.equal([a.warmupCalls, a.calls, a.nodeArgs, a.core], [b.warmupCalls, b.calls, b.nodeArgs, b.core]);
+  assert.equal(
+    inPairs.map(([first]) => first.side.params.cost),
+    [1, 1.05, 1, 1.05, 1],
+  );
+  assert.is(new Set(measured.map(({ nodeArgs }) => String(nodeArgs))).size, inPairs.length);
+  assert.is(new Set(measured.map(({ warmupCalls }) => warmupCalls)).size, inPairs.length);
+  assert.is(new Set(measured.map(({ idleObjects }) => idleObjects)).size, measured.length);
+  assert.equal(new Set(measured.map(({ core }) => core)), new Set([0, 1]));
+  assert.ok(measured.every(({ nodeArgs }) => nodeArgs.includes("--predictable")));
+});
+
+test("sides that are far apart get equal time and not equal counts", async () => {
+  const { inPairs, row } = await paired({ costMs: ({ side }) => side.params.cost }, [0.1, 1]);
+  const [fast, slow] = inPairs[2].map(({ calls, warmupCalls }) => calls - warmupCalls);
+  assert.is(fast, 10 * slow);
+  near(row.ratio, 10);
+});
+
+test("pairs run side by side on cores of their own, but not when the body uses threads", async () => {
+  const alone = await paired({ ...WARMING, cores: [0, 1, 2, 3] }, [1, 1], { jobs: 3 });
+  assert.is(alone.machine.mostAlive, 6);
+  const firstThree = [...groupBy(alone.measured, ({ nodeArgs }) => String(nodeArgs)).values()].slice(0, 3);
+  assert.equal(
+    firstThree.map((pair) => pair.map(({ core }) => core)),
+    [
+      [3, 3],
+      [2, 2],
+      [1, 1],
+    ],
+  );
+  const { machine, measured, pairing } = await paired({ ...WARMING, cores: [0, 1], workers: 1 }, [1, 1], { jobs: 2 });
+  assert.is(machine.mostAlive, 2);
+  assert.ok(measured.every(({ core, nodeArgs }) => core === undefined && !nodeArgs.includes("--predictable")));
+  assert.equal(
+    pairing.rows[0].map(({ metric }) => metric),
+    ["score", "cpu_time"],
+  );
+  assert.equal(
+    alone.pairing.rows[0].map(({ metric }) => metric),
+    ["score"],
+  );
+});
+
+test("a flag sets the warm-up, and a benchmark's own plan gets only a share of the budget", async () => {
+  const steady = { costMs: () => 1 };
+  const firstWarmup = async (more) => (await paired(steady, [1, 1], { pairs: 1, ...more })).measured[0].warmupCalls;
+  between(await firstWarmup({ selection: { plan: { warmupTimeMs: 5000 } } }), 5000, 5100);
+  between(await firstWarmup({ options: { warmupTimeMs: 5000 } }), 2000, 2100);
+  assert.is(await firstWarmup({ selection: { plan: { warmupIterations: 0 } } }), 0);
+});
+
+test("a cost that comes every thousand calls counts in full", async () => {
+  const costMs = ({ calls, side }) => 1 + (calls % 1000 === 999 ? 100 * side.params.cost : 0);
+  const { row } = await paired({ costMs }, [0, 1], { pairs: 40, widthPercent: 0, budgetMs: 1e6 });
+  between(row.ratio, 1.085, 1.115);
+});
+
+test("a burst of compiling inside the measured time is left to the warm-up", async () => {
+  const burst = ({ calls, side }) => (side.params.cost === 2 && calls >= 800 && calls < 810 ? 30 : 0);
+  const { pairing } = await paired({ costMs: (fork) => 1 + burst(fork), compilingMs: burst }, [1, 2]);
+  assert.equal(new Set(pairing.results[1].forks.flat()), new Set([1e6]));
+});
+
+test("code that never settles gets a warning and no interval, and only a weak verdict", async () => {
+  const growing = { costMs: ({ calls, side }) => side.params.cost * (0.1 + calls / 100) };
+  const same = await paired(growing, [1, 1]);
+  assert.equal([same.row.verdict, same.row.interval_percent], ["inconclusive", null]);
+  assert.match(same.row.reason, "did not settle");
+  const { row } = await paired(growing, [1, 1.2], { budgetMs: 1e6 });
+  assert.equal([row.verdict, row.weak, row.interval_percent], ["worse", true, null]);
+});
+
+test("the budget ends a comparison, unless it is a gate's and looks worse", async () => {
+  const verdictOf = async (cost, gate) => (await paired(WARMING, [1, cost], { budgetMs: 3000, gate })).row.verdict;
+  assert.equal(
+    [await verdictOf(1.2, false), await verdictOf(1.2, true), await verdictOf(0.8, true), await verdictOf(1, true)],
+    ["inconclusive", "worse", "inconclusive", "inconclusive"],
+  );
+});
+
+test("a failure under shared seeds is tried once without them, and no fork is left", async () => {
+  const clash = ({ nodeArgs, side }) => side.params.cost > 1 && nodeArgs.includes("--predictable");
+  assert.is((await paired({ ...WARMING, fails: clash }, [1, 1.1])).row.verdict, "worse");
+  const { row, machine } = await paired({ ...WARMING, fails: ({ side }) => side.params.cost > 1 }, [1, 1.1]);
+  assert.equal([row.verdict, row.reason, machine.forks.length], ["failed", "boom at a_bench.ts:1", 4]);
+  assert.ok(machine.forks.every(({ stopped }) => stopped));
+});
+
+test("a body that works in the background has one fork alive at a time", async () => {
+  const { machine, row } = await paired(WARMING, [1, 1.1], { options: { background: true }, jobs: 4 });
+  assert.equal([machine.mostAlive, row.verdict], [1, "worse"]);
+});
+
+test.run();

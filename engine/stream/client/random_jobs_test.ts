@@ -1,0 +1,118 @@
+// Jobs drawn at random, against the batch oracle. JOBS=3000 node --import tsx FILE runs more.
+
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { aggregated, joined, topped } from "../../../testing/batch_oracle.ts";
+import { scratch } from "../../../testing/project.ts";
+import { seededRandom } from "../../stats/random.ts";
+import { Engine } from "./engine.ts";
+import { jobFrom } from "./load_job.ts";
+
+const JOBS = Number(process.env.JOBS ?? 300);
+const engine = new Engine(32);
+test.after(() => engine.close());
+
+/** Every step takes rows of `k` and `v`, and gives such rows. */
+function randomJob(random) {
+  const upTo = (most) => Math.floor(random() * (most + 1));
+  const oneOf = (...choices) => choices[upTo(choices.length - 1)];
+  // Out of order by less than the sources' delay.
+  const table = () =>
+    Array.from({ length: 1 + upTo(40) }, (_, at) => ({
+      t: 3 * at + upTo(9),
+      k: oneOf("a", "b", "é"),
+      v: upTo(18) - 9,
+    }));
+  const tables = { a: table(), b: table() };
+  const timed = (rows) => rows.map(({ t, k, v }) => ({ timeMs: t, fields: { k, v } }));
+  const operators = [];
+  let input = "a";
+  const add = (operator) => {
+    const name = `step${operators.length}`;
+    operators.push({ name, input, own_thread: random() < 0.15, ...operator });
+    input = name;
+  };
+  const keyed = () => ({ key: "k", parallelism: oneOf(1, 1, 2), cache: oneOf("300", "1mb") });
+  const withValues = (rows, change) =>
+    rows.map(({ timeMs, fields }) => ({ timeMs, fields: { ...fields, v: change(fields.v) } }));
+  const steps = {
+    filter(rows, least = upTo(12) - 9) {
+      add({ type: "filter", where: `v >= ${least}` });
+      return rows.filter(({ fields }) => fields.v >= least);
+    },
+    map(rows, factor = 1 + upTo(3)) {
+      add({ type: "map", fields: { v: `v * ${factor} + 1` } });
+      return withValues(rows, (v) => v * factor + 1);
+    },
+    heartbeat(rows) {
+      add({ type: "heartbeat", after: "1h" });
+      return rows;
+    },
+    aggregate(rows, operation = oneOf("sum", "count", "min", "max"), slideMs = oneOf(5, 20), panes = oneOf(1, 3)) {
+      add({
+        type: "aggregate",
+        ...keyed(),
+        window: `${slideMs * panes}ms`,
+        slide: `${slideMs}ms`,
+        aggregates: { v: `${operation}(v)` },
+      });
+      return aggregated(rows, operation, slideMs * panes, slideMs);
+    },
+    top(rows, windowMs = oneOf(10, 50)) {
+      add({ type: "top", ...keyed(), window: `${windowMs}ms`, by: "v" });
+      return topped(rows, windowMs);
+    },
+  };
+  const withB = {
+    join(rows, windowMs = oneOf(10, 25)) {
+      add({ type: "join", ...keyed(), input: [input, "b"], window: `${windowMs}ms` });
+      add({ type: "project", fields: { k: "k", v: "v - b_v" } });
+      return joined(rows, timed(tables.b), windowMs);
+    },
+    merge(rows) {
+      add({ type: "project", fields: { t: "0", k: "k", v: "v" } });
+      add({ type: "merge", input: [input, "b"] });
+      return [...rows, ...timed(tables.b)];
+    },
+  };
+  const plan = Array.from({ length: 1 + upTo(3) }, () => oneOf(...Object.values(steps)));
+  const second = oneOf(undefined, withB.join, withB.merge);
+  if (second) plan.splice(upTo(plan.length), 0, second);
+  const expected = plan.reduce((rows, step) => step(rows), timed(tables.a));
+  add({ type: "project", fields: ["k", "v"] });
+  const sources = (second ? ["a", "b"] : ["a"]).map((name) => ({
+    name,
+    type: "ndjson",
+    path: name,
+    event_time: "t",
+    max_delay: "10ms",
+  }));
+  const settings = {
+    batch_rows: oneOf(1, 7, 256),
+    channel_rows: oneOf(4, 4096),
+    state: random() < 0.1 ? "disk" : "memory",
+  };
+  return { tables, expected, content: { ...settings, sources, operators, sink: { type: "ndjson", path: "out" } } };
+}
+
+test(`${JOBS} random jobs give the rows of a batch implementation`, async () => {
+  let rowsSeen = 0;
+  for (let seed = 1; seed <= JOBS; seed++) {
+    const { tables, expected, content } = randomJob(seededRandom(seed));
+    const text = (rows) => rows.map((row) => JSON.stringify(row)).join("\n");
+    const folder = scratch({ a: text(tables.a), b: text(tables.b) });
+    await (await engine.submit(await jobFrom(content, folder))).done;
+    const lines = readFileSync(join(folder, "out"), "utf8").split("\n").filter(Boolean);
+    assert.equal(
+      lines.sort(),
+      expected.map(({ fields }) => JSON.stringify(fields)).sort(),
+      `seed ${seed}: ${JSON.stringify(content)}`,
+    );
+    rowsSeen += lines.length;
+  }
+  assert.ok(rowsSeen > 10 * JOBS);
+});
+
+test.run();
