@@ -6,7 +6,7 @@ import { $, glob } from "zx";
 import { ended } from "./checks.ts";
 import { ROOT, scratch, weir } from "./project.ts";
 
-const pages = (await glob(["README.md", "docs/*.md"], { cwd: ROOT, absolute: true })).map((path) => ({
+const pages = (await glob(["*.md", "docs/*.md"], { cwd: ROOT, absolute: true })).map((path) => ({
   path,
   text: readFileSync(path, "utf8"),
 }));

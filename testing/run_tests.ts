@@ -1,6 +1,7 @@
 // Runs each test file in its own process, and guards against uvu's ways of passing without testing:
 // no file matches, a file forgets `test.run()`, or a test never settles.
 // Usage: run_tests.ts [--integration] [REGEX over paths]
+import { availableParallelism } from "node:os";
 import { parseArgs, stripVTControlCharacters } from "node:util";
 import { $, glob } from "zx";
 
@@ -10,7 +11,9 @@ const files = (await glob("**/*_test.ts", { gitignore: true, ignore: ["**/node_m
   .filter(
     (file) => file.endsWith("_integration_test.ts") === integration && new RegExp(positionals[0] ?? "").test(file),
   )
-  .sort();
+  .sort()
+  // Those of the tools take longest, and one of them at the end would leave the other lanes idle.
+  .reverse();
 let passed = 0;
 let failed = files.length === 0 ? 1 : 0;
 
@@ -31,7 +34,7 @@ async function runFile(file: string): Promise<void> {
 }
 
 // Integration tests drive real load, so they have the machine to themselves.
-const lanes = Array.from({ length: integration ? 1 : 2 }, async () => {
+const lanes = Array.from({ length: integration ? 1 : availableParallelism() + 1 }, async () => {
   for (let file = files.shift(); file !== undefined; file = files.shift()) await runFile(file);
 });
 await Promise.all(lanes);

@@ -27,6 +27,7 @@ export function sequentialInterval(values: readonly number[], alpha: number): In
   const widening = 1 + count * PRIOR_SCALE ** 2;
   const bound = (Math.sqrt(widening) / alpha) ** (2 / count);
   if (count < MIN_PAIRS || bound >= widening) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
+  const centre = mean(values);
   const reach = Math.sqrt((((bound - 1) / (1 - bound / widening)) * (count - 1) * variance(values)) / count);
-  return [mean(values) - reach, mean(values) + reach];
+  return [centre - reach, centre + reach];
 }

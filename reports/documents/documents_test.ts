@@ -3,6 +3,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ROOT, readJson } from "../../testing/project.ts";
 import { readRecording } from "../../tools/diagnose/recording.ts";
+import { timelineOf } from "../diagnose/episodes.ts";
 import { intervalsOf } from "../diagnose/intervals.ts";
 import { formatNumber } from "../render/numbers.ts";
 import { toPage } from "../render/page.ts";
@@ -10,6 +11,7 @@ import { toTerminal } from "../render/terminal.ts";
 import { calibrationDocument } from "./calibration_document.ts";
 import { capacityDocument } from "./capacity_document.ts";
 import { comparisonDocument } from "./comparison_document.ts";
+import { dashboards } from "./dashboards.ts";
 import { toPrometheusText } from "./exports/prometheus_text.ts";
 import { liveView } from "./live_view.ts";
 
@@ -23,6 +25,13 @@ test("the live view and the metrics name every operator of a recording", () => {
   for (const { name } of latest.operators) assert.ok(view.includes(name) && metrics.includes(`operator="${name}"`));
   assert.match(metrics, 'a\\"b\\nc');
   assert.not.match(metrics, /NaN|null/);
+});
+
+test("a recording's overview has its finding, and both pages draw it and link to each other", async () => {
+  const pages = dashboards(timelineOf(snapshots), snapshots.at(-1).traces, ["first.html", "second.html"]);
+  const [overview, detail] = await Promise.all(pages.map(toPage));
+  assert.ok(["slow_sink", "<svg", 'href="second.html"'].every((part) => overview.includes(part)));
+  assert.ok(["warehouse", "<svg", 'href="first.html"'].every((part) => detail.includes(part)));
 });
 
 test("a capacity's page gives its answer and draws its trials", async () => {

@@ -3,11 +3,13 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { mean, metricFrom } from "../../engine/stats/estimate.ts";
+import { changeIn, clearAmong } from "../../engine/stats/evidence.ts";
 import { normal, seededRandom } from "../../engine/stats/random.ts";
+import { verdictOn } from "../../engine/stats/verdict.ts";
 import { between } from "../../testing/checks.ts";
 import { compareReports } from "../mod.ts";
 import { reportFrom } from "../read/foreign.ts";
-import { judge } from "./judge.ts";
+import { ALPHA } from "./judge.ts";
 
 const blank = reportFrom([{ benchmark: "", params: {}, mode: "avgt", ...metricFrom([], "ns/op", "lower") }], "");
 const resultOf = (forks, at) => ({ ...blank.results[0], benchmark: `b${at}`, forks, score: mean(forks.map(mean)) });
@@ -31,9 +33,11 @@ function live(random, noise, slowdown, benchmarks, options = {}) {
       for (const [turn, side] of (pair % 2 ? [1, 0] : [0, 1]).entries())
         forks[side].push([100 * Math.exp(noise(random, 2 * pair + turn)) * (1 + side * slowdown)]);
       if (pair < 4) continue;
-      const [baseline, candidate] = forks.map((own) => resultOf(own, benchmark));
-      const rules = { method: "paired", thresholdPercent: 2, rowsJudged: benchmarks, ...options };
-      const [[{ verdict }]] = judge([{ baseline, candidate, named: baseline }], rules);
+      const [baseline, candidate] = forks.map((own) => ({ score: 1, forks: own }));
+      const change = changeIn({ kind: "pairs", baseline, candidate, floor: 0 }, ALPHA.paired);
+      const clear = clearAmong([change], ALPHA.paired, benchmarks).size > 0;
+      const [size, ...interval] = [change.ratio, ...change.interval].map((ratio) => 100 * (1 - ratio));
+      const verdict = verdictOn({ size, interval, clear }, options.thresholdPercent ?? 2);
       if (verdict !== "inconclusive") break;
     }
     for (const side of [0, 1]) sides[side].push(forks[side]);
