@@ -1,4 +1,4 @@
-// KILLS=100 node --import tsx tools/restore_test.ts makes the full count.
+// KILLS=100 node --import tsx tools/restore_integration_test.ts makes the full count.
 import { appendFileSync, existsSync, readdirSync, readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
