@@ -55,4 +55,15 @@ test("the ledger tells rows that came, came twice and came out of order, also ac
   assert.equal(ledger.counts, { sent: 70_000, unique: 69_999, duplicated: 2, reordered: 1 });
 });
 
+test("a row of the warm-up that comes back late is not measured", () => {
+  const ledger = new Ledger();
+  ledger.sent(1);
+  ledger.begin(1000, null, true);
+  ledger.sent(1);
+  ledger.receive(0, 500, 9000);
+  ledger.receive(1, 1000, 1200);
+  const { rows, maxLatencyUs } = ledger.recorder.arrivals;
+  assert.equal([rows, maxLatencyUs, ledger.total.received], [1, 200, 2]);
+});
+
 test.run();

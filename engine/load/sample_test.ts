@@ -95,4 +95,15 @@ test("a row counts as due from its due time on, at a fixed rate and on a ramp", 
   assert.is(ramp(1000, 3000, 2e6).rowsDue(2e6 - 1), 4000);
 });
 
+test("a steady latency keeps up only within the objective", () => {
+  const recorder = new LatencyRecorder(100);
+  for (let index = 0; index < 100; index++) {
+    recorder.arrived(1, 1000 * index + 50_000);
+    recorder.record(index, 1000 * index, 1000 * index + 50_000);
+  }
+  const keepsUp = (p99LimitMs) =>
+    makeSample([recorder.arrivals], { offeredRowsPerSecond: 1000, expectedRows: 100, p99LimitMs }).keeps_up;
+  assert.equal([keepsUp(49), keepsUp(51)], [false, true]);
+});
+
 test.run();

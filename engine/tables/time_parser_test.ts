@@ -47,4 +47,8 @@ test("what is no time is refused", async () => {
   assert.match(await refusalOf(() => read([45_306], { fieldName: "Date" })), "count of days");
 });
 
+test("a year of two digits lies between 1969 and 2068, as in POSIX", () => {
+  assert.equal(read(["31.01.24", "31.01.69"]), [Date.UTC(2024, 0, 31), Date.UTC(1969, 0, 31)]);
+});
+
 test.run();

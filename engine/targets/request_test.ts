@@ -16,7 +16,7 @@ await once(echo, "listening");
 test.after(() => echo.close());
 
 const JOB = "source: { type: generated }\noperators: [{ type: copy_and_hash }]\nsink: { type: measure }";
-const counted = { rows: 0 };
+const counted = [];
 const TARGETS = {
   "a job": { target: join(scratch({ "job.yaml": JOB }), "job.yaml") },
   "a program": { exec: "cat" },
@@ -24,7 +24,7 @@ const TARGETS = {
   "a stream of bytes": { target: () => new PassThrough() },
   "a web stream": { target: () => new TransformStream() },
   "a module that counts": {
-    target: { send: (rows) => void (counted.rows += rows.length), completed: () => counted.rows },
+    target: { send: (rows) => void counted.push(...rows), completed: () => counted.length },
   },
 };
 

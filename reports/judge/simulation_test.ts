@@ -108,6 +108,8 @@ test("a shift of every benchmark on one clean commit is the host's", () => {
     [new Set(comparison.results.map(({ verdict }) => verdict)), comparison.warnings[0].code],
     [new Set(["inconclusive"]), "host_shift"],
   );
+  const edited = { ...after, environment: { ...after.environment, dirty: true } };
+  assert.is(compareReports(before, edited).results[0].verdict, "worse");
   assert.is(compareReports(before, { ...after, commit: "def" }).results[0].verdict, "worse");
 });
 

@@ -135,4 +135,13 @@ test("a body that works in the background has one fork alive at a time", async (
   assert.equal([machine.mostAlive, row.verdict], [1, "worse"]);
 });
 
+test("a host that gets steadily slower favours neither side, even within one pair", async () => {
+  let calls = 0;
+  const { row } = await paired({ costMs: () => 1 + calls++ / 1000 }, [1, 1], {
+    pairs: 1,
+    selection: { plan: { warmupTimeMs: 10 } },
+  });
+  near(row.ratio, 1);
+});
+
 test.run();

@@ -264,4 +264,18 @@ test("a failure names the operator and the row, and the engine goes on", async (
   );
 });
 
+test("a row that comes after its window has closed meets no other in a join or a gather", async () => {
+  const a = [5, 25, 3].map((t) => ({ t, k: "x" }));
+  const copy = { name: "b", type: "filter", input: "a", where: true };
+  for (const type of ["join", "gather"]) {
+    const { rows, snapshot } = await outputOf(
+      { a },
+      [copy, { type, input: ["a", "b"], key: "k", window: "10ms" }],
+      {},
+      0,
+    );
+    assert.equal([rows.map((line) => JSON.parse(line).t), snapshot.operators[2].subtasks[0].late_rows], [[5, 25], 2]);
+  }
+});
+
 test.run();
