@@ -124,7 +124,11 @@ test("code whose cost keeps growing is said not to settle, and gets no interval"
         import { setTimeout } from "node:timers/promises";`,
     });
   const folder = side();
-  ended(await weir(folder, "compare", side(), "--json", "c.json"), 2, "did not settle");
+  ended(
+    await weir(folder, "compare", side(), "--json", "c.json"),
+    2,
+    "Warning: No interval is given for code that did not settle: grows",
+  );
   assert.is(readJson(folder, "c.json").results[0].interval_percent, null);
   ended(await weir(folder, "bench", "-f", "2", "-i", "1", "--json", "b.json"), 0, "did not settle");
   assert.is(readJson(folder, "b.json").results[0].interval, null);

@@ -11,6 +11,8 @@ import { forkMeans, type Interval, mean } from "./estimate.ts";
 
 export const MIN_FORKS = 3;
 export const MIN_SAMPLES = 3;
+/** Those that survive a logarithm and its inverse, so that forks which all read 100 have the score 100. */
+const EXACT_DIGITS = 14;
 
 export interface Scored {
   score: number;
@@ -110,8 +112,10 @@ function changeInSamples(evidence: Sampled, alpha: number): Change {
     Math.max(ratio, asRatio(difference.interval[1])),
   ];
   const sign = Math.sign(distance);
-  const scoreOf = ({ forks, score }: Scored): number =>
-    paired && logarithmic ? Math.exp(mean(forkMeans(forks).slice(0, count).map(scale))) : score;
+  const scoreOf = ({ forks, score }: Scored): number => {
+    if (!paired || !logarithmic) return score;
+    return Number(Math.exp(mean(forkMeans(forks).slice(0, count).map(scale))).toPrecision(EXACT_DIGITS));
+  };
   return {
     scores: [scoreOf(baseline), scoreOf(candidate)],
     ratio: Number.isFinite(ratio) ? ratio : null,

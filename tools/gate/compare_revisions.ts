@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
 import { writeJson } from "../../engine/base/files.ts";
-import { labelOf, type Report, type Result, type Warning } from "../../engine/formats/report.ts";
+import { labelOf, type Report, type Result, UNSETTLED, type Warning } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
 import type { Broken } from "../../engine/harness/define/discover.ts";
 import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
@@ -113,6 +113,12 @@ function outcomeOf({ rows: [[{ verdict, change_percent }]], pairs, elapsedMs }: 
   return `${verdict}, ${formatChange(change_percent)}, after ${formatCount(pairs, "pair")} in ${seconds} s`;
 }
 
+function unsettledWarnings(pairings: Pairing[]): Warning[] {
+  const names = pairings.filter(({ unsettled }) => unsettled).map(labelOfPairing);
+  const message = `No interval is given for code that did not settle: ${names.join(", ")}. Its row says why.`;
+  return names.length > 0 ? [{ code: UNSETTLED, message }] : [];
+}
+
 function timeWarnings(done: number, all: number, { totalBudgetMs, signal }: Request): Warning[] {
   if (signal.aborted) return [{ code: "interrupted", message: `Interrupted after ${done} of ${all} benchmarks.` }];
   if (totalBudgetMs === undefined || performance.now() < OVERRUN_TO_MENTION * totalBudgetMs) return [];
@@ -182,6 +188,7 @@ export async function compareRevisions(request: Request): Promise<Compared> {
       copies,
     )),
     ...(noneTimed ? await staleBuildWarnings("every benchmark", copies) : []),
+    ...unsettledWarnings(pairings),
     ...timeWarnings(finished.size, twins.length, request),
   ];
   const names: Compared["names"] = [copies[0].name, copies[1].name];

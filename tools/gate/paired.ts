@@ -97,11 +97,14 @@ export class Pairing {
     return this.schedule.lanes;
   }
 
+  get unsettled(): boolean {
+    return this.results.some(({ warnings }) => warnings.some(({ code }) => code === UNSETTLED));
+  }
+
   /** Whether more pairs would tell nothing that is asked. */
   get decided(): boolean {
     if (this.runs.filter(({ failure }) => failure === null).length < 2) return true;
-    const unsettled = this.results.some(({ warnings }) => warnings.some(({ code }) => code === UNSETTLED));
-    if (unsettled && this.pairs >= PAIRS_OF_UNSETTLED) return true;
+    if (this.unsettled && this.pairs >= PAIRS_OF_UNSETTLED) return true;
     return this.pairs > 0 && this.rows.every((rows) => isDecided(rows, this.#options.widthPercent));
   }
 

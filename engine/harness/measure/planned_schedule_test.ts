@@ -38,6 +38,12 @@ test("a cost that keeps growing has not settled, also when it begins only after 
   }
 });
 
+test("a warm-up ends although the code turns far slower, and one long first call does not use its time up", async () => {
+  const { forks, codes } = await benched({ costMs: ({ calls }) => (calls < 50_000 ? 0.001 : 20) });
+  assert.equal([forks[0].warmupCalls < 51_000, codes], [true, ["unsettled"]]);
+  assert.equal((await benched({ costMs: ({ calls }) => (calls === 0 ? 15_000 : 1) })).codes, []);
+});
+
 test("forks in two groups, and too few forks, are warned of", async () => {
   const lucky = new Map();
   const costMs = (fork) => lucky.get(fork) ?? lucky.set(fork, 1 + (lucky.size % 2)).get(fork);

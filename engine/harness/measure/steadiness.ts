@@ -71,14 +71,15 @@ export function untilSteady(warmups: Iteration[]): Iteration[] | undefined {
 /** Whether to stop warming up: the code is steady, or has had all the time that it gets. */
 export function isWarm(warmups: Iteration[]): boolean {
   if (untilSteady(warmups) !== undefined) return true;
-  return evidenceIn(warmups) !== undefined && ownMs(slicesOf(warmups)) >= WARMUP_LIMIT_MS;
+  // The first iteration may be one long call that loads or builds something.
+  return ownMs(slicesOf(warmups.slice(1))) >= WARMUP_LIMIT_MS;
 }
 
 /**
  * How the cost of an invocation changes while it is measured, as a log ratio, where it does so in most forks alike.
  * A change in the host's speed can hide a trend from one warm-up, but does not come back at the same count.
  */
-export function driftOf(forks: ForkRun[]): number | undefined {
+function driftOf(forks: ForkRun[]): number | undefined {
   const measured = forks.map(({ iterations }) => slicesOf(iterations)).filter(({ length }) => length >= MIN_SLICES);
   if (measured.length < DRIFT.forks) return undefined;
   const levels = measured.map((slices) => levelsOf(slices, DRIFT.parts));
