@@ -20,7 +20,7 @@ import { option } from "../cli/arguments.ts";
 const MAX_DEFAULT_JOBS = 8;
 /** Past its budget, a benchmark that looks worse goes on up to this many pairs. */
 const MAX_PAIRS_PAST_BUDGET = 30;
-/** Code that did not settle can only get a weak verdict on a large change, and these pairs are enough for that. */
+/** Code that seems not to settle gets this many pairs. Among fewer, the host's changes of speed can pass for a drift. */
 const PAIRS_OF_UNSETTLED = 10;
 
 export const budgetFlag = option(
@@ -104,7 +104,7 @@ export class Pairing {
   /** Whether more pairs would tell nothing that is asked. */
   get decided(): boolean {
     if (this.runs.filter(({ failure }) => failure === null).length < 2) return true;
-    if (this.unsettled && this.pairs >= PAIRS_OF_UNSETTLED) return true;
+    if (this.unsettled) return this.pairs >= PAIRS_OF_UNSETTLED;
     return this.pairs > 0 && this.rows.every((rows) => isDecided(rows, this.#options.widthPercent));
   }
 

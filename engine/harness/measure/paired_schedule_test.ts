@@ -110,7 +110,8 @@ test("code that never settles gets a warning and no interval, and only a weak ve
   const same = await paired(growing, [1, 1]);
   assert.equal([same.row.verdict, same.row.interval_percent], ["inconclusive", null]);
   assert.match(same.row.reason, "did not settle");
-  const { row } = await paired(growing, [1, 1.2], { budgetMs: 1e6 });
+  const { row, pairing } = await paired(growing, [1, 1.2], { budgetMs: 1e6 });
+  assert.is(pairing.pairs, 10);
   assert.equal([row.verdict, row.weak, row.interval_percent], ["worse", true, null]);
 });
 
