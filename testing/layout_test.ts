@@ -2,9 +2,10 @@ import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { glob } from "zx";
+import { $, glob } from "zx";
 import { groupBy } from "../engine/base/group_by.ts";
-import { ROOT } from "./project.ts";
+import { ended } from "./checks.ts";
+import { ROOT, scratch } from "./project.ts";
 
 /** A folder of the engine may import those before it. */
 const ENGINE = [
@@ -97,6 +98,18 @@ test("a measured process loads no package and no report", () => {
     loaded.filter((name) => !/^(node:|engine\/)/.test(name)),
     [],
   );
+});
+
+test("each tool runs as a script of its own", async () => {
+  const tools = files.filter((file) => dirname(file) === "tools");
+  assert.ok(tools.length >= 14);
+  // The shell must hand the file over before it reads any TypeScript. A blank line keeps the import sorter away.
+  const opening = /^#!\/bin\/sh\n\/\/usr\/bin\/true; exec .*\n\n/;
+  assert.equal(
+    tools.filter((file) => !opening.test(sourceOf(file))),
+    [],
+  );
+  ended(await $({ cwd: scratch(), nothrow: true, quiet: true })`${join(ROOT, "tools/trend.ts")} --help`, 0, "trend");
 });
 
 test("the public modules export what they have promised", async () => {

@@ -1,4 +1,6 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { join } from "node:path";
 import { writeJson } from "../engine/base/files.ts";
 import { oneOf } from "../engine/base/quantity.ts";
@@ -12,7 +14,6 @@ import { summaryDocument } from "../reports/documents/summary/summary_document.t
 import { benchSides, saveReport } from "./bench/bench_run.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
 import { benchmarkFiles, catalogueOf, fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";

@@ -1,5 +1,6 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent, wholeNumber } from "../engine/base/quantity.ts";

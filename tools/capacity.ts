@@ -1,4 +1,6 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { writeJson } from "../engine/base/files.ts";
@@ -9,7 +11,6 @@ import { targetName } from "../engine/targets/request.ts";
 import { capacityDocument } from "../reports/documents/capacity_document.ts";
 import { option } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf } from "./cli/load_flags.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { findBracket } from "./load/find_capacity.ts";

@@ -1,11 +1,12 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./cli/arguments.ts";
 import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";

@@ -1,4 +1,6 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
@@ -10,7 +12,6 @@ import { diagnose, diagnosisDocument, mostImportantFirst } from "../reports/diag
 import { timelineOf } from "../reports/diagnose/episodes.ts";
 import { adviseOn } from "../reports/diagnose/job_rules.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";

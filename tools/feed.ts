@@ -1,4 +1,6 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { InputError } from "../engine/base/errors.ts";
 import { oneOf, parseAmount, parseDurationMs } from "../engine/base/quantity.ts";
 import type { Samples } from "../engine/formats/samples.ts";
@@ -9,7 +11,6 @@ import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { saveProfile } from "./profile/profile_files.ts";

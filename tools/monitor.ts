@@ -1,5 +1,6 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { once } from "node:events";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs } from "../engine/base/quantity.ts";

@@ -1,11 +1,12 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { spawn } from "node:child_process";
 import { resolve } from "node:path";
 import { oneOf } from "../engine/base/quantity.ts";
 import { PROFILE_MODES } from "../engine/formats/diagnostic.ts";
 import { profileDocument } from "../reports/documents/profile_document.ts";
 import { positional, toggle } from "./cli/arguments.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { createRunFolder, endRun } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";

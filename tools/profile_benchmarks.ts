@@ -1,4 +1,6 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { join } from "node:path";
 import { InputError, messageOf } from "../engine/base/errors.ts";
 import { oneOf } from "../engine/base/quantity.ts";
@@ -9,7 +11,6 @@ import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { type Block, table } from "../reports/render/document.ts";
 import { formatQuantity } from "../reports/render/numbers.ts";
 import { positional, toggle } from "./cli/arguments.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
 import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";

@@ -1,6 +1,7 @@
 #!/bin/sh
-import { InputError } from "../engine/base/errors.ts";
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
+import { InputError } from "../engine/base/errors.ts";
 import { groupBy } from "../engine/base/group_by.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
 import { labelOf } from "../engine/formats/report.ts";

@@ -1,7 +1,8 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { InputError } from "../engine/base/errors.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import type { Comparison } from "../engine/formats/comparison.ts";
 import { type ComparisonSides, comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareCapacities } from "../reports/judge/compare_capacities.ts";

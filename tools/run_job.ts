@@ -1,5 +1,6 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { join, resolve } from "node:path";
 import { writeJson } from "../engine/base/files.ts";
 import { parseDurationMs, parsePercent, parseSizeBytes, wholeNumber } from "../engine/base/quantity.ts";

@@ -1,9 +1,10 @@
 #!/bin/sh
+//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { resolve } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
-//usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 import { HOST_SHIFT } from "../reports/judge/host_shift.ts";
 import { asReport, readResults } from "../reports/read/read_report.ts";
 import { option, positionals, text, toggle } from "./cli/arguments.ts";

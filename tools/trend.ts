@@ -1,5 +1,6 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
+
 import { oneOf, parsePercent } from "../engine/base/quantity.ts";
 import { trendDocument } from "../reports/documents/trend_document.ts";
 import { findTrend } from "../reports/judge/find_trend.ts";
