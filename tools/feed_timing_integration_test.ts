@@ -44,6 +44,7 @@ test("a target that crashes, hangs, closes, is silent or writes something else e
     const { outcome, sample } = await fed(body, `${exec}--rate 1000 --duration 1m --timeout 1s`);
     ended(outcome, 1, cause);
     assert.equal([sample.complete, sample.processed_rows > 0], [false, at < 2]);
+    if (exec.includes("tac")) assert.is(sample.buffers_output, true);
   }
 });
 

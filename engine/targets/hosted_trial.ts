@@ -30,7 +30,7 @@ function nothingYet(): Progress {
     ownLateness: createCounts(),
     ownWorkUs: 0,
     reshapes: false,
-    state: { failure: null, cut: false, heldRows: 0, offeredUs: 0, notes: [] },
+    state: { failure: null, cut: false, heldRows: 0, answeredOnClose: false, offeredUs: 0, notes: [] },
     usage: { cpuMs: null, residentBytes: null, loopDelayP99Ms: null },
   };
 }

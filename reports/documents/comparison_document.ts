@@ -84,7 +84,8 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
       label: label(row),
       value,
       interval: row.interval_percent,
-      verdict: verdictText(row),
+      verdict: row.verdict,
+      caption: verdictText(row),
       threshold: row.threshold_percent,
     }));
   const chart: Block = {

@@ -19,7 +19,7 @@ function changesPlot({ rows, threshold }: Form<"changes">): Plot.PlotOptions {
     sign * rows.reduce((most, { value }) => Math.max(most, sign * value * 1.25 + reach / 2), reach);
   const domain = [limit(-1), limit(1)];
   const within = (value: number): number => Math.min(Math.max(value, domain[0]), domain[1]);
-  const data = rows.map((row, y) => ({ ...row, y, ...VERDICT_MARKS[row.verdict.split(" ")[0]] }));
+  const data = rows.map((row, y) => ({ ...row, y, ...VERDICT_MARKS[row.verdict] }));
   type Datum = (typeof data)[number];
   const colour = (row: Datum): string => row.colour ?? "var(--faint)";
   const ends = data.flatMap((row) => (row.interval ?? []).map((x) => ({ ...row, x })));
@@ -79,7 +79,7 @@ function changesPlot({ rows, threshold }: Form<"changes">): Plot.PlotOptions {
       }),
       Plot.text(data, {
         y: "y",
-        text: (row: Datum) => `${formatChange(row.value)} ${row.verdict}`,
+        text: (row: Datum) => `${formatChange(row.value)} ${row.caption}`,
         fill: colour,
         frameAnchor: "right",
         textAnchor: "start",

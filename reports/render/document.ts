@@ -33,7 +33,15 @@ export type Chart =
       form: "changes";
       threshold: number;
       /** A row's own `threshold` replaces the chart's. */
-      rows: { label: string; value: number; interval: [number, number] | null; verdict: string; threshold?: number }[];
+      rows: {
+        label: string;
+        value: number;
+        interval: [number, number] | null;
+        verdict: Verdict;
+        /** The verdict as it is spelled out, such as "worse (weak)". */
+        caption: string;
+        threshold?: number;
+      }[];
     }
   /** A job's graph. `load` runs from 0 to 1. */
   | {

@@ -39,7 +39,7 @@ const DOCUMENT = {
     chart({
       form: "changes",
       threshold: 2,
-      rows: [{ label: HOSTILE, value: -5, interval: [-7, -3], verdict: "worse" }],
+      rows: [{ label: HOSTILE, value: -5, interval: [-7, -3], verdict: "worse", caption: "worse" }],
     }),
     chart({
       form: "graph",

@@ -37,7 +37,14 @@ export class TrialRun {
   readonly #hooks: TrialHooks;
   readonly #ledger = new Ledger();
   readonly #loopDelay = monitorEventLoopDelay({ resolution: LOOP_DELAY_PERIOD_MS });
-  readonly #state: Progress["state"] = { failure: null, cut: false, heldRows: 0, offeredUs: 0, notes: [] };
+  readonly #state: Progress["state"] = {
+    failure: null,
+    cut: false,
+    heldRows: 0,
+    answeredOnClose: false,
+    offeredUs: 0,
+    notes: [],
+  };
   readonly #bornUs = nowUs();
   #target!: Target;
   #driver!: Driver;
@@ -162,6 +169,7 @@ export class TrialRun {
     const before = total.received;
     await this.#endInput(1000);
     const waited = `for ${this.#plan.timeoutMs / 1000} s`;
+    this.#state.answeredOnClose = total.received > before && this.#state.failure === null;
     if (total.received > before)
       this.fail(
         `it buffers its output: it gave nothing ${waited}, and answered once its input was closed. Make it flush each row`,

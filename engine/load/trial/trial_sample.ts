@@ -43,6 +43,8 @@ export interface Progress {
     cut: boolean;
     /** Rows that came only when the input was closed. */
     heldRows: number;
+    /** It failed by staying silent until its input was closed. */
+    answeredOnClose: boolean;
     offeredUs: number;
     notes: string[];
   };
@@ -111,7 +113,7 @@ export function sampleOfTrial(progress: Progress, plan: TrialPlan, rate: number 
     reordered_rows: counts.reordered,
     lost_rows: whole ? missing : null,
     unfinished_rows: whole ? 0 : missing,
-    buffers_output: state.heldRows > 1 || /^it buffers/.test(state.failure ?? ""),
+    buffers_output: state.heldRows > 1 || state.answeredOnClose,
     target_cpu_cores: usage.cpuMs === null ? null : (usage.cpuMs * 1000) / offeredUs,
     target_resident_bytes: usage.residentBytes,
     target_event_loop_delay_p99_ms: usage.loopDelayP99Ms,
