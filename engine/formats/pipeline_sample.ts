@@ -5,10 +5,10 @@ const finite = v.pipe(v.number(), v.finite());
 const maybeNumber = v.nullish(finite, null);
 const maybeFlag = v.nullish(v.boolean(), null);
 
-/** What one run of a pipeline showed. An unpaced run has no latency, so those fields and both judgements are null. */
 /** A pipeline whose backlog grows this fast does not keep up. An overload of 1% adds 10 ms of latency each second. */
 export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
 
+/** What one run of a pipeline showed. An unpaced run has no latency, so those fields and both judgements are null. */
 export const pipelineSampleSchema = v.object({
   ...header("pipeline_sample", 1),
   processed_rows: finite,

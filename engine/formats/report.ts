@@ -136,3 +136,8 @@ export function labelOf({ benchmark, params }: Pick<Result, "benchmark" | "param
 export function selectorOf(benchmark: string): string {
   return `^${benchmark.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
 }
+
+/** The warning of the first of these results whose code did not settle. */
+export function unsettledIn(results: Result[]): Warning | undefined {
+  return results.flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);
+}

@@ -1,3 +1,5 @@
+// Every type that a job may name.
+
 import type { Awaitable, Context, Kind, Operator, Source, SourceContext } from "./operator.ts";
 import { aggregate } from "./operators/aggregate.ts";
 import { copyAndHash } from "./operators/copy_and_hash.ts";

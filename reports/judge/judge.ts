@@ -1,7 +1,7 @@
 // The one judge: results in twos go in, and a row with a verdict for each metric comes out.
 
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { type Metric, type Result, UNSETTLED, type Warning } from "../../engine/formats/report.ts";
+import { type Metric, type Result, unsettledIn, type Warning } from "../../engine/formats/report.ts";
 import { type Change, changeIn, clearAmong, type Evidence, unpairedKind } from "../../engine/stats/evidence.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
 import { type Identity, isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
@@ -109,7 +109,7 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
     unjudged.candidate_score = (candidate && inUnit(candidate, unjudged.unit))?.score ?? null;
     return [{ row: { ...unjudged, verdict: candidate?.failure ? "failed" : "incomparable", reason } }];
   }
-  const unsettled = [candidate, baseline].flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);
+  const unsettled = unsettledIn([candidate, baseline]);
   const theirs = judgedMetrics(candidate);
   return [...judgedMetrics(baseline)].flatMap(([name, before]): Draft[] => {
     const stored = theirs.get(name);

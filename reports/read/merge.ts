@@ -2,7 +2,7 @@
 
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
-import { labelOf, type Metric, type Report, type Result, UNSETTLED } from "../../engine/formats/report.ts";
+import { labelOf, type Metric, type Report, type Result, unsettledIn } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { machineMismatch } from "../judge/host.ts";
@@ -32,7 +32,7 @@ function mergeResults(results: Result[], paths: string): Result {
     return merged ? [[name, merged]] : [];
   });
   const ofOneRun = { histograms: undefined, evidence: null, pairing: undefined, node_args_by_fork: undefined };
-  const unsettled = results.flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);
+  const unsettled = unsettledIn(results);
   const doubts = unsettled ? { warnings: [unsettled], interval: null } : { warnings: [] };
   const unaffected = results.every((result) => result.unaffected) || undefined;
   return { ...first, ...main, ...ofOneRun, ...doubts, unaffected, secondary: Object.fromEntries(secondary) };

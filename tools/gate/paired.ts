@@ -2,7 +2,7 @@
 
 import { parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { type Result, UNSETTLED } from "../../engine/formats/report.ts";
+import { type Result, unsettledIn } from "../../engine/formats/report.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { type Machine, THIS_MACHINE } from "../../engine/harness/measure/machine.ts";
 import { measureOn, type Schedule } from "../../engine/harness/measure/measure.ts";
@@ -98,7 +98,7 @@ export class Pairing {
   }
 
   get unsettled(): boolean {
-    return this.results.some(({ warnings }) => warnings.some(({ code }) => code === UNSETTLED));
+    return unsettledIn(this.results) !== undefined;
   }
 
   /** Whether more pairs would tell nothing that is asked. */

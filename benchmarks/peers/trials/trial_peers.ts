@@ -4,6 +4,8 @@
 import { measure } from "mitata";
 import { mean, sampleVariance } from "simple-statistics";
 import { Bench } from "tinybench";
+import type { Interval } from "../../../engine/stats/estimate.ts";
+import { verdictOn } from "../../../engine/stats/verdict.ts";
 import type { callOf } from "../../real/bodies.ts";
 
 const WARMUP_SHARE = 0.2;
@@ -44,9 +46,9 @@ function judged([before, after]: Reading[], thresholdPercent: number): object {
   const ratio = after.mean / before.mean;
   const change = 100 * (1 - ratio);
   const reach = 100 * ratio * NORMAL_99 * Math.hypot(before.error / before.mean, after.error / after.mean);
-  let verdict = Math.abs(change) + reach <= thresholdPercent ? "equivalent" : "inconclusive";
-  if (Math.abs(change) > reach && Math.abs(change) >= thresholdPercent) verdict = change < 0 ? "worse" : "better";
-  return { verdict, change_percent: change, interval_percent: [change - reach, change + reach] };
+  const interval: Interval = [change - reach, change + reach];
+  const verdict = verdictOn({ size: change, interval, clear: Math.abs(change) > reach }, thresholdPercent);
+  return { verdict, change_percent: change, interval_percent: interval };
 }
 
 async function nsPerCall(call: Call, timeMs: number): Promise<number> {

@@ -4,9 +4,9 @@ import { mean } from "../../stats/estimate.ts";
 import type { Random } from "../../stats/random.ts";
 import { planOf, type Side, warmsByEvidence } from "../define/side.ts";
 import { drawLuck, refusesPredictable } from "./luck.ts";
-import { evenOut, gauge, hasBegun, isPipeline, usesThreads, warmUntilSteady, warmupCountOf } from "./pilot.ts";
+import { evenOut, gauge, hasBegun, usesThreads, warmUntilSteady, warmupCountOf } from "./pilot.ts";
 import type { Phase, Round, Warmups } from "./round.ts";
-import { type Iteration, newRun, nsPerInvocation, ownMs, type Run, slicesOf } from "./run.ts";
+import { type Iteration, isPipeline, newRun, nsPerInvocation, ownMs, partsOf, type Run, slicesOf } from "./run.ts";
 import { untilSteady } from "./steadiness.ts";
 import { Work } from "./work.ts";
 
@@ -28,14 +28,14 @@ const SEGMENTS = 8;
 /** How far the whole of a pair differs from its typical part: a cost that comes rarely shows here. */
 function unevenness(baseline: Iteration, candidate: Iteration): number {
   if (Math.min(baseline.slices.length, candidate.slices.length) < SEGMENTS) return 0;
-  const logRatio = (from: number, to: number): number => {
+  const logRatios = (parts: number): number[] => {
     const [before, after] = [baseline, candidate].map(({ slices, pinned }) =>
-      nsPerInvocation(slices.slice(Math.round(from * slices.length), Math.round(to * slices.length)), pinned),
+      partsOf(slices, parts).map((part) => nsPerInvocation(part, pinned)),
     );
-    return Math.log(after / before);
+    return after.map((ns, at) => Math.log(ns / before[at]));
   };
-  const parts = Array.from({ length: SEGMENTS }, (_, at) => logRatio(at / SEGMENTS, (at + 1) / SEGMENTS));
-  return logRatio(0, 1) - median(parts);
+  const [whole] = logRatios(1);
+  return whole - median(logRatios(SEGMENTS));
 }
 
 export interface ScheduleOptions {
@@ -157,8 +157,8 @@ export class PairedSchedule {
   }
 
   #learnThreads(warmups: Warmups): void {
-    this.#pipeline ||= isPipeline(warmups);
     const sides = [...warmups.values()];
+    this.#pipeline ||= sides.some(isPipeline);
     this.threaded ||= this.#pipeline || sides.some((iterations) => usesThreads(iterations, this.#predictable));
   }
 

@@ -2,7 +2,7 @@
 
 import type { Side } from "../define/side.ts";
 import type { Phase, Warmups } from "./round.ts";
-import { helperCpuNs, type Iteration, invocationsIn, ownMs, samplesIn, slicesOf, total } from "./run.ts";
+import { helperCpuNs, type Iteration, invocationsIn, ownMs, slicesOf, total } from "./run.ts";
 import { isWarm, steadyAfter, untilSteady } from "./steadiness.ts";
 
 /** A step of the warm-up is at least this long, and grows with the warm-up so far. */
@@ -26,10 +26,6 @@ export function warmUntilSteady(warmups: Warmups, together: boolean): Phase | un
   const soFarMs = Math.max(...sides.map((iterations) => total(slicesOf(iterations), ({ wallNs }) => wallNs) / 1e6));
   const timeMs = Math.max(STEP.ms, STEP.growth * soFarMs);
   return { iterations: 1, pace: { kind: "timed", timeMs, sliceMs: STEP.sliceMs }, together };
-}
-
-export function isPipeline(warmups: Warmups): boolean {
-  return [...warmups.values()].flat().some((iteration) => samplesIn(iteration).length > 0);
 }
 
 /** `predictable` says that V8's own helper threads were off, so that all work on other threads is the body's. */

@@ -95,3 +95,13 @@ export function nsPerInvocation(slices: Slice[], pinned: boolean): number {
 export function samplesIn({ files }: Iteration): object[] {
   return files.map(({ content }) => content).filter((content) => Object(content).kind === "pipeline_sample");
 }
+
+export function isPipeline(iterations: Iteration[]): boolean {
+  return iterations.some((iteration) => samplesIn(iteration).length > 0);
+}
+
+/** The slices in this many parts of about equal length, in order. */
+export function partsOf(slices: Slice[], count: number): Slice[][] {
+  const edge = (part: number): number => Math.round((part * slices.length) / count);
+  return Array.from({ length: count }, (_, part) => slices.slice(edge(part), edge(part + 1)));
+}

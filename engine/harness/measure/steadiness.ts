@@ -4,7 +4,7 @@ import { median } from "simple-statistics";
 import { UNSETTLED, type Warning } from "../../formats/report.ts";
 import { sum } from "../../stats/estimate.ts";
 import type { Slice } from "../fork/protocol.ts";
-import { type ForkRun, type Iteration, invocationsIn, ownMs, samplesIn, slicesOf, total } from "./run.ts";
+import { type ForkRun, type Iteration, invocationsIn, isPipeline, ownMs, partsOf, slicesOf, total } from "./run.ts";
 
 /** Code that is not steady after this much of its own time has not settled. */
 const WARMUP_LIMIT_MS = 10_000;
@@ -26,8 +26,7 @@ function logCost(slice: Slice): number {
 
 /** The typical cost of an invocation in each of some equal parts of the slices. Medians pass over a rare pause. */
 function levelsOf(slices: Slice[], parts: number): number[] {
-  const edge = (part: number): number => Math.round((part * slices.length) / parts);
-  return Array.from({ length: parts }, (_, part) => median(slices.slice(edge(part), edge(part + 1)).map(logCost)));
+  return partsOf(slices, parts).map((part) => median(part.map(logCost)));
 }
 
 /** Whether the compiler took a share of these iterations that matters. A busy host stretches both alike. */
@@ -51,7 +50,7 @@ function evidenceIn(warmups: Iteration[]): Iteration[] | undefined {
 export function steadyAfter(warmups: Iteration[]): number | undefined {
   const all = slicesOf(warmups);
   // A pipeline's invocation is a whole run, which warms up inside itself.
-  if (warmups.some((iteration) => samplesIn(iteration).length > 0)) return warmups[0].slices[0].invocations;
+  if (isPipeline(warmups)) return warmups[0].slices[0].invocations;
   const evidence = evidenceIn(warmups);
   if (evidence === undefined) return undefined;
   const slices = slicesOf(evidence);

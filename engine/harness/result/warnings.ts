@@ -1,5 +1,5 @@
 // Reasons not to trust a result. Each names its remedy.
-import { type Result, selectorOf, UNSETTLED, type Warning } from "../../formats/report.ts";
+import { type Result, selectorOf, unsettledIn, type Warning } from "../../formats/report.ts";
 import { forkMeans, mean, twoSidedP, variance } from "../../stats/estimate.ts";
 import { type Iteration, nsPerInvocation, type Run, total } from "../measure/run.ts";
 import { usableCores } from "./environment.ts";
@@ -75,7 +75,7 @@ export async function warningsOf(run: Run, result: Result, signal?: AbortSignal)
   const iterations = run.forks.flatMap((fork) => fork.iterations);
   const messages = {
     empty_body: await emptyBody(iterations, signal),
-    warming_up: result.warnings.some(({ code }) => code === UNSETTLED) ? undefined : stillWarming(result),
+    warming_up: unsettledIn([result]) ? undefined : stillWarming(result),
     two_groups: twoGroups(result),
     busy_host: busyHost(iterations),
     too_many_threads: tooManyThreads(iterations),
