@@ -7,7 +7,7 @@ import type { Comparison } from "../engine/formats/comparison.ts";
 import { type ComparisonSides, comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareCapacities } from "../reports/judge/compare_capacities.ts";
 import { type CompareOptions, compareReports, isAllowed, werePaired } from "../reports/judge/compare_reports.ts";
-import { holdsComparison, readResults } from "../reports/read/read_report.ts";
+import { combined, type ResultFile, readFilesAt } from "../reports/read/read_report.ts";
 import { option, positional, positionals } from "./cli/arguments.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
@@ -15,8 +15,8 @@ import { verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
 
 type Judged = ComparisonSides & { comparison: Comparison };
 
-async function joined(paths: string[], { thresholdPercent, allow }: CompareOptions): Promise<Judged> {
-  const comparison = (await readResults(...paths)) as Comparison;
+function joined(paths: string[], files: ResultFile[][], { thresholdPercent, allow }: CompareOptions): Judged {
+  const comparison = combined(files.flat()) as Comparison;
   if (thresholdPercent !== undefined && thresholdPercent !== comparison.threshold_percent) {
     throw new InputError(
       `Cannot use --threshold: ${paths[0]} is already judged, at ${comparison.threshold_percent}%. Give the flag to compare.`,
@@ -26,13 +26,12 @@ async function joined(paths: string[], { thresholdPercent, allow }: CompareOptio
   return { comparison };
 }
 
-async function judged(paths: string[], options: CompareOptions): Promise<Judged> {
+function judged(paths: string[], files: ResultFile[][], options: CompareOptions): Judged {
   if (paths.length !== 2) {
     throw new InputError(`Give one baseline and one candidate, not ${paths.join(", ")}. save_result merges several.`);
   }
   const names: ComparisonSides["names"] = [paths[0], paths[1]];
-  const baseline = await readResults(paths[0]);
-  const candidate = await readResults(paths[1]);
+  const [baseline, candidate] = files.map(combined);
   if (baseline.kind === "capacity" && candidate.kind === "capacity") {
     return { names, comparison: compareCapacities(baseline, candidate, options) };
   }
@@ -62,7 +61,10 @@ export default defineTool(import.meta, {
   async run(args) {
     const paths = [args.baseline, ...args.candidate];
     const options = { thresholdPercent: args.threshold, allow: args.allow };
-    const { comparison, ...sides } = await ((await holdsComparison(args.baseline)) ? joined : judged)(paths, options);
+    const files: ResultFile[][] = [];
+    for (const path of paths) files.push(await readFilesAt(path));
+    const areShards = files[0][0].content.kind === "comparison";
+    const { comparison, ...sides } = areShards ? joined(paths, files, options) : judged(paths, files, options);
     await show(comparisonDocument(comparison, sides), args, comparison);
     return verdictExitCode(comparison, args.failOn);
   },

@@ -57,21 +57,27 @@ async function filesAt(path: string): Promise<string[]> {
   );
 }
 
-/** Whether the path is a comparison, or the run folder of one. */
-export async function holdsComparison(path: string): Promise<boolean> {
-  return (await readFile((await filesAt(path))[0])).kind === "comparison";
+export interface ResultFile {
+  path: string;
+  content: Results;
 }
 
-/** A capacity, one comparison of all the shards at these paths, or one report of all the results there. */
-export async function readResults(...paths: string[]): Promise<Results> {
-  const files = (await Promise.all(paths.map(filesAt))).flat();
-  const read = await Promise.all(files.map(readFile));
+export async function readFilesAt(place: string): Promise<ResultFile[]> {
+  return Promise.all((await filesAt(place)).map(async (path) => ({ path, content: await readFile(path) })));
+}
+
+/** A capacity, one comparison of all the shards in these files, or one report of all their results. */
+export function combined(files: ResultFile[]): Results {
+  const read = files.map(({ content }) => content);
+  const paths = files.map(({ path }) => path).join(", ");
   if (read.length === 1 && read[0].kind === "capacity") return read[0];
-  if (read.every((content) => content.kind === "comparison")) return joinShards(read, files.join(", "));
-  return mergeReports(
-    read.map((content, at) => asReport(content, files[at])),
-    files.join(", "),
-  );
+  if (read.every((content) => content.kind === "comparison")) return joinShards(read, paths);
+  const reports = files.map(({ content, path }) => asReport(content, path));
+  return mergeReports(reports, paths);
+}
+
+export async function readResults(...paths: string[]): Promise<Results> {
+  return combined((await Promise.all(paths.map(readFilesAt))).flat());
 }
 
 export function asReport(content: Results, path: string): Report {
