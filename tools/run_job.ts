@@ -3,7 +3,7 @@
 
 import { join, resolve } from "node:path";
 import { writeJson } from "../engine/base/files.ts";
-import { parseDurationMs, parsePercent, parseSizeBytes, wholeNumber } from "../engine/base/quantity.ts";
+import { parseDurationMs, parseRatio, parseSizeBytes, wholeNumber } from "../engine/base/quantity.ts";
 import { DEFAULT_SLOTS, Engine } from "../engine/stream/client/engine.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
 import type { RunningJob } from "../engine/stream/client/running_job.ts";
@@ -42,7 +42,7 @@ export default defineTool(import.meta, {
     ),
     clientLimit: option("How far a subscriber may fall behind; 0 for no limit", "SIZE", parseSizeBytes, "8MB"),
     p99: option("The latency objective", "TIME", parseDurationMs, "1s"),
-    growth: option("The most latency growth that is still sustainable", "RATIO", parsePercent, "1.2"),
+    growth: option("The most latency growth that is still sustainable: 1.2 or 20%", "RATIO", parseRatio, "1.2"),
     output: outputFolder,
     ...outputFlags,
   },

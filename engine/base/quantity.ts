@@ -44,6 +44,12 @@ export function parsePercent(text: string, label: string): number {
   return parseScaled(text, label, { "": 1, "%": 1 }, "a percentage such as 2 or 0.5%");
 }
 
+/** "1.2", or the same as a rise: "20%". */
+export function parseRatio(text: string, label: string): number {
+  const value = parseScaled(text, label, { "": 1, "%": 1 }, "a ratio such as 1.2, or a rise such as 20%");
+  return text.includes("%") ? 1 + value / 100 : value;
+}
+
 export function wholeNumber(minimum: number): (text: string, label: string) => number {
   return (text, label) => {
     if (/^\d+$/.test(text) && Number(text) >= minimum) return Number(text);

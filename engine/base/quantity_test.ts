@@ -3,7 +3,15 @@ import * as assert from "uvu/assert";
 import { refusalOf } from "../../testing/checks.ts";
 import { combinations } from "./combinations.ts";
 import { hashOf } from "./hash.ts";
-import { oneOf, parseAmount, parseDurationMs, parsePercent, parseSizeBytes, wholeNumber } from "./quantity.ts";
+import {
+  oneOf,
+  parseAmount,
+  parseDurationMs,
+  parsePercent,
+  parseRatio,
+  parseSizeBytes,
+  wholeNumber,
+} from "./quantity.ts";
 
 test("quantities are read as people type them", () => {
   assert.equal(
@@ -42,6 +50,14 @@ test("a key's hash is MurmurHash3's finaliser, as the checkpoints of the release
   assert.equal([hashOf(0), hashOf(1) >>> 0], [0, 0x514e28b7]);
   // The 32-bit FNV-1a hash of "a".
   assert.is(hashOf("a"), hashOf(0xe40c292c | 0));
+});
+
+test("a ratio may be written as a rise in percent", () => {
+  assert.equal(
+    ["1.2", "20%", "20 %", "0%", "150%", "20"].map((text) => parseRatio(text, "")),
+    [1.2, 1.2, 1.2, 1, 2.5, 20],
+  );
+  assert.throws(() => parseRatio("20ms", "--growth"), /--growth needs a ratio such as 1.2, or a rise such as 20%/);
 });
 
 test.run();
