@@ -8,6 +8,10 @@ const maybeFlag = v.nullish(v.boolean(), null);
 /** A pipeline whose backlog grows this fast does not keep up. An overload of 1% adds 10 ms of latency each second. */
 export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
 
+/** `count` is the number of rows or cells that it is about. */
+const runWarningSchema = v.object({ code: v.string(), message: v.string(), count: v.optional(finite) });
+export type RunWarning = v.InferOutput<typeof runWarningSchema>;
+
 /** What one run of a pipeline showed. An unpaced run has no latency, so those fields and both judgements are null. */
 export const pipelineSampleSchema = v.object({
   ...header("pipeline_sample", 1),
@@ -35,6 +39,8 @@ export const pipelineSampleSchema = v.object({
   backlog_growth_ms_per_second: maybeNumber,
   keeps_up: maybeFlag,
   driver_limited: v.boolean(),
+  /** What was left out of its input, guessed about it, or repeated. */
+  warnings: v.optional(v.array(runWarningSchema)),
 
   // Added by the driver, for a target.
   driver_lateness_p99_ms: v.nullish(finite),

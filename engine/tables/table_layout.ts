@@ -1,10 +1,11 @@
 // Finds the table in a file as a spreadsheet or a person saved it: its separator, its header and its first row.
 import { parse } from "csv-parse/sync";
-import { isMissing, looksLikeNumber } from "./column_types.ts";
+import { isMissing } from "./column_types.ts";
 import { MAX_ROW_CHARACTERS } from "./lines.ts";
-import { looksLikeTime } from "./time_parser.ts";
+import { looksLikeNumber } from "./numbers.ts";
+import { looksLikeTime } from "./time_text.ts";
 
-const MAX_COLUMNS = 10_000;
+export const MAX_COLUMNS = 10_000;
 const SEARCHED_ROWS = 50;
 
 export const CSV_OPTIONS = {
@@ -15,6 +16,8 @@ export const CSV_OPTIONS = {
   skip_empty_lines: true,
   trim: true,
   max_record_size: MAX_ROW_CHARACTERS,
+  // That limit does not count separators. So those past the last column stay in one cell, where they do count.
+  ignore_last_delimiters: MAX_COLUMNS + 1,
 };
 
 function commonest(numbers: number[]): { value: number; count: number } {
@@ -36,14 +39,34 @@ export function findDelimiter(opening: string): string {
 const isValue = (cell: string): boolean => looksLikeNumber(cell) || looksLikeTime(cell);
 const filled = (row: string[]): number => row.filter((cell) => cell !== "").length;
 
-/** Whether this row has words where the rows below have numbers or times, as a row of units has. */
+const UNIT_WORDS =
+  /^(units?|[nµumkc]?(s|m|g|l|v|a|w|wh|hz|b|pa)|[kmgt]i?b|hpa|m?bar|secs?|seconds|min|h|days|bytes|count|pcs|percent|deg ?[cf]?|[cfk]|usd|eur|gbp|int(eger)?\d*|float\d*|double|number)$/i;
+/** In brackets, with a sign such as % or °, or a ratio such as km/h. */
+const UNIT_SHAPES = /^[([].*[)\]]$|[%°$€£²³]|^\w{1,6}\/\w{1,6}$/;
+/** So many different words over columns of numbers are labels. A row of data repeats one, such as "pending". */
+const LABELS = 3;
+
+const isUnit = (cell: string): boolean => UNIT_WORDS.test(cell) || UNIT_SHAPES.test(cell);
+
+/**
+ * Whether this row has words where the rows below have numbers or times, and they are units or further names.
+ * In doubt it is data: a stray cell is then reported, and no row is lost.
+ */
 function continuesHeader(row: string[], below: string[][]): boolean {
   if (row.filter(isValue).length * 4 > filled(row)) return false;
-  const overValues = row.filter((_, column) => {
-    const cells = below.map((other) => other[column] ?? "").filter((cell) => !isMissing(cell));
-    return cells.length > 1 && cells.filter(isValue).length > cells.length * 0.6;
-  });
-  return overValues.filter((cell) => !isMissing(cell) && !isValue(cell)).length * 2 > overValues.length;
+  const cellsOver = (fits: (cell: string) => boolean): string[] =>
+    row.filter((_, column) => {
+      const cells = below.map((other) => other[column] ?? "").filter((cell) => !isMissing(cell));
+      return cells.length > 1 && cells.filter(fits).length > cells.length * 0.6;
+    });
+  const isWord = (cell: string): boolean => !isMissing(cell) && !isValue(cell);
+  const overValues = cellsOver(isValue);
+  const words = overValues.filter(isWord);
+  if (words.length * 2 < overValues.length) return false;
+  if (words.filter(isUnit).length * 2 > words.length) return true;
+  if (words.length * 2 === overValues.length) return false;
+  const different = new Set(words).size;
+  return different >= LABELS || (different > 1 && cellsOver(looksLikeTime).some(isWord));
 }
 
 export interface Layout {
@@ -60,9 +83,9 @@ export interface LayoutOptions {
 }
 
 function namesOf(header: string[], body: string[][]): string[] {
-  if (header.length > MAX_COLUMNS) throw new Error(`it has more than ${MAX_COLUMNS} columns. Keep those you need.`);
   const names = header.map((name, column) => name || (body.some((row) => row[column]) ? `column_${column + 1}` : ""));
-  const repeated = names.find((name, column) => name !== "" && names.indexOf(name) !== column);
+  const lastColumns = new Map(names.map((name, column) => [name, column]));
+  const repeated = names.find((name, column) => name !== "" && lastColumns.get(name) !== column);
   if (repeated !== undefined) throw new Error(`two columns are named "${repeated}". Rename one.`);
   return names;
 }

@@ -1,11 +1,39 @@
-// Times as files spell them. `Date.parse` is no help: it guesses month before day, and reads in the local zone.
+// The one reader of times. How a field spells them is settled from its first values, and then holds for every row.
 import { InputError } from "../base/errors.ts";
+import type { RunWarning } from "../formats/pipeline_sample.ts";
+import { isMissing } from "./column_types.ts";
+import { amountOf } from "./numbers.ts";
+import { quoted } from "./tally.ts";
+import { DATE_ORDERS, type DateOrder, lacksYear, textMs } from "./time_text.ts";
 
-export const DATE_ORDERS = ["dmy", "mdy", "ymd"] as const;
-export type DateOrder = (typeof DATE_ORDERS)[number];
+export { DATE_ORDERS, type DateOrder };
 
-const MS_PER_UNIT = { s: 1000, ms: 1, us: 1e-3, ns: 1e-6 };
-export type EpochUnit = keyof typeof MS_PER_UNIT;
+export const TIME_UNITS = ["s", "ms", "us", "ns", "days"] as const;
+export type TimeUnit = (typeof TIME_UNITS)[number];
+
+const DAY_MS = 86_400_000;
+/** The number that a spreadsheet gives to 1 January 1970. */
+const SPREADSHEET_EPOCH_DAYS = 25_569;
+const YEAR_10000_MS = Date.UTC(10_000, 0);
+
+/** Each rounds away what a double adds, which would put a row on a window's edge into the window before. */
+const TO_MS: Record<TimeUnit, (count: number) => number> = {
+  s: (count) => Math.round(count * 1e6) / 1000,
+  ms: (count) => count,
+  us: (count) => count / 1000,
+  ns: (count) => Math.round(count / 1000) / 1000,
+  days: (count) => Math.round((count - SPREADSHEET_EPOCH_DAYS) * DAY_MS),
+};
+
+/** From 1989 to 2128. */
+const USUAL_EPOCH_SECONDS = { from: 6e8, below: 5e9 };
+/** From 1973 to 5138. Each finer unit starts where the one before it ends. */
+const EPOCH_SECONDS = { from: 1e8, below: 1e11 };
+/** From 1968 to 2064. */
+const SPREADSHEET_DAYS = { from: 25_000, below: 60_000 };
+
+const COMPACT = /^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:t?([0-2]\d)([0-5]\d)([0-5]\d)?(z?))?$/i;
+const OPENS_WITH_DAY_OR_MONTH = /^\D*\d\d?[-/. ]+\d/;
 
 export interface TimeOptions {
   /** Names the file and the field in errors. */
@@ -13,112 +41,174 @@ export interface TimeOptions {
   /** As the file has it. Small numbers under a name such as "date" may be a spreadsheet's count of days. */
   fieldName?: string;
   dateOrder?: DateOrder;
-  /** What a plain number counts. By default, the unit that puts it between 1973 and 5138; seconds below that. */
-  unit?: EpochUnit;
-  /** The flag or field that sets `dateOrder`, for the error that asks for it. */
+  /** What a plain number counts. By default, the unit that makes it a date of our time. */
+  unit?: TimeUnit;
+  /** The unit of numbers that are too small to be such a date. By default, seconds. */
+  smallUnit?: "s" | "ms";
+  /** The flags or fields that set `dateOrder` and `unit`, for the messages that ask for them. */
   orderSetting?: string;
+  unitSetting?: string;
+  /** A date without a year is taken to be no later than this. By default, now. */
+  nowMs?: number;
 }
 
-const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
-const NUMBER = /^-?\d+(\.\d+)?(e\+?\d+)?$/i;
-const COMPACT = /^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:t?([0-2]\d)([0-5]\d)([0-5]\d)?(z?))?$/i;
-const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/;
-const DATE = /^(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(\d{1,4})\.?/;
-const CLOCK = /^[t:,_ ]*(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(.*)$/;
-const ZONE = /^(?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?(?: utc| ?\[.*\]| \(.*\))?$/;
-
-function dayMs([, first, second, third]: RegExpExecArray, order: DateOrder): number {
-  const named = [first, second].findIndex((part) => part >= "a");
-  let settled = order;
-  if (named === 0) settled = "mdy";
-  else if (first.length === 4) settled = "ymd";
-  else if (named === 1) settled = "dmy";
-  else if (order === "ymd" && third.length > 2) return Number.NaN;
-  const [year, month, day] = [..."ymd"].map((letter) => [first, second, third][settled.indexOf(letter)]);
-  if (year.length !== 2 && year.length !== 4) return Number.NaN;
-  const fullYear = Number(year) + (year.length === 4 ? 0 : Number(year) < 69 ? 2000 : 1900);
-  const monthIndex = named < 0 ? Number(month) - 1 : MONTHS.indexOf(month.slice(0, 3));
-  const date = new Date(Date.UTC(fullYear, monthIndex, Number(day)));
-  return date.getUTCMonth() === monthIndex ? date.getTime() : Number.NaN;
+/** All that is learned from a field's first values. It is plain data, so a checkpoint can keep it. */
+export interface TimeFormat {
+  /** `compact` is 20240131 or 20240131130507. */
+  unit: TimeUnit | "compact";
+  /** Those that fit. There are several while no date has told them apart. */
+  orders: DateOrder[];
+  /** Dates without a year lie in the twelve months from here. */
+  yearFromMs: number | null;
+  /** What had to be guessed. */
+  warnings: RunWarning[];
 }
 
-function clockMs(text: string): number {
-  const [, hours, minutes, seconds = "0", half, rest] = CLOCK.exec(text) ?? [];
-  const zone = ZONE.exec(rest);
-  const second = Number(seconds.replace(",", "."));
-  if (!zone || Number(hours) > (half ? 12 : 24) || Number(minutes) > 59 || second >= 61) return Number.NaN;
-  const hour = half ? (Number(hours) % 12) + (half === "p" ? 12 : 0) : Number(hours);
-  const offsetMinutes = (Number(zone[2] ?? 0) * 60 + Number(zone[3] ?? 0)) * (zone[1] === "-" ? -1 : 1);
-  return (hour * 60 + Number(minutes) - offsetMinutes) * 60_000 + Math.round(second * 1e6) / 1000;
+const within = (value: number, { from, below }: typeof EPOCH_SECONDS): boolean => value >= from && value < below;
+const yearOf = (timeMs: number): number => new Date(timeMs).getUTCFullYear();
+
+/** A time as messages show it. A small count stays a number. */
+export function shownTime(timeMs: number): string {
+  const isDate = Math.abs(timeMs) >= EPOCH_SECONDS.below && Math.abs(timeMs) < YEAR_10000_MS;
+  return isDate ? new Date(timeMs).toISOString().replace(".000", "") : String(timeMs);
 }
 
-/** NaN if the text is no date or time of day in that order. */
-function textMs(spelled: string, order: DateOrder): number {
-  const text = spelled.trim().toLowerCase().replace(WEEKDAY, "");
-  const date = DATE.exec(text);
-  if (!date) return clockMs(text);
-  const rest = text.slice(date[0].length);
-  return dayMs(date, order) + (rest === "" ? 0 : clockMs(rest));
+function twoWays(text: string, orders: DateOrder[], place: string, orderSetting = "--date-order"): InputError {
+  const choices = orders.map((order) => {
+    const timeMs = textMs(text, order);
+    const date = Number.isNaN(timeMs) ? "no date" : new Date(timeMs).toISOString().slice(0, 10);
+    return `${order} (${lacksYear(text) ? date.replace(/^\d{4}-/, "") : date})`;
+  });
+  return new InputError(
+    `Cannot read ${place}: the date "${text}" can be read two ways. Say which with ${orderSetting} ${choices.join(" or ")}.`,
+  );
 }
 
-/** Whether this text can be read as a date or a time of day. */
-export function looksLikeTime(text: string): boolean {
-  return DATE_ORDERS.some((order) => !Number.isNaN(textMs(text, order)));
-}
-
-function settleOrder(texts: string[], { label, orderSetting = "--date-order" }: TimeOptions): DateOrder {
+function settleOrders(texts: string[], { label, orderSetting }: TimeOptions): DateOrder[] {
+  const doubtful = texts.filter((text) => OPENS_WITH_DAY_OR_MONTH.test(text));
   // Only dashes and slashes are ever written with a two-digit year first.
-  const orders = texts.some((text) => /^\s*\d\d?\./.test(text)) ? DATE_ORDERS.slice(0, 2) : DATE_ORDERS;
+  const orders = doubtful.some((text) => /^\d\d?\./.test(text)) ? DATE_ORDERS.slice(0, 2) : DATE_ORDERS;
   const readings = orders.map((order) => {
-    const times = texts.map((text) => textMs(text, order));
+    const times = doubtful.map((text) => textMs(text, order));
     return { order, times, misfits: times.filter(Number.isNaN).length };
   });
-  const [best, ...others] = readings.sort((a, b) => a.misfits - b.misfits);
-  for (const other of others.filter(({ misfits }) => misfits === best.misfits)) {
+  const fewest = Math.min(...readings.map(({ misfits }) => misfits));
+  const [best, ...others] = readings.filter(({ misfits }) => misfits === fewest);
+  for (const other of others) {
     const at = best.times.findIndex((time, index) => !Object.is(time, other.times[index]));
-    if (at < 0) continue;
-    const choices = [best, other].map(({ order, times }) => {
-      return `${order} (${Number.isNaN(times[at]) ? "no date" : new Date(times[at]).toISOString().slice(0, 10)})`;
-    });
-    throw new InputError(
-      `Cannot read ${label}: the date "${texts[at]}" can be read two ways. Say which with ${orderSetting} ${choices.join(" or ")}.`,
-    );
+    if (at >= 0) throw twoWays(doubtful[at], [best.order, other.order], label, orderSetting);
   }
-  return best.order;
+  return [best, ...others].map(({ order }) => order);
 }
 
-function unitOf(magnitude: number): EpochUnit {
-  if (magnitude < 1e11) return "s";
-  if (magnitude < 1e14) return "ms";
-  return magnitude < 1e17 ? "us" : "ns";
+function unitOf(magnitude: number, smallUnit: TimeUnit): TimeUnit {
+  if (magnitude < EPOCH_SECONDS.below) return within(magnitude, USUAL_EPOCH_SECONDS) ? "s" : smallUnit;
+  if (magnitude < EPOCH_SECONDS.below * 1e3) return "ms";
+  return magnitude < EPOCH_SECONDS.below * 1e6 ? "us" : "ns";
 }
 
-/**
- * Settles from a field's first values how it spells times, and returns the function that gives milliseconds since
- * 1970. A time without a zone is UTC. `place` ("row 7") goes into the error for a value that is no time.
- */
-export function timeParser(samples: unknown[], options: TimeOptions): (value: unknown, place?: string) => number {
-  const texts = [...new Set(samples.map((sample) => String(sample ?? "").trim()))].filter((text) => text !== "");
-  const compact = options.unit === undefined && texts.every((text) => COMPACT.test(text));
-  const order = options.dateOrder ?? settleOrder(texts, options);
-  const largest = texts.reduce((most, text) => Math.max(most, Math.abs(Number(text)) || 0), 0);
-  const serial = texts.length > 0 && texts.every((text) => Number(text) > 25_000 && Number(text) < 60_000);
-  if (serial && options.unit === undefined && /date|day|created/i.test(options.fieldName ?? "")) {
-    throw new InputError(
-      `Cannot read ${options.label}: "${texts[0]}" may be a spreadsheet's count of days. Format the column as dates, and save it again.`,
-    );
+function settleUnit(texts: string[], options: TimeOptions): Pick<TimeFormat, "unit" | "warnings"> {
+  const { label, fieldName = "", smallUnit = "s", unitSetting = "--time-unit" } = options;
+  if (options.unit !== undefined) return { unit: options.unit, warnings: [] };
+  if (texts.length > 0 && texts.every((text) => COMPACT.test(text))) return { unit: "compact", warnings: [] };
+  const magnitudes = texts.map((text) => Math.abs(amountOf(text))).filter((magnitude) => magnitude > 0);
+  if (magnitudes.length === 0) return { unit: smallUnit, warnings: [] };
+  // A low one, since a count that starts near zero soon passes for a date. Not the lowest, which may be a stray.
+  const typical = magnitudes.sort((a, b) => a - b)[Math.floor(magnitudes.length / 20)];
+  const unit = unitOf(typical, smallUnit);
+  const guessed = (doubt: string): RunWarning[] => [
+    { code: "time_unit", message: `${label}: ${typical} was read as ${doubt}` },
+  ];
+  if (magnitudes.every((magnitude) => within(magnitude, SPREADSHEET_DAYS))) {
+    const doubt = `may be a spreadsheet's count of days. Say so with ${unitSetting} days, or else give ${unitSetting} ${unit}.`;
+    if (/date|day|created/i.test(fieldName)) throw new InputError(`Cannot read ${label}: "${texts[0]}" ${doubt}`);
+    if (!magnitudes.every(Number.isInteger) || /time/i.test(fieldName))
+      return { unit, warnings: guessed(`${unit}, but ${doubt}`) };
   }
-  const scale = MS_PER_UNIT[options.unit ?? unitOf(largest)];
+  if (smallUnit === "s" || !within(typical, EPOCH_SECONDS)) return { unit, warnings: [] };
+  const reading = unit === "s" ? `seconds since 1970 (${shownTime(typical * 1000)})` : "a count of milliseconds";
+  return { unit, warnings: guessed(`${reading}. Say what it counts with ${unitSetting} s or ms.`) };
+}
+
+/** The first date is put in the latest year that leaves it in the past, and the others as near to it as can be. */
+function settleYear(texts: string[], order: DateOrder, nowMs: number): number | null {
+  const yearless = texts.filter((text) => lacksYear(text) && !Number.isNaN(textMs(text, order)));
+  if (yearless.length === 0) return null;
+  const timesIn = (year: number): number[] => yearless.map((text) => textMs(text, order, year));
+  let year = yearOf(nowMs + DAY_MS);
+  // 29 February is in no year but a leap year.
+  while (timesIn(year).some(Number.isNaN) || timesIn(year)[0] > nowMs + DAY_MS) year--;
+  const [firstMs, ...later] = timesIn(year);
+  const lastMs = later.at(-1) ?? firstMs;
+  const daysOnward = ((lastMs - firstMs) / DAY_MS + 366) % 366;
+  const runsBackwards = daysOnward > 335 || later.filter((ms, at) => ms < later[at - 1]).length * 2 > later.length;
+  // A month's room on the other side, for rows that are out of order.
+  return firstMs - (runsBackwards ? 334 : 31) * DAY_MS;
+}
+
+export function settleTimes(samples: unknown[], options: TimeOptions): TimeFormat {
+  const texts = [...new Set(samples.map((sample) => String(sample ?? "").trim()))].filter((text) => !isMissing(text));
+  const orders = options.dateOrder ? [options.dateOrder] : settleOrders(texts, options);
+  const format = { ...settleUnit(texts, options), orders, yearFromMs: null };
+  const yearFromMs = settleYear(texts, orders[0], options.nowMs ?? Date.now());
+  if (yearFromMs === null) return format;
+  const example = texts.find(lacksYear) ?? "";
+  const reading = shownTime(yearlessMs(example, orders[0], yearFromMs));
+  const message = `${options.label}: its dates have no year, so ${quoted(example)} was read as ${reading}.`;
+  return { ...format, yearFromMs, warnings: [...format.warnings, { code: "no_year", message }] };
+}
+
+function yearlessMs(text: string, order: DateOrder, yearFromMs: number): number {
+  const timeMs = textMs(text, order, yearOf(yearFromMs));
+  return timeMs >= yearFromMs ? timeMs : textMs(text, order, yearOf(yearFromMs) + 1);
+}
+
+/** Gives milliseconds since 1970. `place` ("row 7") goes into the error for a value that is no time. */
+export type TimeReader = (value: unknown, place?: string) => number;
+
+/** A time without a zone is UTC. */
+export function timeReader({ unit, orders, yearFromMs }: TimeFormat, options: TimeOptions): TimeReader {
+  const placed = (place?: string): string => (place ? `${options.label}, ${place}` : options.label);
+
+  function countMs(count: number): number {
+    const timeMs = unit === "compact" ? Number.NaN : TO_MS[unit](count);
+    // Milliseconds among seconds, say. A job's own milliseconds may count anything.
+    return unit === "ms" || Math.abs(timeMs) < YEAR_10000_MS ? timeMs : Number.NaN;
+  }
+
+  function dateMs(text: string, order: DateOrder): number {
+    if (yearFromMs === null) return lacksYear(text) ? Number.NaN : textMs(text, order);
+    return yearlessMs(text, order, yearFromMs);
+  }
+
+  function spelledMs(text: string, place?: string): number {
+    const parts = unit === "compact" || /^\d{8}t/i.test(text) ? COMPACT.exec(text) : null;
+    if (parts) {
+      const [, year, month, day, hours = "00", minutes = "00", seconds = "00"] = parts;
+      return textMs(`${year}-${month}-${day} ${hours}:${minutes}:${seconds}`, "ymd");
+    }
+    const count = amountOf(text);
+    if (!Number.isNaN(count)) return countMs(count);
+    if (orders.length === 1 || !OPENS_WITH_DAY_OR_MONTH.test(text)) return dateMs(text, orders[0]);
+    const fitting = orders.filter((order) => !Number.isNaN(dateMs(text, order)));
+    const times = fitting.map((order) => dateMs(text, order));
+    if (new Set(times).size > 1) throw twoWays(text, fitting, placed(place), options.orderSetting);
+    return times[0] ?? Number.NaN;
+  }
+
   return (value, place) => {
-    if (typeof value === "number" && !compact) return value * scale;
-    let text = String(value ?? "").trim();
-    const parts = compact ? COMPACT.exec(text) : null;
-    if (parts) text = `${parts.slice(1, 4).join("-")} ${parts[4] ?? "00"}:${parts[5] ?? "00"}:${parts[6] ?? "00"}`;
-    const timeMs = NUMBER.test(text) ? Number(text) * scale : textMs(text, order);
-    if (!Number.isNaN(timeMs)) return timeMs;
+    const isCount = typeof value === "number" && unit !== "compact";
+    const timeMs = isCount ? countMs(value) : spelledMs(String(value ?? "").trim(), place);
+    if (Number.isFinite(timeMs)) return timeMs;
+    const text = String(value ?? "").trim();
     throw new InputError(
-      `Cannot read ${options.label}${place ? `, ${place}` : ""}: ${text === "" ? "the time is missing" : `"${text.slice(0, 80)}" is not a time`}. ` +
+      `Cannot read ${placed(place)}: ${text === "" ? "the time is missing" : `${quoted(text)} is not a time`}. ` +
         "Write it as the other rows do, as 2024-01-31T12:00:00Z, or as seconds or milliseconds since 1970.",
     );
   };
+}
+
+/** Settles and reads in one step, for a caller that has no use for the format. */
+export function timeParser(samples: unknown[], options: TimeOptions): TimeReader {
+  return timeReader(settleTimes(samples, options), options);
 }

@@ -4,6 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import { messageOf } from "../base/errors.ts";
 import type { Listener, Target } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
+import { jsonOf } from "../tables/json_rows.ts";
 import { lineSplitter } from "../tables/lines.ts";
 
 /** This many answers are parsed whole. After that only two numbers are read, or Weir would be slower than most targets. */
@@ -60,7 +61,7 @@ export function readLines(input: Readable, listener: Listener): void {
 export function lineSender(output: Writable): Target["send"] {
   return (rows) => {
     let text = "";
-    for (const row of rows) text += `${JSON.stringify(row)}\n`;
+    for (const row of rows) text += `${jsonOf(row)}\n`;
     // A write that fails shows as the target's closing, with a better cause.
     return output.write(text) ? undefined : once(output, "drain").catch(() => new Promise(() => {}));
   };

@@ -3,6 +3,7 @@ import { InputError } from "../../engine/base/errors.ts";
 import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
 import { type PlainRow, readRows } from "../../engine/tables/row_file.ts";
+import { Tally } from "../../engine/tables/tally.ts";
 import { timeParser } from "../../engine/tables/time_parser.ts";
 import { isHostShift } from "../../reports/judge/host_shift.ts";
 import { COLUMNS, seriesOfReports, seriesOfTable } from "../../reports/judge/series.ts";
@@ -20,11 +21,13 @@ async function readTable(path: string, options: Options): Promise<TrendSeries[]>
   const rows: PlainRow[] = [];
   const isText = (name: string): boolean =>
     [COLUMNS.commit, COLUMNS.benchmark, COLUMNS.setting].some((role) => role.test(name));
-  for await (const batch of readRows(path, { ...options, isText })) {
+  const tally = new Tally();
+  for await (const batch of readRows(path, { ...options, isText, tally })) {
     if (rows.push(...batch) * Object.keys(rows[0]).length > MAX_CELLS) {
       throw new InputError(`Cannot read ${path}: it has more than ${MAX_CELLS} cells. Keep the recent commits.`);
     }
   }
+  for (const { message } of tally.warnings()) progress(message);
   const dated = Object.keys(rows[0] ?? {}).find((name) => COLUMNS.time.test(name));
   if (dated === undefined) return seriesOfTable(rows, path, options.better);
   const timeOf = timeParser(

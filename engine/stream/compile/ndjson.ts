@@ -1,6 +1,6 @@
 // A row as one line of JSON.
 import type { Schema } from "../../job/schema.ts";
-import { objectOf } from "../../tables/row_file.ts";
+import { objectOf } from "../../tables/json_rows.ts";
 import { type Row, rowExporter, rowImporter } from "./row.ts";
 
 export function ndjsonEncoder(schema: Schema): (rows: Row[]) => string {

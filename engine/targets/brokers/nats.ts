@@ -5,6 +5,7 @@ import { connect, credsAuthenticator, type NodeConnectionOptions } from "@nats-i
 import { InputError, messageOf, RunFailure } from "../../base/errors.ts";
 import type { OpenTarget } from "../../load/target.ts";
 import { nowUs } from "../../runtime/clock.ts";
+import { jsonOf } from "../../tables/json_rows.ts";
 import { lineReceiver } from "../lines.ts";
 
 const SETTINGS = ["in", "out", "creds", "tls", "ca", "cert", "key"];
@@ -60,7 +61,7 @@ export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
       send(rows) {
         try {
           for (const row of rows) {
-            const text = JSON.stringify(row);
+            const text = jsonOf(row);
             unconfirmedBytes += text.length;
             connection.publish(input, text);
           }

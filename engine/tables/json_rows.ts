@@ -1,0 +1,65 @@
+// Rows as lines of JSON. JSON.parse rounds a 64-bit id, so that neighbouring ids become one: here it keeps its digits.
+import { InputError } from "../base/errors.ts";
+import { parseJson } from "../formats/stored.ts";
+import { Batcher } from "./batcher.ts";
+import { lineSplitter } from "./lines.ts";
+import { isLongInteger } from "./numbers.ts";
+import { counted, type Tally } from "./tally.ts";
+
+/** Holds the line of a row with a long integer. A copy of the row keeps it, and JSON.stringify does not see it. */
+const LINE = Symbol("line");
+
+/** A row as a file or a target has it: any fields, and none of the engine's own. */
+export type PlainRow = Record<string, unknown> & { [LINE]?: string };
+
+const MAY_HOLD_LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+
+/** The line, which is sound JSON, with quotes around each long integer. */
+function withQuotedIntegers(line: string): string {
+  let inText = false;
+  return line.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
+    if (token === '"') inText = !inText;
+    return !inText && isLongInteger(token) ? `"${token}"` : token;
+  });
+}
+
+export function objectOf(line: string, path: string, lineNumber: number): PlainRow {
+  const place = `${path}, line ${lineNumber}`;
+  // This also drops the byte-order mark of a second file that was joined on.
+  const text = line.trim();
+  if (!text.startsWith("{"))
+    throw new InputError(`Cannot read ${place}: it is no JSON object. Write one on each line, as jq -c '.[]' does.`);
+  const row = parseJson(text, place) as PlainRow;
+  const exact = MAY_HOLD_LONG_INTEGER.test(text) ? withQuotedIntegers(text) : text;
+  return exact.length === text.length ? row : { ...JSON.parse(exact), [LINE]: text };
+}
+
+/** A row with the driver's two fields, for a target outside the process. Long integers go out as the file had them. */
+export function jsonOf(row: PlainRow): string {
+  const line = row[LINE];
+  if (line === undefined) return JSON.stringify(row);
+  return `${line.slice(0, -1)},"weir_id":${row.weir_id},"weir_due_us":${row.weir_due_us}}`;
+}
+
+export async function* ndjsonRows(text: AsyncIterable<string>, path: string, tally: Tally): AsyncGenerator<PlainRow[]> {
+  const linesOf = lineSplitter();
+  const batcher = new Batcher<PlainRow>();
+  const noteLongInteger = (first: number): void =>
+    tally.add(
+      "long_integers",
+      (count) =>
+        `${path} has whole numbers too long for JavaScript in ${counted(count, "row")}, first in line ${first}. ` +
+        "Jobs and modules get them as text, with all their digits.",
+    );
+  let lineNumber = 0;
+  for await (const piece of text) {
+    for (const line of linesOf(piece)) {
+      lineNumber++;
+      if (line.trim() === "") continue;
+      const row = objectOf(line, path, lineNumber);
+      if (row[LINE] !== undefined) noteLongInteger(lineNumber);
+      if (batcher.add(row, line.length)) yield batcher.take();
+    }
+  }
+  yield batcher.take();
+}
