@@ -4,6 +4,7 @@
 import { InputError } from "../engine/base/errors.ts";
 import { oneOf, parseAmount, parseDurationMs } from "../engine/base/quantity.ts";
 import type { Samples } from "../engine/formats/samples.ts";
+import { TIME_UNITS } from "../engine/tables/time_parser.ts";
 import { hostedTrial } from "../engine/targets/hosted_trial.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { profileBlocks } from "../reports/documents/profile_document.ts";
@@ -37,6 +38,11 @@ export default defineTool(import.meta, {
     ),
     warmup: option("Load that is offered first and left out", "TIME", parseDurationMs, "1s"),
     timeField: option("Replay at the times in this field, or in DATE,TIME", "NAME", text),
+    timeUnit: option(
+      "What a number in that field counts, if not what its size suggests",
+      "s|ms|us|ns|days",
+      oneOf(...TIME_UNITS),
+    ),
     speed: option(
       "With --time-field, so many times faster than it happened",
       "N",
@@ -63,6 +69,7 @@ export default defineTool(import.meta, {
         fields: args.timeField.split(",").map((name) => name.trim()),
         speed: args.speed,
         dateOrder: args.dateOrder,
+        unit: args.timeUnit,
       };
 
     const folder = await createRunFolder("feed", args.output);

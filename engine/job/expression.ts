@@ -1,6 +1,7 @@
 // A job's expressions: JavaScript's own syntax, less whatever assigns, loops or declares.
 import { type AnyNode, parseExpressionAt } from "acorn";
 import { InputError, messageOf } from "../base/errors.ts";
+import { isLongInteger } from "../tables/numbers.ts";
 import { type FieldType, fieldOf, type Schema } from "./schema.ts";
 
 export const MAX_EXPRESSION_LENGTH = 4000;
@@ -106,6 +107,9 @@ export function parseExpression(text: string, schema?: Schema, inlined?: Record<
         return { code: around(node.argument)[0], type };
       }
       case "BinaryExpression": {
+        const longId = [node.left, node.right].map(({ start, end }) => text.slice(start, end)).find(isLongInteger);
+        if (longId !== undefined && /^[=!]=/.test(node.operator))
+          throw new InputError(`${longId} is too long for a number, and would match its neighbours. Put it in quotes.`);
         const [code, left, right] = around(node.left, node.right);
         return { code, type: binaryType(node.operator, left.type, right.type, source) };
       }

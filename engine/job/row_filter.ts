@@ -1,5 +1,6 @@
 // A subscriber's filter. It comes from outside, so it is read as data and never becomes code.
 import { InputError } from "../base/errors.ts";
+import { isLongInteger } from "../tables/numbers.ts";
 import { fieldOf, type Schema } from "./schema.ts";
 
 const MAX_COMPARISONS = 32;
@@ -34,7 +35,8 @@ export function rowFilter(text: string, schema: Schema): (row: Record<string, un
         `a filter is up to ${MAX_COMPARISONS} comparisons joined by &&, such as: price > 100 && city == "Oslo"`,
       );
     const { name, type } = fieldOf(schema, String(literalOf(left)));
-    const wanted = type === "string" && !/^(["']|null$)/.test(right) ? right : literalOf(right);
+    const isText = type === "string" ? !/^(["']|null$)/.test(right) : type === "any" && isLongInteger(right);
+    const wanted = isText ? right : literalOf(right);
     if (wanted !== null && type !== "any" && typeof wanted !== type)
       throw new InputError(`${name} is a ${type}, and ${right} is not. Compare it with a ${type}.`);
     tests.push((row) => HOLDS[operator](row[name] as number, wanted as number));

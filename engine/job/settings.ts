@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { messageOf } from "../base/errors.ts";
 import { parseAmount, parseDurationMs, parseSizeBytes } from "../base/quantity.ts";
+import { DATE_ORDERS, TIME_UNITS } from "../tables/time_parser.ts";
 
 export const MAX_NODES = 200;
 
@@ -96,7 +97,8 @@ export const sourceSettings = v.object({
   rows: v.optional(whole(0)),
   duration: v.optional(positiveDuration),
   event_time: v.optional(expressionText),
-  date_order: v.optional(v.picklist(["dmy", "mdy", "ymd"])),
+  date_order: v.optional(v.picklist(DATE_ORDERS)),
+  time_unit: v.optional(v.picklist(TIME_UNITS)),
   max_delay: v.optional(duration, 0),
   admission: v.optional(v.strictObject({ rate: v.optional(whole(1)), memory: v.optional(size) })),
 });

@@ -1,5 +1,6 @@
 // What a source, operator or sink type implements. Each is one file, listed in kinds.ts.
 import type * as v from "valibot";
+import type { RunWarning } from "../formats/pipeline_sample.ts";
 import type { SnapshotInput, SubtaskInput } from "../formats/recording.ts";
 import type { Job, JobNode, NodeRules } from "../job/job.ts";
 import type { Row, UserFunctions } from "./compile/row.ts";
@@ -12,6 +13,8 @@ export type OperatorMetrics = Pick<
   "held_rows" | "state_bytes" | "late_rows" | "cache_lookups" | "cache_misses"
 > & {
   storage?: SnapshotInput["storage"];
+  /** All so far, for the run's sample. */
+  warnings?: RunWarning[];
 };
 
 export interface Checkpointing {
@@ -45,6 +48,13 @@ export interface Source {
   read(firstId: number, step: number, count: number): Awaitable<Row[] | null>;
   /** Time in `read` is a wait for another system, and counts as idle. */
   waits?: boolean;
+  /** Set where the job makes its times itself, so that no unit is to be guessed from their size. */
+  timeUnit?: "ms";
+  /** After the first `read`, the rows at its very start, from which the spelling of times is settled. */
+  firstRows?(): Row[];
+  /** What it has learned about its input. It comes back as `restored.state`. */
+  snapshot?(): unknown;
+  warnings?(): RunWarning[];
   close?(): Awaitable<void>;
 }
 
@@ -74,7 +84,7 @@ export interface Context {
 }
 
 /** A source needs no more than this, so the load driver can open one outside a running job. */
-export type SourceContext = Pick<Context, "node" | "subtask">;
+export type SourceContext = Pick<Context, "node" | "subtask" | "restored">;
 
 export interface Kind<Running, Options extends v.ObjectEntries = v.ObjectEntries, Config = unknown>
   extends NodeRules<Options, Config> {

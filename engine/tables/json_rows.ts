@@ -14,12 +14,12 @@ export type PlainRow = Record<string, unknown> & { [LINE]?: string };
 
 const MAY_HOLD_LONG_INTEGER = /[:,[]\s*-?\d{16}/;
 
-/** The line, which is sound JSON, with quotes around each long integer. */
+/** The line, which is sound JSON, with quotes around each integer that would come back with other digits. */
 function withQuotedIntegers(line: string): string {
   let inText = false;
   return line.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
     if (token === '"') inText = !inText;
-    return !inText && isLongInteger(token) ? `"${token}"` : token;
+    return !inText && isLongInteger(token) && String(Number(token)) !== token ? `"${token}"` : token;
   });
 }
 
@@ -32,6 +32,13 @@ export function objectOf(line: string, path: string, lineNumber: number): PlainR
   const row = parseJson(text, place) as PlainRow;
   const exact = MAY_HOLD_LONG_INTEGER.test(text) ? withQuotedIntegers(text) : text;
   return exact.length === text.length ? row : { ...JSON.parse(exact), [LINE]: text };
+}
+
+/** The fields in which one of these rows has a long integer as text. */
+export function longIntegerFields(rows: PlainRow[]): string[] {
+  const entries = rows.filter((row) => row[LINE] !== undefined).flatMap((row) => Object.entries(row));
+  const long = entries.filter(([, value]) => typeof value === "string" && isLongInteger(value));
+  return [...new Set(long.map(([name]) => name))];
 }
 
 /** A row with the driver's two fields, for a target outside the process. Long integers go out as the file had them. */
@@ -49,7 +56,7 @@ export async function* ndjsonRows(text: AsyncIterable<string>, path: string, tal
       "long_integers",
       (count) =>
         `${path} has whole numbers too long for JavaScript in ${counted(count, "row")}, first in line ${first}. ` +
-        "Jobs and modules get them as text, with all their digits.",
+        "Jobs and modules get them as text, with all their digits. Wrap one in Number() to compute with it.",
     );
   let lineNumber = 0;
   for await (const piece of text) {

@@ -16,12 +16,19 @@ const DAY_MS = 86_400_000;
 const SPREADSHEET_EPOCH_DAYS = 25_569;
 const YEAR_10000_MS = Date.UTC(10_000, 0);
 
-/** Each rounds away what a double adds, which would put a row on a window's edge into the window before. */
+/** About the least step of a double that holds a time of this century. */
+const ROUNDING_MS = 0.0005;
+
+/** Takes away what a double adds, which would put a row on a window's edge into the window before. */
+function snapped(timeMs: number): number {
+  return Math.abs(timeMs - Math.round(timeMs)) < ROUNDING_MS ? Math.round(timeMs) : timeMs;
+}
+
 const TO_MS: Record<TimeUnit, (count: number) => number> = {
-  s: (count) => Math.round(count * 1e6) / 1000,
+  s: (count) => snapped(count * 1000),
   ms: (count) => count,
   us: (count) => count / 1000,
-  ns: (count) => Math.round(count / 1000) / 1000,
+  ns: (count) => snapped(count / 1e6),
   days: (count) => Math.round((count - SPREADSHEET_EPOCH_DAYS) * DAY_MS),
 };
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, messageOf } from "../base/errors.ts";
 import { type Job, slotsNeeded } from "../job/job.ts";
 import { fieldNames, type Schema } from "../job/schema.ts";
-import { looped, type RowSupply } from "../load/feeds/feed.ts";
+import { looped, type Pass, type RowSupply } from "../load/feeds/feed.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
 import { park } from "../runtime/park.ts";
@@ -12,6 +12,7 @@ import { keepsEveryRow } from "../stream/client/job_sample.ts";
 import { revised } from "../stream/client/load_job.ts";
 import { rowImporter } from "../stream/compile/row.ts";
 import { openSource } from "../stream/kinds.ts";
+import type { Source } from "../stream/operator.ts";
 import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/transport/channel.ts";
 import { RECEIPTS } from "../stream/transport/ports.ts";
 import type { PlainRow } from "../tables/row_file.ts";
@@ -23,21 +24,25 @@ const BATCH_ROWS = 256;
 export function sourceRows(job: Job): () => RowSupply {
   const [node] = job.nodes;
   let firstId = 0;
-  async function* batches(): AsyncGenerator<PlainRow[]> {
-    const source = await openSource({ node, subtask: 0 });
-    try {
-      for (;;) {
-        const rows = await source.read(firstId, 1, BATCH_ROWS);
-        if (rows === null) break;
-        firstId += rows.length;
-        yield rows;
+  function open(): Pass {
+    let source: Source | undefined;
+    async function* batches(): AsyncGenerator<PlainRow[]> {
+      source = await openSource({ node, subtask: 0 });
+      try {
+        for (;;) {
+          const rows = await source.read(firstId, 1, BATCH_ROWS);
+          if (rows === null) break;
+          firstId += rows.length;
+          yield rows;
+        }
+        firstId = 0;
+      } finally {
+        await source.close?.();
       }
-      firstId = 0;
-    } finally {
-      await source.close?.();
     }
+    return { firstIndex: firstId, batches: batches(), warnings: () => source?.warnings?.() ?? [] };
   }
-  return () => looped(batches, node.place);
+  return looped(open, `the source at ${node.place}`);
 }
 
 export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
@@ -50,7 +55,7 @@ export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
       Array.from({ length: count }, () => createChannel(carried, settings));
     const inlets = channelsFor(schema, source.parallelism);
     const outlets = sinks.map(({ parallelism }) => channelsFor(RECEIPTS, parallelism));
-    const { event_time, max_delay, date_order } = original.spec.sources[0];
+    const { event_time, max_delay, date_order, time_unit } = original.spec.sources[0];
     const job = await revised(original, {
       checkpoints: undefined,
       sources: [
@@ -62,6 +67,7 @@ export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
           event_time,
           max_delay,
           date_order,
+          time_unit,
         },
         ...original.spec.sources.slice(1),
       ],

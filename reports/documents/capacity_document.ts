@@ -50,12 +50,18 @@ function trialsOf({ trials }: Bracket): Block {
   return table([">Offered", "Trial", ">Results/s", ">p99 ms", "Outcome"], rows);
 }
 
+/** Of the trial that the answer rests on. */
+function warningsOf({ trials, sustainable_rows_per_second: rate }: Bracket): Block[] {
+  const trial = trials.findLast((one) => one.rate_rows_per_second === rate) ?? trials.at(-1);
+  return (trial?.sample.warnings ?? []).map(({ message }) => ({ type: "note", level: "warning", text: message }));
+}
+
 export function capacityDocument({ target, brackets, p99_limit_ms }: Capacity): Document {
   const blocks = brackets.flatMap((bracket): Block[] => [
     ...(Object.keys(bracket.params).length > 0
       ? [{ type: "heading", text: labelOf({ benchmark: target, params: bracket.params }) } as const]
       : []),
-    ...[...answerOf(bracket), ...chartOf(bracket), trialsOf(bracket)],
+    ...[...answerOf(bracket), ...warningsOf(bracket), ...chartOf(bracket), trialsOf(bracket)],
   ]);
   return { title: `Capacity of ${target}, with p99 within ${formatNumber(p99_limit_ms)} ms`, blocks };
 }

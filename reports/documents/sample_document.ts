@@ -87,7 +87,8 @@ function chartsOf({ timeline = [], latency_percentiles }: PipelineSample): Block
 /** `steady` is false for a ramp or a replay, whose mean rate is not what was borne. */
 export function sampleDocument(title: string, sample: PipelineSample, notes: string[], steady = true): Document {
   const rate = `${formatNumber(sample.offered_rate_rows_per_second)} rows/s`;
-  const warnings = [...(sample.buffers_output && !sample.failure ? [BUFFERS] : []), ...notes].map(
+  const ofInput = (sample.warnings ?? []).map(({ message }) => message);
+  const warnings = [...(sample.buffers_output && !sample.failure ? [BUFFERS] : []), ...ofInput, ...notes].map(
     (text): Block => ({ type: "note", level: "warning", text }),
   );
   return {

@@ -1,10 +1,12 @@
 // The rows to offer, and when each is due.
 
 import { InputError } from "../../base/errors.ts";
+import type { RunWarning } from "../../formats/pipeline_sample.ts";
 import { importModule } from "../../runtime/build/build.ts";
 import type { PlainRow } from "../../tables/row_file.ts";
 import type { Timetable } from "../timetable.ts";
 import { DEFAULT_SHAPE, generatedCode } from "./generated_rows.ts";
+import { Repeats } from "./repeats.ts";
 
 /** Gives rows without end. `take` may be called while `available` is above zero, and its row is the caller's own. */
 export interface RowSupply {
@@ -12,6 +14,8 @@ export interface RowSupply {
   refill(): Promise<void>;
   take(): PlainRow;
   close?(): Promise<unknown>;
+  /** About the rows so far. */
+  warnings?(): RunWarning[];
 }
 
 export interface Feed extends RowSupply {
@@ -19,7 +23,6 @@ export interface Feed extends RowSupply {
   timetable: Timetable;
   /** The rows in all, where that is known. */
   length: number | null;
-  notes?(): string[];
 }
 
 export function scheduled(supply: RowSupply, timetable: Timetable, length: number): Feed {
@@ -32,6 +35,7 @@ export function scheduled(supply: RowSupply, timetable: Timetable, length: numbe
     take: () => supply.take(),
     refill: () => supply.refill(),
     close: async () => supply.close?.(),
+    warnings: () => supply.warnings?.() ?? [],
   };
 }
 
@@ -67,26 +71,44 @@ export async function moduleRows(path: string): Promise<() => RowSupply> {
   });
 }
 
-/** Starts `open` again whenever it ends. */
-export function looped(open: () => AsyncGenerator<PlainRow[]>, name: string): RowSupply {
-  let batches = open();
-  let rows: PlainRow[] = [];
-  let at = 0;
-  return {
-    get available() {
-      return rows.length - at;
-    },
-    async refill() {
-      let next = await batches.next();
-      if (next.done) {
-        batches = open();
-        next = await batches.next();
-      }
-      if (next.done) throw new InputError(`Cannot replay ${name}: it has no rows. Check the file.`);
-      rows = next.value;
-      at = 0;
-    },
-    take: () => ({ ...rows[at++] }),
-    close: () => batches.return(undefined),
+/** One reading of a file or a source, to its end. */
+export interface Pass {
+  /** Of its first row, if it goes on where another stopped. */
+  firstIndex?: number;
+  batches: AsyncGenerator<PlainRow[]>;
+  warnings(): RunWarning[];
+}
+
+/** Each supply starts `open` again whenever it ends. A later pass finds nothing new to warn of. */
+export function looped(open: () => Pass, name: string): () => RowSupply {
+  const repeats = new Repeats();
+  return () => {
+    const firstPass = open();
+    let { batches } = firstPass;
+    let rows: PlainRow[] = [];
+    let at = 0;
+    let index = firstPass.firstIndex ?? 0;
+    return {
+      get available() {
+        return rows.length - at;
+      },
+      async refill() {
+        let next = await batches.next();
+        if (next.done) {
+          repeats.fileRows = Math.min(repeats.fileRows, index);
+          batches = open().batches;
+          next = await batches.next();
+        }
+        if (next.done) throw new InputError(`Cannot replay ${name}: it has no rows. Check the file.`);
+        rows = next.value;
+        at = 0;
+      },
+      take() {
+        repeats.offer(index++);
+        return { ...rows[at++] };
+      },
+      close: () => batches.return(undefined),
+      warnings: () => [...firstPass.warnings(), ...repeats.warnings(name)],
+    };
   };
 }

@@ -274,7 +274,8 @@ export class TrialRun {
     return {
       elapsedUs: this.#startUs && nowUs() - this.#startUs,
       lastArrivalUs: Math.max(0, this.#heardUs - this.#startUs),
-      state: { ...this.#state, notes: this.#feed?.notes?.() ?? [] },
+      state: { ...this.#state },
+      warnings: this.#feed?.warnings?.(),
       arrivals: this.#ledger.recorder.arrivals,
       counts: this.#ledger.counts,
       plannedRows: this.#feed?.length ?? null,

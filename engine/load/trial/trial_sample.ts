@@ -51,6 +51,8 @@ export interface Progress {
   arrivals: Arrivals;
   counts: Ledger["counts"];
   plannedRows: number | null;
+  /** About the rows that were offered. */
+  warnings?: PipelineSample["warnings"];
   ownLateness: LatencyCounts;
   ownWorkUs: number;
   usage: { cpuMs: number | null; residentBytes: number | null; loopDelayP99Ms: number | null };
@@ -118,6 +120,7 @@ export function sampleOfTrial(progress: Progress, plan: TrialPlan, rate: number 
     target_resident_bytes: usage.residentBytes,
     target_event_loop_delay_p99_ms: usage.loopDelayP99Ms,
     failure: state.failure,
+    ...(progress.warnings?.length ? { warnings: progress.warnings } : {}),
   };
   return { ...sample, reason: reasonOf(sample, progress, plan) };
 }

@@ -19,11 +19,11 @@ export interface Restored {
 /** Settings that change how fast a job runs, and not what it writes. */
 const TUNING = ["rate", "admission", "cache", "service_time", "fetch_time"];
 
-function fingerprintOf({ spec, nodes, settings }: Job): string {
+function fingerprintOf({ spec, nodes, settings }: Job, ignored = TUNING): string {
   const written = [...spec.sources, ...spec.operators, ...spec.sinks].filter(({ type }) => type !== "outlet");
   const meaning = written.map((node) =>
     Object.entries(node)
-      .filter(([key]) => !TUNING.includes(key))
+      .filter(([key]) => !ignored.includes(key))
       .sort(([a], [b]) => (a < b ? -1 : 1)),
   );
   const layout = nodes.filter(({ type }) => type !== "outlet").map(({ chain, parallelism }) => [chain, parallelism]);
@@ -128,7 +128,8 @@ export async function startingPoint(job: Job, folder: string, { restore, notify 
       notify?.(`${path} is damaged (${messageOf(thrown)}). Trying the one before it.`),
     );
     if (!manifest) continue;
-    if (manifest.fingerprint !== fingerprintOf(job)) {
+    // A job that stopped to ask for a date_order goes on with one. Its source checks that it fits the earlier rows.
+    if (![fingerprintOf(job), fingerprintOf(job, [...TUNING, "date_order"])].includes(manifest.fingerprint)) {
       throw new InputError(
         `Cannot restore ${path}: it is from another job ("${manifest.job}"), with other operators or parallelism. Run the job file that wrote it.`,
       );

@@ -159,6 +159,8 @@ export class RunningJob {
     );
     const { user, system } = process.cpuUsage(this.#cpuAtStart);
     const snapshot = this.snapshot();
-    return { results, snapshot, sample: sampleOf(job, results, snapshot, { ...run, cpuTimeUs: user + system }) };
+    const sample = sampleOf(job, results, snapshot, { ...run, cpuTimeUs: user + system });
+    const warnings = this.#observer.warnings();
+    return { results, snapshot, sample: warnings.length > 0 ? { ...sample, warnings } : sample };
   }
 }

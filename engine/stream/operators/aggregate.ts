@@ -5,6 +5,7 @@ import type { Planner } from "../../job/job.ts";
 import type { Field } from "../../job/schema.ts";
 import { positiveDuration } from "../../job/settings.ts";
 import { compile, type Row, rowLiteral } from "../compile/row.ts";
+import { type LeaveOut, strayValues } from "../compile/stray_values.ts";
 import { defineOperator } from "../operator.ts";
 import type { Key } from "../state/store.ts";
 import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
@@ -44,9 +45,11 @@ function arithmetic(aggregates: Aggregate[], functions: object) {
       : `${own} + +${value}`;
     return `${operation === "count" ? "" : `${own} = ${next};`} ${seen} += ${count};`;
   };
-  const adds = aggregates.map(
-    (one, index) => `{ const value = ${one.code}; if (value != null) { ${fold(one, index, "1", "value")} } }`,
-  );
+  const adds = aggregates.map((one, index) => {
+    const folded = fold(one, index, "1", "value");
+    const checked = `if (Number.isNaN(+value)) leaveOut(row, ${index}, value); else if (value !== "") { ${folded} }`;
+    return `{ const value = ${one.code}; if (value != null) { ${one.operation === "count" ? folded : checked} } }`;
+  });
   const merges = aggregates.map(
     (one, index) =>
       `if (other[${2 + 2 * index}] > 0) { ${fold(one, index, `other[${2 + 2 * index}]`, `other[${3 + 2 * index}]`)} }`,
@@ -54,8 +57,8 @@ function arithmetic(aggregates: Aggregate[], functions: object) {
   const guarded = `try { ${adds.join(" ")} } catch (thrown) { throw new RowError(row, thrown); }`;
   return {
     empty: compile<() => Sums>(`function emptySums() { return [${Array(2 + 2 * aggregates.length).fill(0)}]; }`),
-    add: compile<(sums: Sums, row: Row) => Sums>(
-      `function addRow(sums, row) { ${latest("row.weir_id", "row.weir_due_us")} ${guarded} return sums; }`,
+    add: compile<(sums: Sums, row: Row, leaveOut: LeaveOut) => Sums>(
+      `function addRow(sums, row, leaveOut) { ${latest("row.weir_id", "row.weir_due_us")} ${guarded} return sums; }`,
       { functions },
     ),
     merge: compile<(sums: Sums, other: Sums) => Sums>(
@@ -99,6 +102,7 @@ export const aggregate = defineOperator({
       closedMs: Number.NEGATIVE_INFINITY,
     });
     const [keyOf] = keyReaders(context);
+    const strays = strayValues(context.node.name, aggregates, kept);
     const { empty, add, merge } = arithmetic(aggregates, context.functions);
     const code = new Map([
       ...Object.entries({
@@ -144,6 +148,7 @@ export const aggregate = defineOperator({
     }
     return {
       ...hooks,
+      metrics: () => ({ ...hooks.metrics?.(), warnings: strays.warnings() }),
       process: (rows) =>
         store.using(
           () => rows.map((row) => [paneOf(row), keyOf(row)]),
@@ -153,7 +158,7 @@ export const aggregate = defineOperator({
               const pane = paneOf(row);
               const key = keyOf(row);
               if (pane + slide <= watermarkMs) kept.lateRows++;
-              else add(store.update(pane, key, empty), row);
+              else add(store.update(pane, key, empty), row, strays.leaveOut);
             }
           },
         ),

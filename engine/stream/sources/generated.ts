@@ -42,8 +42,12 @@ export const generated = defineSource({
         return rows; }`,
       scope,
     );
-    if (fetch_time === 0) return { read: generate };
+    if (fetch_time === 0) return { read: generate, timeUnit: "ms" };
     const fetch = delayer(fetch_time);
-    return { waits: true, read: (firstId, step, count) => fetch(count).then(() => generate(firstId, step, count)) };
+    return {
+      waits: true,
+      timeUnit: "ms",
+      read: (firstId, step, count) => fetch(count).then(() => generate(firstId, step, count)),
+    };
   },
 });

@@ -53,6 +53,7 @@ export const nexmark = defineSource({
   open({ seed, events_per_second }) {
     const eventAt = nexmarkEvents(seed, events_per_second);
     return {
+      timeUnit: "ms",
       read(firstId, step, count) {
         const rows = new Array<Row>(count);
         for (let index = 0; index < count; index++) rows[index] = eventAt(firstId + index * step);

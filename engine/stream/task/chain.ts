@@ -4,10 +4,11 @@ import { resolve } from "node:path";
 import type { Job, JobNode } from "../../job/job.ts";
 import { importModule } from "../../runtime/build/build.ts";
 import type { UserFunctions } from "../compile/row.ts";
-import { openOperator, openSource } from "../kinds.ts";
+import { openOperator } from "../kinds.ts";
 import { accountOf, type Meter } from "../observe/meter.ts";
 import { Tracer } from "../observe/tracer.ts";
-import type { Checkpointing, Context, Source } from "../operator.ts";
+import type { Checkpointing, Context } from "../operator.ts";
+import { openSourceStage, type SourceStage } from "./source_stage.ts";
 import { JobFailure, Stage } from "./stage.ts";
 import { QUIET } from "./watermark.ts";
 
@@ -42,7 +43,7 @@ export class Chain {
   readonly tracer = new Tracer();
   functions = NO_FUNCTIONS;
   /** Where the first stage is one. */
-  source: Source | undefined;
+  source: SourceStage | undefined;
   readonly #meter: Meter;
 
   constructor(nodes: JobNode[], meter: Meter) {
@@ -78,8 +79,10 @@ export class Chain {
           watermarkMs: () => stage.watermarkMs,
           drained: () => this.drained(at + 1),
         };
-        if (node.role === "source") this.source = await openSource(context);
-        else stage.operator = await openOperator(context);
+        if (node.role === "source") {
+          this.source = await openSourceStage(context);
+          stage.operator = this.source.hooks;
+        } else stage.operator = await openOperator(context);
       } catch (thrown) {
         throw JobFailure.of(node, thrown);
       }
@@ -111,7 +114,7 @@ export class Chain {
   async close(): Promise<void> {
     await Promise.allSettled(this.stages.map(({ pending }) => pending));
     await Promise.allSettled(
-      [this.source, ...this.stages.map(({ operator }) => operator)].map(async (part) => part?.close?.()),
+      [this.source?.source, ...this.stages.map(({ operator }) => operator)].map(async (part) => part?.close?.()),
     );
   }
 }

@@ -2,13 +2,15 @@
 
 import { Pacer } from "../../load/pacer.ts";
 import { fixedRate } from "../../load/timetable.ts";
-import { timeParser } from "../../tables/time_parser.ts";
-import { evaluator, type Row, RowError } from "../compile/row.ts";
+import { type Leads, noteBehind, noteLead } from "../../tables/leading_row.ts";
+import type { Row } from "../compile/row.ts";
 import { IDLE, type Meter } from "../observe/meter.ts";
 import type { Awaitable, Source } from "../operator.ts";
 import { bytesOf } from "../state/size.ts";
 import { Admission } from "./admission.ts";
 import type { Chain } from "./chain.ts";
+import type { EventTimes } from "./event_times.ts";
+import type { SourceStage } from "./source_stage.ts";
 import { JobFailure, type Stage } from "./stage.ts";
 import { Control, type Pump, type Step, type TaskSpec } from "./task_spec.ts";
 import { ENDED, watermarkAt } from "./watermark.ts";
@@ -27,8 +29,8 @@ export class SourcePump implements Pump {
   readonly #pacer: Pacer;
   readonly #admission: Admission | undefined;
   readonly #endUs: number;
-  readonly #eventTime: ((row: Row) => unknown) | undefined;
-  #parseTime: ((value: unknown) => number) | undefined;
+  readonly #times: EventTimes | undefined;
+  readonly #leads: Leads;
   #rowBytes = Number.MAX_SAFE_INTEGER;
   #reservedBytes = 0;
   #barrierId: number;
@@ -39,7 +41,10 @@ export class SourcePump implements Pump {
     this.#meter = meter;
     this.#stage = chain.stages[0];
     const { source, parallelism } = this.#stage.node;
-    this.#source = chain.source as Source;
+    const opened = chain.source as SourceStage;
+    this.#source = opened.source;
+    this.#times = opened.times;
+    this.#leads = opened.leads;
     this.position = start.position;
     const timetable = fixedRate(source?.rate ?? 0);
     this.#pacer = new Pacer({
@@ -53,7 +58,6 @@ export class SourcePump implements Pump {
     });
     this.#endUs = source?.duration && !source.rate ? start.startUs + source.duration * 1000 : Number.POSITIVE_INFINITY;
     this.#admission = source?.admission && new Admission(source.admission, parallelism);
-    this.#eventTime = source?.event_time && evaluator(source.event_time, chain.functions);
     this.#barrierId = spec.lastCheckpointId;
   }
 
@@ -117,28 +121,16 @@ export class SourcePump implements Pump {
     };
     for (let at = 0; at < rows.length; at++) {
       const row = rows[at];
-      if (this.#eventTime !== undefined) row.weir_time_ms = this.#timeOf(row, rows, this.#eventTime);
+      if (this.#times !== undefined) row.weir_time_ms = this.#times.timeMs(row, rows);
       const timeMs = row.weir_time_ms as number;
-      if (timeMs < watermarkMs && watermarkMs > stage.watermarkMs) emitUpTo(at);
-      if (timeMs - delayMs > watermarkMs) watermarkMs = timeMs - delayMs;
+      if (timeMs < watermarkMs) {
+        noteBehind(this.#leads, timeMs);
+        if (watermarkMs > stage.watermarkMs) emitUpTo(at);
+      } else if (timeMs - delayMs > watermarkMs) {
+        noteLead(this.#leads, row.weir_id, timeMs);
+        watermarkMs = timeMs - delayMs;
+      }
     }
     emitUpTo(rows.length);
-  }
-
-  #timeOf(row: Row, batch: Row[], read: (row: Row) => unknown): number {
-    const value = read(row);
-    if (Number.isFinite(value)) return value as number;
-    try {
-      const dateOrder = this.#stage.node.source?.date_order;
-      this.#parseTime ??= timeParser(batch.map(read), {
-        label: "event_time",
-        unit: "ms",
-        dateOrder,
-        orderSetting: "date_order:",
-      });
-      return this.#parseTime(value);
-    } catch (thrown) {
-      throw new RowError(row, thrown);
-    }
   }
 }

@@ -1,0 +1,90 @@
+// Gives a source's rows their event times. How they are spelled is settled once, and kept by each checkpoint.
+import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import type { Expression } from "../../job/expression.ts";
+import {
+  settleTimes,
+  type TimeFormat,
+  type TimeOptions,
+  type TimeReader,
+  timeReader,
+} from "../../tables/time_parser.ts";
+import { evaluator, type Row, RowError } from "../compile/row.ts";
+import type { Context, Source } from "../operator.ts";
+
+const KEPT_UNIT: RunWarning = {
+  code: "time_unit",
+  message:
+    "event_time does not look like milliseconds, but was read so up to the checkpoint, and still is. " +
+    "Run the job anew to have its unit found.",
+};
+
+/** A `date_order` that was added since the checkpoint may settle what was still open, but not overturn anything. */
+function narrowed(format: TimeFormat, { dateOrder }: TimeOptions): TimeFormat {
+  if (dateOrder === undefined) return format;
+  if (format.orders.includes(dateOrder)) return { ...format, orders: [dateOrder] };
+  throw new Error(`dates were read as ${format.orders[0]} up to the checkpoint. Give that date_order, or start anew.`);
+}
+
+export class EventTimes {
+  /** Unset until the first row. */
+  format: TimeFormat | undefined;
+  readonly #source: Source;
+  readonly #valueOf: (row: Row) => unknown;
+  readonly #callsFunctions: boolean;
+  readonly #options: TimeOptions;
+  /** A checkpoint that has times and no format is of the first release, which took each number for milliseconds. */
+  readonly #keepsMilliseconds: boolean;
+  #read: TimeReader | undefined;
+
+  constructor(expression: Expression, source: Source, context: Context, saved: TimeFormat | undefined) {
+    const settings = context.node.source;
+    this.#source = source;
+    this.#valueOf = evaluator(expression, context.functions);
+    this.#callsFunctions = expression.calls.length > 0;
+    this.#options = {
+      label: "event_time",
+      fieldName: expression.reads.includes(expression.text.trim()) ? expression.reads[0] : undefined,
+      unit: settings?.time_unit ?? source.timeUnit,
+      smallUnit: "ms",
+      dateOrder: settings?.date_order,
+      orderSetting: "date_order:",
+      unitSetting: "time_unit:",
+    };
+    this.#keepsMilliseconds = saved === undefined && context.watermarkMs() > Number.NEGATIVE_INFINITY;
+    this.format = saved && narrowed(saved, this.#options);
+  }
+
+  timeMs(row: Row, batch: Row[]): number {
+    const value = this.#valueOf(row);
+    if (this.format?.unit === "ms" && Number.isFinite(value)) return value as number;
+    try {
+      this.format ??= this.#settle(this.#samples(value, batch));
+      this.#read ??= timeReader(this.format, this.#options);
+      return this.#read(value);
+    } catch (thrown) {
+      throw new RowError(row, thrown);
+    }
+  }
+
+  /** The source's own first rows where it has them: a batch may be a single row, or start anywhere after a restore. */
+  #samples(value: unknown, batch: Row[]): unknown[] {
+    // A user's function may count its calls, so it is called again only where one value is not enough.
+    if (this.#callsFunctions && typeof value === "number") return [value];
+    return (this.#source.firstRows?.() ?? batch).map((row) => {
+      try {
+        return this.#valueOf(row);
+      } catch {
+        // The job fails when it comes to this row.
+        return null;
+      }
+    });
+  }
+
+  #settle(samples: unknown[]): TimeFormat {
+    if (!this.#keepsMilliseconds) return settleTimes(samples, this.#options);
+    const { unit } = settleTimes(samples, { ...this.#options, fieldName: undefined });
+    const format = settleTimes(samples, { ...this.#options, unit: "ms" });
+    const differs = unit !== "ms" && samples.some((sample) => Number(sample) > 0);
+    return differs ? { ...format, warnings: [KEPT_UNIT] } : format;
+  }
+}
