@@ -10,7 +10,7 @@ import { type Block, section, table } from "../../../reports/render/document.ts"
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
 import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
-import { CASES, counterpartOf, nameOf, type Outcome, runTrial } from "./trial_cases.ts";
+import { CASES, counterpartOf, isPeer, nameOf, type Outcome, runTrial } from "./trial_cases.ts";
 
 const VERDICTS = ["worse", "better", "equivalent", "inconclusive"];
 
@@ -36,9 +36,8 @@ function plainLoopTable(trials: Outcome[]): Block {
   const loops = trials.filter(({ tool }) => tool === "plain loop");
   const rows = [...groupBy(loops, ({ body }) => body)].map(([body, group]) => {
     const ratios = group.map((loop) => {
-      const weir = counterpartOf(loop, loop.number, trials);
-      const sidesNs = [Number(weir?.baseline_ns), Number(weir?.candidate_ns) / (1 - loop.truth_percent / 100)];
-      return sidesNs.map((ns) => ns / Number(loop.baseline_ns));
+      const sidesNs = [Number(loop.baseline_ns), Number(loop.candidate_ns) / (1 - loop.truth_percent / 100)];
+      return sidesNs.map((ns) => ns / Number(loop.plain_loop_ns));
     });
     const medians = [0, 1].map((side) => median(ratios.map((both) => both[side])));
     const figures = [...medians, Math.min(...ratios.flat()), Math.max(...ratios.flat())];
@@ -71,7 +70,7 @@ export default defineTool(import.meta, {
         if (signal.aborted || trials.some((trial) => nameOf(trial) === nameOf(one) && trial.number === number))
           continue;
         const weir = counterpartOf(one, number, trials);
-        if (one.tool !== "weir" && weir === undefined) {
+        if (isPeer(one) && weir === undefined) {
           progress(`${nameOf(one)} is left out until Weir's own trial ${number} has run.`);
           continue;
         }

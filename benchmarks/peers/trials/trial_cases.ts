@@ -7,6 +7,7 @@ import { runnable } from "../../../engine/runtime/build/build.ts";
 import { startNode, startProcess } from "../../../engine/runtime/process.ts";
 import { measurePaired } from "../../../tools/gate/paired.ts";
 import { INPUTS } from "../../real/bodies.ts";
+import { besidePlainLoop } from "./beside_loop.ts";
 import type { PeerRequest } from "./trial_peers.ts";
 import { copyBody, editHarmlessly, TRIAL_BODIES } from "./trial_sides.ts";
 
@@ -30,7 +31,7 @@ const HOSTS = {
 };
 
 export interface Case {
-  tool: "weir" | PeerRequest["tool"];
+  tool: "weir" | "plain loop" | PeerRequest["tool"];
   plant: keyof typeof PLANTS;
   body: string;
 }
@@ -49,11 +50,12 @@ export interface Outcome extends Case {
   interval_percent?: [number, number] | null;
   baseline_ns?: number | null;
   candidate_ns?: number | null;
+  plain_loop_ns?: number;
   /** Each pair's two times for a call. */
   pairs_ns?: number[][];
 }
 
-/** The plain loop follows the trial that it is compared with, and a peer follows the one that sets its time. */
+/** A peer follows the trial that sets its time. */
 const TOOLS_AND_PLANTS: [Case["tool"], Case["plant"]][] = [
   ["weir", "5% slower"],
   ["plain loop", "5% slower"],
@@ -71,6 +73,10 @@ export const CASES: Case[] = TRIAL_BODIES.flatMap((body) =>
   TOOLS_AND_PLANTS.map(([tool, plant]) => ({ tool, plant, body })),
 );
 
+export function isPeer({ tool }: Case): boolean {
+  return tool === "tinybench" || tool === "mitata";
+}
+
 export function nameOf({ tool, plant, body }: Case): string {
   return `${tool}, ${plant}, ${body}`;
 }
@@ -80,13 +86,14 @@ export function counterpartOf(one: Case, number: number, trials: Outcome[]): Out
   return trials.find((trial) => nameOf(trial) === nameOf({ ...one, tool: "weir" }) && trial.number === number);
 }
 
-async function byWeir({ plant, body }: Case, folders: string[], signal: AbortSignal): Promise<Partial<Outcome>> {
+async function byWeir({ tool, plant, body }: Case, folders: string[], signal: AbortSignal): Promise<Partial<Outcome>> {
   const { extra, period, thresholdPercent } = PLANTS[plant];
   const sides = folders.map((folder, at) => {
     const file = join(folder, "declared.ts");
     const [side] = sidesOf([{ folder, file, line: 1, name: body, options: { mode: "avgt" } }]);
     return { ...side, params: { extra: at * extra, period } };
   });
+  if (tool === "plain loop") return besidePlainLoop(sides, signal);
   const { rows, results } = await measurePaired(sides, { thresholdPercent, gate: true, signal });
   const [[row]] = rows;
   const [baseline, candidate] = results.map(({ forks }) => forks.flat().map(Math.round));
@@ -125,7 +132,7 @@ export async function runTrial(one: Case, number: number, weirMs: number, signal
   const others = HOSTS[host].map((code) => startProcess(process.execPath, ["--eval", code]));
   const fromMs = performance.now();
   try {
-    const outcome = await (one.tool === "weir" ? byWeir(one, folders, signal) : byPeer(one, folders, weirMs, signal));
+    const outcome = await (isPeer(one) ? byPeer(one, folders, weirMs, signal) : byWeir(one, folders, signal));
     return {
       ...one,
       number,

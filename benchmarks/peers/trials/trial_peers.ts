@@ -1,4 +1,4 @@
-// One trial by something other than Weir, in a process of its own: tinybench, mitata, or a plain loop.
+// One trial by something other than Weir, in a process of its own: tinybench or mitata.
 // The libraries hold both sides in one process, as their manuals show. They get the time that Weir took, a fifth of it
 // for warming up. Neither gives a verdict, so their 99% intervals are judged by Weir's rule, with its threshold.
 import { measure } from "mitata";
@@ -10,10 +10,9 @@ import type { callOf } from "../../real/bodies.ts";
 
 const WARMUP_SHARE = 0.2;
 const NORMAL_99 = 2.576;
-const PLAIN_LOOP = { warmupMs: 5000, timeMs: 1000 };
 
 export interface PeerRequest {
-  tool: "tinybench" | "mitata" | "plain loop";
+  tool: "tinybench" | "mitata";
   body: string;
   sides: { url: string; extra: number; period: number }[];
   timeMs: number;
@@ -51,28 +50,12 @@ function judged([before, after]: Reading[], thresholdPercent: number): object {
   return { verdict, change_percent: change, interval_percent: interval };
 }
 
-async function nsPerCall(call: Call, timeMs: number): Promise<number> {
-  const fromMs = performance.now();
-  let calls = 0;
-  for (; performance.now() - fromMs < timeMs; calls++) {
-    const result = call();
-    if (result instanceof Promise) await result;
-  }
-  return ((performance.now() - fromMs) * 1e6) / calls;
-}
-
 async function trial({ tool, body, sides, timeMs, thresholdPercent }: PeerRequest): Promise<object> {
   const calls: Call[] = [];
   for (const { url, extra, period } of sides) calls.push(await (await import(url)).callOf(body, extra, period));
-  let outcome: object;
-  if (tool === "plain loop") {
-    await nsPerCall(calls[0], PLAIN_LOOP.warmupMs);
-    outcome = { baseline_ns: await nsPerCall(calls[0], PLAIN_LOOP.timeMs) };
-  } else {
-    const sideMs = timeMs / calls.length;
-    const read = tool === "mitata" ? mitata : tinybench;
-    outcome = judged(await read(calls, WARMUP_SHARE * sideMs, (1 - WARMUP_SHARE) * sideMs), thresholdPercent);
-  }
+  const sideMs = timeMs / calls.length;
+  const read = tool === "mitata" ? mitata : tinybench;
+  const outcome = judged(await read(calls, WARMUP_SHARE * sideMs, (1 - WARMUP_SHARE) * sideMs), thresholdPercent);
   for (const call of calls) if (!(await call())) throw new Error(`${body} gave a wrong result`);
   return outcome;
 }
