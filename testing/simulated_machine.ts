@@ -103,6 +103,7 @@ export class SimulatedMachine implements Machine {
         loop: "sync",
         awaited: false,
       }),
+      audit: () => [],
       teardown: () => ({ profile: null, loadedFiles: [] }),
     };
     // No process has a negative id, so nothing is read of a real one.

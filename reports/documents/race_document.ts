@@ -1,5 +1,6 @@
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { doubtedWork } from "../judge/doubted_work.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatCount, formatInterval, formatNumber } from "../render/numbers.ts";
 import { describeRun } from "./summary/environment.ts";
@@ -39,6 +40,7 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
         ? [{ type: "note", level: "alarm", text: `${own(result)} failed at ${failure.location}: ${failure.cause}` }]
         : [],
     ),
+    ...doubtedWork(results).map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
   ];
 }
 

@@ -1,6 +1,7 @@
 // Two reports in, and a comparison out: their results are matched and judged, and their hosts compared.
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
 import { labelOf, type Report } from "../../engine/formats/report.ts";
+import { doubtedWork } from "./doubted_work.ts";
 import { commonShift, environmentWarnings, hostWarnings, machineMismatch, sameCleanCommit } from "./host.ts";
 import { ALPHA, identityOf, judge, type Match, type Rules } from "./judge.ts";
 import { keyOf } from "./metrics.ts";
@@ -80,6 +81,7 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
     warnings: [
       ...(options.paired || mismatch ? [] : hostWarnings(shift, baseline, candidate)),
       ...environmentWarnings(baseline.environment, candidate.environment),
+      ...doubtedWork(matches.flatMap((match) => [match.baseline ?? [], match.candidate ?? []].flat())),
     ],
     added: matches.flatMap((match) => (match.baseline ? [] : [identityOf(match.named)])),
     removed: matches.flatMap((match) => (match.candidate ? [] : [identityOf(match.named)])),

@@ -3,6 +3,8 @@
 import { readSync, writeSync } from "node:fs";
 import * as api from "../../mod.ts";
 import { installLoaders, loadedFiles } from "../../runtime/build/loaders.ts";
+import { Audit } from "../audit/audit.ts";
+import { SPENT_STREAM } from "../audit/spent_stream.ts";
 import type { Definition } from "../define/definition.ts";
 import { FORK_API, registered } from "../define/registry.ts";
 import { HookError, Loop } from "./loop.ts";
@@ -16,9 +18,10 @@ let hook: Hook | undefined = "load";
 let definition: Definition;
 let state: unknown;
 let loop: Loop;
+let audit: Audit | undefined;
 let profiler: Profiler | undefined;
 let operationsPerInvocation = 1;
-let iteration = { measured: false, invocations: 0, timedNs: 0, gcMs: 0 };
+let iteration = { measured: false, invocations: 0, timedNs: 0, wallNs: 0, gcMs: 0 };
 let previous = readTimes();
 let collections: import("node:perf_hooks").PerformanceObserver | undefined;
 const workers = { alive: 0, most: 0 };
@@ -38,7 +41,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     }));
   },
 
-  async setup({ name, params, mode, plantedPercent, timeCollections, idleObjects, profiler: wanted }) {
+  async setup({ name, params, mode, plantedPercent, timeCollections, idleObjects, audited, profiler: wanted }) {
     const found = registered.find((entry) => entry.name === name);
     if (found === undefined) throw new Error(`the file did not register "${name}" this time`);
     for (let index = 0; index < idleObjects; index++) idle.push({ index });
@@ -56,6 +59,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
       collections = new PerformanceObserver((list) => countCollections(list.getEntries()));
       collections.observe({ entryTypes: ["gc"] });
     }
+    if (audited) audit = new Audit(state);
     loop = new Loop(definition, state, mode, plantedPercent);
     hook = undefined;
     return operationsPerInvocation;
@@ -63,7 +67,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
 
   async begin(measured) {
     if (measured) await profiler?.begin();
-    iteration = { measured, invocations: 0, timedNs: 0, gcMs: 0 };
+    iteration = { measured, invocations: 0, timedNs: 0, wallNs: 0, gcMs: 0 };
     previous = readTimes();
     return null;
   },
@@ -76,6 +80,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     previous = end;
     iteration.invocations += slice.invocations;
     iteration.timedNs += slice.timedNs;
+    iteration.wallNs += times.wallNs;
     return { ...slice, ...times };
   },
 
@@ -88,6 +93,18 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     const taken = loop.probe.take();
     const metrics = { ...taken.metrics, ...profiled };
     return { ...taken, metrics, gcMs, workers: workers.most, loop: loop.kind, awaited: loop.awaited };
+  },
+
+  async audit() {
+    const { run, beforeEach = (given: unknown) => given } = definition;
+    const findings = await audit?.run({
+      call: (input) => run(input as never, loop.probe),
+      inputOf: (given) => beforeEach(given as never),
+      timesDeferredWork: loop.kind !== "clocked",
+      callMs: iteration.wallNs / iteration.invocations / 1e6,
+    });
+    if (findings?.spentStream) throw new HookError(SPENT_STREAM);
+    return findings?.warnings ?? [];
   },
 
   async teardown(listFiles) {

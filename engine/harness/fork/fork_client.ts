@@ -16,6 +16,7 @@ const HOOK_OF_CALL: Record<keyof Calls, Hook> = {
   begin: "run",
   slice: "run",
   end: "check",
+  audit: "run",
   teardown: "teardown",
 };
 

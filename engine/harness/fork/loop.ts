@@ -1,4 +1,5 @@
 // The measuring loop. A fork runs one benchmark, so V8 sees one body here and inlines it, as a caller would.
+import { SPENT_STREAM, streamsIn } from "../audit/spent_stream.ts";
 import type { Definition, Mode, Probe } from "../define/definition.ts";
 import { Recorder } from "./probe.ts";
 import type { Hook, IterationEnd, Slice } from "./protocol.ts";
@@ -81,6 +82,8 @@ export class Loop {
   #batchSize = 1;
   #checkedFirst = false;
   #unchecked = false;
+  /** The unspent streams in the first call's input. None once the second call has begun. */
+  #firstStreams: unknown[] | undefined;
 
   constructor(definition: Definition, state: unknown, mode: Mode, plantedPercent: number) {
     this.#definition = definition;
@@ -108,6 +111,7 @@ export class Loop {
         if (isThenable(input)) input = await input;
       }
       this.hook = "run";
+      if (this.#firstStreams?.length !== 0) this.#refuseSpentStream(input);
       const holder: Holder = { result: undefined };
       this.#holder = holder;
       const whole = this.#batchSize <= wanted - invocations;
@@ -145,6 +149,15 @@ export class Loop {
       if (!this.#checkedFirst) await this.check();
     }
     return { invocations, timedNs, timedShare: clockedMs / (nowMs() - startMs), reported };
+  }
+
+  /** Before the first two calls. The second would find nothing to do, or wait for ever. */
+  #refuseSpentStream(input: unknown): void {
+    const first = this.#firstStreams;
+    this.#firstStreams = first === undefined ? streamsIn(input, "unspent") : [];
+    if (first !== undefined && streamsIn(input, "spent").some((stream) => first.includes(stream))) {
+      throw new HookError(SPENT_STREAM);
+    }
   }
 
   /** Checks the latest result, once. */

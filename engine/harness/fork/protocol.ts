@@ -1,4 +1,5 @@
 // What a fork is asked and what it answers: one line of JSON each way, on a descriptor that no benchmark prints to.
+import type { Warning } from "../../formats/report.ts";
 import type { Mode, Options, ParamValue } from "../define/definition.ts";
 
 export const PROTOCOL_FD = 3;
@@ -70,6 +71,8 @@ export interface Setup {
   timeCollections: boolean;
   /** Objects to keep and never use, which move the benchmark's own in the heap. */
   idleObjects: number;
+  /** It will be asked for an audit, and so keeps a copy of its input. */
+  audited: boolean;
   profiler?: { url: string; options: unknown };
 }
 
@@ -80,6 +83,8 @@ export interface Calls {
   begin(measured: boolean): null;
   slice(request: SliceRequest): Slice;
   end(nothing: null): IterationEnd;
+  /** After measuring: looks for signs that the work did not happen. */
+  audit(nothing: null): Warning[];
   teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[] };
 }
 

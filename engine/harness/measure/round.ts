@@ -5,7 +5,7 @@ import { hostBusyMs, treeUsage } from "../../runtime/usage.ts";
 import { planOf, type Side, withDefaults } from "../define/side.ts";
 import type { Luck } from "./luck.ts";
 import type { Machine } from "./machine.ts";
-import type { ForkRun, Iteration, Run } from "./run.ts";
+import { type ForkRun, type Iteration, isPipeline, type Run } from "./run.ts";
 import { wasCompiling } from "./steadiness.ts";
 import { attempt, inTurn, type Pace, type Player, takeTurns } from "./turns.ts";
 
@@ -130,12 +130,23 @@ async function start(run: Run, round: Round, { machine, signal }: Venue): Promis
     iterations: [],
     profile: null,
     loadedFiles: [],
+    warnings: [],
     output: "",
   };
   return { run, fork, machine, record, slices: [], pinned: false };
 }
 
-async function setUp({ fork, run: { side }, record }: Player, round: Round): Promise<void> {
+/** An audit makes extra calls, which a single shot, a profile or work in the background would show. */
+function isAudited({ side, forks }: Run): boolean {
+  return forks.length === 0 && side.mode !== "ss" && side.profiler === undefined && !side.background;
+}
+
+async function audit({ fork, record }: Player): Promise<void> {
+  if (!isPipeline(record.iterations)) record.warnings = await fork.call("audit", null);
+}
+
+async function setUp({ fork, run, record }: Player, round: Round): Promise<void> {
+  const { side } = run;
   const profiler = side.profiler && {
     url: (await runnable(side.profiler.module)).href,
     options: side.profiler.options,
@@ -147,6 +158,7 @@ async function setUp({ fork, run: { side }, record }: Player, round: Round): Pro
     plantedPercent: side.plantedPercent ?? 0,
     timeCollections: record.hasEvidence,
     idleObjects: round.luck?.idleObjects() ?? 0,
+    audited: isAudited(run),
     profiler,
   });
 }
@@ -168,7 +180,10 @@ export async function playRound(runs: Run[], round: Round, venue: Venue): Promis
     }
     measured = alive().length > 0 ? round.measured(warmups()) : undefined;
     venue.onWarm();
-    if (measured !== undefined) await playMeasured(players, measured, round);
+    if (measured !== undefined) {
+      await playMeasured(players, measured, round);
+      await inTurn(players, audit);
+    }
     await inTurn(players, async ({ fork, record }) =>
       Object.assign(record, await fork.call("teardown", round.listFiles ?? false)),
     );

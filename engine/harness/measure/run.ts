@@ -1,4 +1,5 @@
 // What measuring leaves behind, before any of it is summed up.
+import type { Warning } from "../../formats/report.ts";
 import { sum } from "../../stats/estimate.ts";
 import type { Side } from "../define/side.ts";
 import type { CompilerWork } from "../fork/compiler_log.ts";
@@ -28,6 +29,8 @@ export interface ForkRun {
   /** What the side's profiler returned from `finish`. */
   profile: unknown;
   loadedFiles: string[];
+  /** What its audit found. Only a run's first fork has one. */
+  warnings: Warning[];
   /** The end of what it printed. */
   output: string;
 }

@@ -132,7 +132,10 @@ export function resultOf(run: Run, withCpuTime = false): Result {
     ...metricFrom(byIteration(scoreOf), side.unit, side.mode === "thrpt" ? "higher" : "lower"),
     histograms: side.mode === "sample" ? byIteration(histogramOf) : undefined,
     secondary: secondaryOf({ ...run, forks }, withCpuTime),
-    warnings: unsettled ? [unsettled] : [],
+    warnings: [
+      ...(forks.find(({ warnings }) => warnings.length > 0)?.warnings ?? []),
+      ...(unsettled ? [unsettled] : []),
+    ],
     failure,
     profiled: side.profiler?.name ?? null,
     threshold_percent: side.thresholdPercent,
