@@ -8,7 +8,7 @@ import { runnable } from "../engine/runtime/build/build.ts";
 import { ROOT, scratch } from "./project.ts";
 
 const COVERED = ["engine", "reports"].map((name) => pathToFileURL(join(ROOT, name, "/")).href);
-const BUILT = /^file:.*\/weir-build-\w+(\/.*\.ts)\.mjs$/;
+const BUILT = /^file:.*\/weir-build-[\w-]+(\/.*\.ts)\.mjs$/;
 
 const rebuilt = new Map<string, string>();
 

@@ -2,7 +2,6 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { join } from "node:path";
-import { writeJson } from "../engine/base/files.ts";
 import { oneOf } from "../engine/base/quantity.ts";
 import type { Declared } from "../engine/harness/define/discover.ts";
 import { paramListsOf, pick, type Selection, sidesOf } from "../engine/harness/define/select.ts";
@@ -14,7 +13,7 @@ import { summaryDocument } from "../reports/documents/summary/summary_document.t
 import { benchSides, saveReport } from "./bench/bench_run.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
 import { benchmarkFiles, catalogueOf, fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
-import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
+import { createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 
@@ -65,7 +64,7 @@ export default defineTool(import.meta, {
     const report = await emptyReport(args.builtin ? WEIR_ROOT : ".", selection.nodeArgs, signal);
     report.results.push(...broken.map(resultOfBroken));
     if (args.short) report.warnings.push(SHORT);
-    await writeJson(join(folder, "environment.json"), {
+    await keepJson(join(folder, "environment.json"), {
       kind: "environment",
       version: 1,
       commit: report.commit,
@@ -75,7 +74,7 @@ export default defineTool(import.meta, {
 
     await saveReport(folder, report);
     await endRun({ folder, kept: SUMMARIES, document: summaryDocument(report), data: report }, args);
-    if (args.rf ?? args.rff) await writeJson(args.rff ?? "jmh-result.json", toJmh(report));
+    if (args.rf ?? args.rff) await keepJson(args.rff ?? "jmh-result.json", toJmh(report));
     return report.results.some(({ failure }) => failure !== null) ? Exit.Failed : Exit.Ok;
   },
 });

@@ -3,7 +3,6 @@
 
 import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
-import { writeJson } from "../engine/base/files.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import type { Capacity } from "../engine/formats/capacity.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
@@ -11,7 +10,7 @@ import { targetName } from "../engine/targets/request.ts";
 import { capacityDocument } from "../reports/documents/capacity_document.ts";
 import { option } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf } from "./cli/load_flags.ts";
-import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
+import { createRunFolder, endRun, keepJson, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { findBracket } from "./load/find_capacity.ts";
 
@@ -66,7 +65,7 @@ export default defineTool(import.meta, {
         confirmMs: args.confirm,
       };
       brackets.push(await findBracket({ ...search, folder, prefix: `${brackets.length + 1}-`, signal }));
-      await writeJson(join(folder, "capacity.json"), capacityOf());
+      await keepJson(join(folder, "capacity.json"), capacityOf());
     }
     const capacity = capacityOf();
     await endRun({ folder, kept: SUMMARIES, document: capacityDocument(capacity), data: capacity }, args);

@@ -2,7 +2,6 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { join, resolve } from "node:path";
-import { writeJson } from "../engine/base/files.ts";
 import { parseDurationMs, parseRatio, parseSizeBytes, wholeNumber } from "../engine/base/quantity.ts";
 import { DEFAULT_SLOTS, Engine } from "../engine/stream/client/engine.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
@@ -11,7 +10,7 @@ import { total } from "../reports/diagnose/intervals.ts";
 import { jobDocument } from "../reports/documents/job_document.ts";
 import { formatNumber } from "../reports/render/numbers.ts";
 import { option, positional, text, toggle } from "./cli/arguments.ts";
-import { createRunFolder, outputFolder } from "./cli/run_folder.ts";
+import { createRunFolder, keepJson, outputFolder } from "./cli/run_folder.ts";
 import { parseAddress } from "./cli/serve.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
@@ -81,7 +80,7 @@ export default defineTool(import.meta, {
         10_000,
       );
       const { sample, snapshot } = await running.done.finally(() => clearInterval(ticker));
-      await writeJson(join(folder, "pipeline_sample.json"), sample);
+      await keepJson(join(folder, "pipeline_sample.json"), sample);
       await show(jobDocument(sample, snapshot), args, sample);
       return Exit.Ok;
     } finally {

@@ -18,6 +18,21 @@ export function readSystemFile(path: string): string | undefined {
   return attempt(() => readFileSync(path, "utf8"));
 }
 
+/** A zombie has ended, although its id still answers. */
+export function isRunning(pid: number): boolean {
+  try {
+    process.kill(pid, 0);
+  } catch (thrown) {
+    if ((thrown as NodeJS.ErrnoException).code === "ESRCH") return false;
+  }
+  return !readSystemFile(`/proc/${pid}/stat`)?.split(") ").at(-1)?.startsWith("Z");
+}
+
+/** Differs between containers. */
+export function processNamespace(): string | null {
+  return attempt(() => readlinkSync("/proc/self/ns/pid")) ?? null;
+}
+
 function threadsOf(pid: number): string[] {
   return attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
 }

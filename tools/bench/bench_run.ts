@@ -1,6 +1,5 @@
 // Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
 import { join } from "node:path";
-import { writeJson } from "../../engine/base/files.ts";
 import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
@@ -9,6 +8,7 @@ import { resultOf } from "../../engine/harness/result/result.ts";
 import { warningsOf } from "../../engine/harness/result/warnings.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
 import { formatQuantity } from "../../reports/render/numbers.ts";
+import { keepJson } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
 import { saveProbeFiles } from "./run_files.ts";
 
@@ -17,8 +17,8 @@ const PRINTED_LINES = 5;
 const V8_TRACE = /for deoptimization, reason|^\[marking dependent|^0x[0-9a-f]+ <|<SharedFunctionInfo/;
 
 export async function saveReport(folder: string, report: Report): Promise<void> {
-  await writeJson(join(folder, "bench.report.json"), report);
-  await writeJson(join(folder, "bench.jmh.json"), toJmh(report));
+  await keepJson(join(folder, "bench.report.json"), report);
+  await keepJson(join(folder, "bench.jmh.json"), toJmh(report));
 }
 
 function outcomeOf({ failure, score, unit }: Result): string {

@@ -1,8 +1,8 @@
 // What measuring leaves in a run folder.
 import { join } from "node:path";
-import { writeJson } from "../../engine/base/files.ts";
 import { identityOf } from "../../engine/harness/define/side.ts";
 import type { Run } from "../../engine/harness/measure/run.ts";
+import { keepJson } from "../cli/run_folder.ts";
 
 /** Keeps the files that a body gave to `probe.file`. `prefix` tells the runs of one folder apart. */
 export async function saveProbeFiles(folder: string, prefix: string, { side, forks }: Run): Promise<void> {
@@ -14,7 +14,7 @@ export async function saveProbeFiles(folder: string, prefix: string, { side, for
         const place = { fork: fork + 1, iteration: iteration + 1, warmup };
         for (const [at, file] of files.entries()) {
           const name = `${stem}-fork${place.fork}-${warmup ? "warmup" : "iteration"}${place.iteration}-${at + 1}.json`;
-          await writeJson(join(folder, file.folder, name), { ...file.content, ...identity, ...place });
+          await keepJson(join(folder, file.folder, name), { ...file.content, ...identity, ...place });
         }
       }
     }

@@ -3,14 +3,13 @@
 import { join } from "node:path";
 import { combinations } from "../../engine/base/combinations.ts";
 import { InputError } from "../../engine/base/errors.ts";
-import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import { oneOf, parseAmount, parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
 import type { Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { option, optionalPositional, type Parsed, repeated, text } from "./arguments.ts";
 import { tableFlags } from "./file_flags.ts";
 import { parseParam } from "./harness_flags.ts";
-import { outputFolder } from "./run_folder.ts";
+import { keepJson, keepText, outputFolder } from "./run_folder.ts";
 import { outputFlags } from "./show.ts";
 
 /** Refuses zero. */
@@ -82,6 +81,6 @@ export function paramSetsOf(lists: [string, string[]][]): Record<string, string 
 }
 
 export async function saveTrial(folder: string, { sample, log }: Outcome): Promise<void> {
-  await writeJson(join(folder, "pipeline_sample.json"), sample);
-  await writeAtomic(join(folder, "latency.hlog"), String(log));
+  await keepJson(join(folder, "pipeline_sample.json"), sample);
+  await keepText(join(folder, "latency.hlog"), String(log));
 }

@@ -1,29 +1,52 @@
-import { mkdir, mkdtemp, readdir } from "node:fs/promises";
+// The folder that a run writes to. Trouble with it never costs the figures: it is said, and decides the exit code.
+import { access, constants, mkdir, mkdtemp, readdir } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
-import { fileError } from "../../engine/base/files.ts";
+import { fileError, writeAtomic, writeJson } from "../../engine/base/files.ts";
 import type { Document } from "../../reports/render/document.ts";
 import { option, text } from "./arguments.ts";
 import { type Outputs, save, show } from "./show.ts";
-import { progress } from "./tool.ts";
+import { failAtEnd, progress } from "./tool.ts";
 
 export const outputFolder = option("Folder for the run, new or empty (default: a new one in results/)", "DIR", text);
 
-/** Makes the folder that a run writes to. An earlier run is never overwritten. */
+async function newFolderIn(home: string, tool: string): Promise<string> {
+  const stamp = new Date().toISOString().replace(/[-:]|\..*/g, "");
+  await mkdir(home, { recursive: true });
+  return mkdtemp(join(home, `${stamp}-${tool}-`));
+}
+
+async function emptyFolder(path: string): Promise<string> {
+  await mkdir(path, { recursive: true });
+  if ((await readdir(path)).length > 0) {
+    throw new InputError(`Cannot write to ${path}: it is not empty. Give --output a new or empty folder.`);
+  }
+  await access(path, constants.W_OK);
+  return path;
+}
+
+/** An earlier run is never overwritten. Where the folder cannot be made, the run goes to a temporary one. */
 export async function createRunFolder(tool: string, output: string | undefined): Promise<string> {
   try {
-    await mkdir(output ?? "results", { recursive: true });
-    if (output === undefined) {
-      const stamp = new Date().toISOString().replace(/[-:]|\..*/g, "");
-      return await mkdtemp(join("results", `${stamp}-${tool}-`));
-    }
-    if ((await readdir(output)).length > 0) {
-      throw new InputError(`Cannot write to ${output}: it is not empty. Give --output a new or empty folder.`);
-    }
-    return output;
+    return await (output === undefined ? newFolderIn("results", tool) : emptyFolder(output));
   } catch (thrown) {
-    throw fileError("write", output ?? "results", thrown);
+    if (thrown instanceof InputError) throw thrown;
+    const folder = await newFolderIn(tmpdir(), `weir-${tool}`);
+    const message = `${fileError("write", output ?? "results", thrown).message} This run goes to ${folder} instead.`;
+    progress(message);
+    failAtEnd(new InputError(message));
+    return folder;
   }
+}
+
+/** Writes one of a run's files. If that fails, the run goes on. */
+export function keepText(path: string, content: string): Promise<void> {
+  return writeAtomic(path, content).catch(failAtEnd);
+}
+
+export function keepJson(path: string, value: unknown): Promise<void> {
+  return writeJson(path, value).catch(failAtEnd);
 }
 
 export const SUMMARIES = { markdown: "summary.md", html: "summary.html" };

@@ -4,6 +4,7 @@ import { toMarkdown } from "../../reports/render/markdown.ts";
 import { toPage } from "../../reports/render/page.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
 import { option, text } from "./arguments.ts";
+import { failAtEnd } from "./tool.ts";
 
 export interface Outputs {
   json?: string;
@@ -25,7 +26,7 @@ export async function save(document: Document, { json, markdown, html }: Outputs
     markdown !== undefined && writeAtomic(markdown, toMarkdown(document)),
     html !== undefined && toPage(document).then((page) => writeAtomic(html, page)),
   ]);
-  for (const write of writes) if (write.status === "rejected") throw write.reason;
+  for (const write of writes) if (write.status === "rejected") failAtEnd(write.reason);
 }
 
 /** Prints a document, and writes the files that were asked for. */

@@ -22,6 +22,14 @@ export function progress(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
+const failedWrites = new Set<string>();
+
+/** For a file that could not be written. The work goes on, and the tool ends with this message and exit code 2. */
+export function failAtEnd(thrown: unknown): void {
+  if (!(thrown instanceof InputError)) throw thrown;
+  failedWrites.add(thrown.message);
+}
+
 async function help(name: string, tool: Tool<Arguments>): Promise<string> {
   const args: ArgsDef = {};
   let tail = "";
@@ -62,7 +70,8 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
   }
   try {
     const code = await tool.run(parseArguments(tool.args, argv), interrupt.signal);
-    return interrupt.signal.aborted ? Exit.Interrupted : code;
+    if (interrupt.signal.aborted) return Exit.Interrupted;
+    return failedWrites.size > 0 ? Exit.WrongCall : code;
   } catch (thrown) {
     if (interrupt.signal.aborted) return Exit.Interrupted;
     // A failed system call is the machine's state, which a stack trace does not explain.
@@ -70,6 +79,8 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
       thrown instanceof InputError || thrown instanceof RunFailure || (thrown instanceof Error && "syscall" in thrown);
     console.error(expected ? thrown.message : thrown);
     return thrown instanceof RunFailure ? Exit.Failed : Exit.WrongCall;
+  } finally {
+    for (const message of failedWrites) console.error(message);
   }
 }
 

@@ -5,7 +5,6 @@ import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import { messageOf } from "../../engine/base/errors.ts";
-import { writeAtomic } from "../../engine/base/files.ts";
 import type { Finding, Verification } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { sidesOf } from "../../engine/harness/define/select.ts";
@@ -19,6 +18,7 @@ import type { JobResult } from "../../engine/stream/client/running_job.ts";
 import { total } from "../../reports/diagnose/intervals.ts";
 import { adviseOn } from "../../reports/diagnose/job_rules.ts";
 import { formatChange } from "../../reports/render/numbers.ts";
+import { keepText } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
 import { measurePaired, type PairedOptions } from "../gate/paired.ts";
 
@@ -154,6 +154,6 @@ export async function verifyAdvice(
     finding.verification = verification;
     if (verification.outcome === "helped") finding.severity = "alarm";
     if (harmless) job = await jobFrom(improved, job.folder);
-    await writeAtomic(join(folder, "improved.yaml"), stringify(movedTo(folder, job)));
+    await keepText(join(folder, "improved.yaml"), stringify(movedTo(folder, job)));
   }
 }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { cp, mkdir, readlink, rm, symlink } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, resolve } from "node:path";
-import { $, glob } from "zx";
+import { $ } from "zx";
 import { InputError } from "../../engine/base/errors.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
 import { progress } from "../cli/tool.ts";
@@ -91,24 +91,4 @@ export async function checkOut(revision: Revision, home: string, signal: AbortSi
   await mkdir(copy.folder, { recursive: true });
   await install(copy, home, signal);
   return copy;
-}
-
-/** Gives the baseline the candidate's benchmark files, their folders, their fixtures and the data beside them. */
-export async function lendBenchmarks(from: string, to: string, files: string[]): Promise<void> {
-  const options = { cwd: from, ignore: ["**/node_modules/**", "results/**"], followSymbolicLinks: false };
-  const beside = files.map((file) => glob.convertPathToPattern(dirname(file)));
-  const folders = beside.flatMap(
-    (folder) => /^(.*\/)?(bench|benches|benchmarks?|perf)(?=\/|$)/.exec(folder)?.[0] ?? [],
-  );
-  const owned = await glob(
-    [...folders.map((folder) => `${folder}/**`), "**/{fixtures,__fixtures__,testdata}/**"],
-    options,
-  );
-  const data = await glob(
-    beside.map((folder) => `${folder}/*.{json,ndjson,jsonl,csv,tsv,txt,bin,gz}`),
-    options,
-  );
-  for (const file of new Set([...files, ...owned, ...data.filter((one) => !existsSync(join(to, one)))])) {
-    if (basename(file) !== "package.json" || !existsSync(join(to, file))) await cp(join(from, file), join(to, file));
-  }
 }

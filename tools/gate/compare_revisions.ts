@@ -1,10 +1,7 @@
 // From two names to two reports, measured in turns.
 import { randomUUID } from "node:crypto";
-import { mkdtempSync, realpathSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
-import { writeJson } from "../../engine/base/files.ts";
 import { labelOf, type Report, type Result, UNSETTLED, type Warning } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
 import type { Broken } from "../../engine/harness/define/discover.ts";
@@ -13,14 +10,16 @@ import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { newRun } from "../../engine/harness/measure/run.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
 import { resultOf, resultOfBroken } from "../../engine/harness/result/result.ts";
+import { temporaryFolder } from "../../engine/runtime/temporary_folder.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import { formatChange, formatCount, formatDurationMs } from "../../reports/render/numbers.ts";
 import { catalogueOf } from "../cli/harness_flags.ts";
-import { createRunFolder } from "../cli/run_folder.ts";
+import { createRunFolder, keepJson } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
 import { isAffected } from "./affected.ts";
-import { checkOut, isInside, lendBenchmarks, runStep } from "./checkout.ts";
-import { isBorrowed, loadedCodeWarnings, staleBuildWarnings } from "./loaded_code.ts";
+import { checkOut, isInside, runStep } from "./checkout.ts";
+import { type Loan, lendBenchmarks, loanWarnings } from "./lend.ts";
+import { isBorrowed, loadedCodeWarnings, mayHaveLoaded, staleBuildWarnings } from "./loaded_code.ts";
 import { type PairedOptions, Pairing } from "./paired.ts";
 import { type Revision, resolveRevision } from "./revision.ts";
 import { longestForkMs, measureSuite } from "./suite.ts";
@@ -56,8 +55,7 @@ export interface Compared {
 
 /** The copies last until the tool exits, so that a regression can still be profiled. */
 async function prepare(originals: Revision[], { setup, signal }: Request): Promise<Revision[]> {
-  const home = realpathSync(mkdtempSync(join(tmpdir(), "weir-compare-")));
-  process.on("exit", () => rmSync(home, { recursive: true, force: true, maxRetries: 3 }));
+  const home = temporaryFolder("compare");
   const [base, candidate] = originals;
   const inPlace = candidate.commit === undefined && setup === undefined;
   return [
@@ -71,7 +69,7 @@ async function benchmarksOf(
   [before, after]: Revision[],
   original: Revision,
   { files: named, selection, signal }: Request,
-): Promise<{ twins: Side[][]; broken: Broken[] }> {
+): Promise<{ twins: Side[][]; broken: Broken[]; loan: Loan }> {
   // A path is the current directory's, or else the candidate's own.
   const files = named.map((file) =>
     isInside(original.folder, resolve(file)) ? relative(original.folder, file) : file,
@@ -86,9 +84,9 @@ async function benchmarksOf(
       `Cannot compare with ${outside.file}: it lies outside the candidate, so both sides would load the same code. Move it into the project.`,
     );
   const pathOf = ({ file }: Side): string => relative(after.folder, file);
-  await lendBenchmarks(after.folder, before.folder, [...new Set(sides.map(pathOf))]);
+  const loan = await lendBenchmarks(after.folder, before.folder, [...new Set(sides.map(pathOf))]);
   const twinOf = (side: Side): Side => ({ ...side, folder: before.folder, file: join(before.folder, pathOf(side)) });
-  return { twins: sides.map((side) => [twinOf(side), side]), broken };
+  return { twins: sides.map((side) => [twinOf(side), side]), broken, loan };
 }
 
 async function reportOf({ folder, commit }: Revision, { selection, shard, signal }: Request): Promise<Report> {
@@ -147,8 +145,8 @@ export async function compareRevisions(request: Request): Promise<Compared> {
     const results = twins.flatMap(([, side]) => (finished.has(side) ? [finished.get(side) as Result[]] : []));
     baseline.results = results.map(([result]) => ({ ...result, pairing }));
     candidate.results = [...broken, ...results.map(([, result]) => ({ ...result, pairing }))];
-    await writeJson(join(folder, "baseline", "baseline.report.json"), baseline);
-    await writeJson(join(folder, "candidate", "candidate.report.json"), candidate);
+    await keepJson(join(folder, "baseline", "baseline.report.json"), baseline);
+    await keepJson(join(folder, "candidate", "candidate.report.json"), candidate);
   }
 
   if (request.affected) progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change touches`);
@@ -182,11 +180,10 @@ export async function compareRevisions(request: Request): Promise<Compared> {
   });
 
   const noneTimed = timed.length === 0 && twins.length > 0;
+  const pairs = pairings.map(({ runs }) => runs);
   const warnings = [
-    ...(await loadedCodeWarnings(
-      pairings.map(({ runs }) => runs),
-      copies,
-    )),
+    ...loanWarnings(suite.loan, (file) => timed.length < twins.length || mayHaveLoaded(pairs, copies[1], file)),
+    ...(await loadedCodeWarnings(pairs, copies)),
     ...(noneTimed ? await staleBuildWarnings("every benchmark", copies) : []),
     ...unsettledWarnings(pairings),
     ...timeWarnings(finished.size, twins.length, request),

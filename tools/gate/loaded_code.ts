@@ -31,6 +31,17 @@ export function isBorrowed(file: string, baseline: Revision, candidate: Revision
   return isInside(candidate.root, file) && !isInside(baseline.root, file) && !isDependency(file) && !isWeirs;
 }
 
+/** What a worker or a child process loads is not seen. */
+function isSeenWhole({ forks }: Run): boolean {
+  return forks.length > 0 && forks[0].iterations.every(({ workers, childrenCpuMs }) => workers + childrenCpuMs === 0);
+}
+
+/** `file` is a path in the candidate. */
+export function mayHaveLoaded(pairs: Run[][], candidate: Revision, file: string): boolean {
+  const path = join(candidate.folder, file);
+  return pairs.some(([, run]) => !isSeenWhole(run) || run.forks.some(({ loadedFiles }) => loadedFiles.includes(path)));
+}
+
 /** A source file that differs between the sides, if any does. */
 async function changedSource(sides: Revision[]): Promise<string | undefined> {
   const sources = await glob("**/*.{ts,mts,cts,tsx,js,mjs,cjs,jsx}", {
@@ -66,11 +77,7 @@ export async function loadedCodeWarnings(pairs: Run[][], sides: Revision[]): Pro
         .filter((file) => isInside(sides[at].root, file) && !isDependency(file))
         .map((file) => relative(sides[at].folder, file)),
     );
-    // What a worker or a child process loads is not seen.
-    const seenWhole = runs.every(({ forks }) =>
-      forks[0].iterations.every(({ workers, childrenCpuMs }) => workers + childrenCpuMs === 0),
-    );
-    if (seenWhole && sameFiles(sides, own)) unchanged.add(runs[0].side.name);
+    if (runs.every(isSeenWhole) && sameFiles(sides, own)) unchanged.add(runs[0].side.name);
   }
   const stale = unchanged.size > 0 ? await staleBuildWarnings([...unchanged].join(", "), sides) : [];
   return [...warnings.values(), ...stale];

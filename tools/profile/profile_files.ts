@@ -1,5 +1,4 @@
 import { join } from "node:path";
-import { writeAtomic } from "../../engine/base/files.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import { labelOf } from "../../engine/formats/report.ts";
@@ -9,6 +8,7 @@ import { flamePage } from "../../reports/documents/exports/flame_page.ts";
 import { joinedRecording, toCollapsed, toSpeedscope } from "../../reports/documents/exports/profile_formats.ts";
 import { stacksOf } from "../../reports/profile/stacks.ts";
 import { summarise } from "../../reports/profile/summary.ts";
+import { keepText } from "../cli/run_folder.ts";
 
 const fileName = (text: string): string =>
   text
@@ -44,6 +44,6 @@ export async function saveProfile(
     );
   }
   const files = [...contents.keys()].map((name) => `${prefix}${fileName(labelOf(identity))}.${name}`);
-  await Promise.all([...contents.values()].map((content, at) => writeAtomic(join(folder, files[at]), content)));
+  await Promise.all([...contents.values()].map((content, at) => keepText(join(folder, files[at]), content)));
   return { ...identity, ...summary, files };
 }

@@ -1,7 +1,6 @@
 // Profiles one benchmark, in one fork for each combination of its parameters.
 import { join, resolve } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
-import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import type { Diagnostic, ProfileMode } from "../../engine/formats/diagnostic.ts";
 import { labelOf, type Result, selectorOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
@@ -16,7 +15,7 @@ import { profileDocument } from "../../reports/documents/profile_document.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
 import { option, type Parsed, parseArguments, regex, rest } from "../cli/arguments.ts";
 import { catalogueOf, fileFlag, harnessFlags, selectionOf } from "../cli/harness_flags.ts";
-import { outputFolder } from "../cli/run_folder.ts";
+import { keepJson, keepText, outputFolder } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
 import { saveProfile } from "./profile_files.ts";
 
@@ -91,10 +90,10 @@ export async function profileSides(
           mode,
         ),
       );
-    await writeJson(join(folder, "profile.json"), diagnostic);
-    await writeJson(join(folder, "profile.jmh.json"), toJmh({ ...diagnostic, kind: "report" }));
-    await writeAtomic(join(folder, "harness.log"), `${log.join("\n")}\n`);
-    await writeAtomic(join(folder, "summary.txt"), toTerminal(profileDocument(diagnostic)));
+    await keepJson(join(folder, "profile.json"), diagnostic);
+    await keepJson(join(folder, "profile.jmh.json"), toJmh({ ...diagnostic, kind: "report" }));
+    await keepText(join(folder, "harness.log"), `${log.join("\n")}\n`);
+    await keepText(join(folder, "summary.txt"), toTerminal(profileDocument(diagnostic)));
   }
   return diagnostic;
 }

@@ -1,9 +1,9 @@
 // Built modules mirror their sources' absolute paths inside one temporary folder, which lives as long as the tool.
-import { mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { threadId } from "node:worker_threads";
+import { temporaryFolder } from "../temporary_folder.ts";
 
 /** Weir's own folder, with a slash at its end. */
 export const WEIR_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
@@ -12,11 +12,7 @@ export const WEIR_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 let folder = (import.meta as { buildFolder?: string }).buildFolder;
 
 export function buildFolder(): string {
-  if (folder === undefined) {
-    const created = realpathSync(mkdtempSync(join(tmpdir(), "weir-build-")));
-    process.on("exit", () => rmSync(created, { recursive: true, force: true, maxRetries: 3 }));
-    folder = created;
-  }
+  folder ??= temporaryFolder("build");
   return folder;
 }
 

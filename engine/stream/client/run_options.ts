@@ -1,10 +1,10 @@
 // What one run of a job needs beyond the job itself.
 import { mkdtemp } from "node:fs/promises";
-import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import type { Job } from "../../job/job.ts";
 import type { RunFacts } from "../../load/sample.ts";
 import { runnable } from "../../runtime/build/build.ts";
+import { buildFolder } from "../../runtime/build/build_folder.ts";
 import { type Restored, type RestoreOptions, startingPoint } from "../checkpoints/store.ts";
 
 export interface RunOptions extends RestoreOptions, Pick<RunFacts, "p99LimitMs" | "growthLimit"> {
@@ -27,6 +27,7 @@ export async function prepareRun(job: Job, options: RunOptions): Promise<Prepare
   const restored = checkpointFolder
     ? await startingPoint(job, checkpointFolder, options)
     : { lastCheckpointId: 0, restoreFrom: undefined };
-  const workFolder = state === "disk" ? await mkdtemp(join(tmpdir(), "weir-state-")) : "";
+  // Inside the tool's own temporary folder, it goes with the tool, however this process ends.
+  const workFolder = state === "disk" ? await mkdtemp(join(buildFolder(), "state-")) : "";
   return { ...options, ...restored, checkpointFolder, workFolder };
 }
