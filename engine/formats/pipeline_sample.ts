@@ -37,6 +37,8 @@ export const pipelineSampleSchema = v.object({
   latency_percentiles: v.nullish(v.array(v.object({ percentile: finite, latency_ms: finite })), []),
   sustainable: maybeFlag,
   backlog_growth_ms_per_second: maybeNumber,
+  /** Latency rose and fell too slowly for the run to show a trend. The growth is then null, and `keeps_up` rests on p99. */
+  short_for_cycle: v.optional(v.boolean()),
   keeps_up: maybeFlag,
   driver_limited: v.boolean(),
   /** What was left out of its input, guessed about it, or repeated. */
@@ -50,6 +52,9 @@ export const pipelineSampleSchema = v.object({
   unfinished_rows: v.nullish(finite),
   duplicated_rows: v.optional(finite),
   reordered_rows: v.optional(finite),
+  /** Where a backlog began partway: the time into the trial, and on a ramp the rate offered then. */
+  fell_behind_at_ms: v.optional(finite),
+  fell_behind_at_rows_per_second: v.optional(finite),
   buffers_output: v.optional(v.boolean()),
   target_cpu_cores: v.nullish(finite),
   target_resident_bytes: v.nullish(finite),

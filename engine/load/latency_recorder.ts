@@ -1,8 +1,9 @@
 import { countLatency, createCounts, type LatencyCounts, percentileMs, toHistogram } from "./latency_counts.ts";
 
 const STRETCHES = 64;
-/** Each stretch of the run has three sums: rows, due times and latencies. */
-const SUMS = 3;
+/** Each stretch of the run has three sums, and then the due time and latency of its quickest row. */
+const [ROWS, DUE_SUM, LATENCY_SUM, QUICKEST_DUE, QUICKEST_LATENCY] = [0, 1, 2, 3, 4];
+const CELLS = 5;
 
 /** What one sink saw. It has a fixed size (about 280 KB), and can be posted to another thread as it is. */
 export interface Arrivals {
@@ -20,11 +21,34 @@ export interface Arrivals {
   stretches: Float64Array;
 }
 
+export interface LatencyPoint {
+  dueUs: number;
+  latencyUs: number;
+}
+
+export interface Stretch {
+  rows: number;
+  mean: LatencyPoint;
+  quickest: LatencyPoint;
+}
+
+/** Adds the stretch at `from` in `more` to the one at `at` in `stretches`. */
+function addStretch(stretches: Float64Array, at: number, more: Float64Array, from: number): void {
+  if (more[from + ROWS] === 0) return;
+  const slowerUs =
+    more[from + QUICKEST_LATENCY] - stretches[at + QUICKEST_LATENCY] ||
+    more[from + QUICKEST_DUE] - stretches[at + QUICKEST_DUE];
+  if (stretches[at + ROWS] === 0 || slowerUs < 0) {
+    for (const cell of [QUICKEST_DUE, QUICKEST_LATENCY]) stretches[at + cell] = more[from + cell];
+  }
+  for (const cell of [ROWS, DUE_SUM, LATENCY_SUM]) stretches[at + cell] += more[from + cell];
+}
+
 function doubleStretches(arrivals: Arrivals): void {
   const narrow = arrivals.stretches.slice();
   arrivals.stretches.fill(0);
-  for (let at = 0; at < narrow.length; at++) {
-    arrivals.stretches[Math.floor(at / SUMS / 2) * SUMS + (at % SUMS)] += narrow[at];
+  for (let stretch = 0; stretch < STRETCHES; stretch++) {
+    addStretch(arrivals.stretches, Math.floor(stretch / 2) * CELLS, narrow, stretch * CELLS);
   }
   arrivals.stretchRows *= 2;
 }
@@ -44,7 +68,7 @@ export class LatencyRecorder {
       halfway: (offeredRows ?? Number.POSITIVE_INFINITY) / 2,
       halves: [createCounts(), createCounts()],
       stretchRows: 1,
-      stretches: new Float64Array(STRETCHES * SUMS),
+      stretches: new Float64Array(STRETCHES * CELLS),
     };
   }
 
@@ -65,11 +89,15 @@ export class LatencyRecorder {
     countLatency(arrivals.halves[index < arrivals.halfway ? 0 : 1], latencyUs);
     if (latencyUs > arrivals.maxLatencyUs) arrivals.maxLatencyUs = latencyUs;
     while (index >= arrivals.stretchRows * STRETCHES) doubleStretches(arrivals);
-    const at = ((index / arrivals.stretchRows) | 0) * SUMS;
+    const at = ((index / arrivals.stretchRows) | 0) * CELLS;
     const { stretches } = arrivals;
-    stretches[at]++;
-    stretches[at + 1] += dueUs;
-    stretches[at + 2] += latencyUs;
+    if (stretches[at + ROWS] === 0 || latencyUs < stretches[at + QUICKEST_LATENCY]) {
+      stretches[at + QUICKEST_DUE] = dueUs;
+      stretches[at + QUICKEST_LATENCY] = latencyUs;
+    }
+    stretches[at + ROWS]++;
+    stretches[at + DUE_SUM] += dueUs;
+    stretches[at + LATENCY_SUM] += latencyUs;
   }
 }
 
@@ -91,19 +119,24 @@ export function mergeArrivals(parts: Arrivals[]): Arrivals {
     for (const half of [0, 1]) addTo(all.halves[half], part.halves[half]);
     const widened = { ...part, stretches: part.stretches.slice() };
     while (widened.stretchRows < all.stretchRows) doubleStretches(widened);
-    addTo(all.stretches, widened.stretches);
+    for (let at = 0; at < all.stretches.length; at += CELLS) addStretch(all.stretches, at, widened.stretches, at);
   }
   return all;
 }
 
-/** The mean due time and mean latency of each stretch that had rows, in order. */
-export function latencyByStretch({ stretches }: Arrivals): { dueUs: number; latencyUs: number }[] {
-  const points = [];
-  for (let at = 0; at < stretches.length; at += SUMS) {
-    const rows = stretches[at];
-    if (rows > 0) points.push({ dueUs: stretches[at + 1] / rows, latencyUs: stretches[at + 2] / rows });
+/** The stretches that had rows, in order. */
+export function stretchesOf({ stretches }: Arrivals): Stretch[] {
+  const filled = [];
+  for (let at = 0; at < stretches.length; at += CELLS) {
+    const rows = stretches[at + ROWS];
+    if (rows === 0) continue;
+    filled.push({
+      rows,
+      mean: { dueUs: stretches[at + DUE_SUM] / rows, latencyUs: stretches[at + LATENCY_SUM] / rows },
+      quickest: { dueUs: stretches[at + QUICKEST_DUE], latencyUs: stretches[at + QUICKEST_LATENCY] },
+    });
   }
-  return points;
+  return filled;
 }
 
 /** Sampled latencies of the last while, for a live view. They are counted as a whole run's are. */

@@ -1,8 +1,8 @@
-import { median } from "simple-statistics";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../formats/pipeline_sample.ts";
+import { backlogOf } from "./backlog.ts";
 import { overflowRows, percentileMs, toHistogram } from "./latency_counts.ts";
-import { type Arrivals, latencyByStretch, mergeArrivals } from "./latency_recorder.ts";
+import { type Arrivals, mergeArrivals } from "./latency_recorder.ts";
 
 export const DEFAULT_P99_LIMIT_MS = 1000;
 export const DEFAULT_GROWTH_LIMIT = 1.2;
@@ -27,15 +27,6 @@ export interface RunFacts {
   growthLimit?: number;
 }
 
-/** The median slope between all pairs of stretches (Theil and Sen): a stall moves it little, a backlog fully. */
-function backlogGrowthMsPerSecond(arrivals: Arrivals): number | null {
-  const points = latencyByStretch(arrivals);
-  const slopes = points
-    .flatMap((from, at) => points.slice(at + 1).map((to) => (to.latencyUs - from.latencyUs) / (to.dueUs - from.dueUs)))
-    .filter(Number.isFinite);
-  return slopes.length === 0 ? null : median(slopes) * 1000;
-}
-
 /** Sums up one run from what each of its sinks saw. */
 export function makeSample(parts: Arrivals[], facts: RunFacts): PipelineSample {
   const { expectedRows, p99LimitMs = DEFAULT_P99_LIMIT_MS, growthLimit = DEFAULT_GROWTH_LIMIT } = facts;
@@ -50,7 +41,7 @@ export function makeSample(parts: Arrivals[], facts: RunFacts): PipelineSample {
   const growth = firstP99Ms === null || secondP99Ms === null ? null : (secondP99Ms + 1) / (firstP99Ms + 1);
   // A percentile of the whole run cannot lie past the range unless the p99 of a half does.
   const clamped = halves.some((counts, half) => overflowRows(counts) > halfHistograms[half].totalCount / 100);
-  const backlogGrowth = backlogGrowthMsPerSecond(arrivals);
+  const { growthMsPerSecond: backlogGrowth, shortForCycle } = backlogOf(arrivals);
   const complete = facts.complete ?? (expectedRows === null || rows === expectedRows);
   const p99Ms = latencyMs(99);
   const paced = facts.offeredRowsPerSecond > 0;
@@ -82,6 +73,7 @@ export function makeSample(parts: Arrivals[], facts: RunFacts): PipelineSample {
     }),
     sustainable: paced ? inTime && (growth === null ? null : growth <= growthLimit) : null,
     backlog_growth_ms_per_second: backlogGrowth,
+    ...(shortForCycle ? { short_for_cycle: true } : {}),
     keeps_up: paced ? inTime && (backlogGrowth ?? 0) < BACKLOG_LIMIT_MS_PER_SECOND : null,
     driver_limited: false,
   };

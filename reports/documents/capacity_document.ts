@@ -2,12 +2,14 @@ import type { Bracket, Capacity } from "../../engine/formats/capacity.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import { type Block, type Document, type Series, table } from "../render/document.ts";
 import { formatNumber } from "../render/numbers.ts";
+import { SHORT_FOR_CYCLE } from "./sample_document.ts";
 
 function answerOf({
   sustainable_rows_per_second: low,
   unsustainable_rows_per_second: high,
   driver_limited,
   failure,
+  trials,
 }: Bracket): Block[] {
   const sustains = low === null ? "It sustained none of the rates tried" : `It sustains ${formatNumber(low)} rows/s`;
   let limit = high === null ? "; no higher rate was tried" : `, and does not keep up with ${formatNumber(high)}`;
@@ -15,7 +17,10 @@ function answerOf({
   const unfinished: Block[] = failure
     ? [{ type: "note", level: "alarm", text: `The search did not finish, so this is no settled answer: ${failure}` }]
     : [];
-  return [{ type: "text", text: `${sustains}${limit}.` }, ...unfinished];
+  const unsure: Block[] = trials.some((trial) => trial.rate_rows_per_second === low && trial.sample.short_for_cycle)
+    ? [{ type: "note", level: "warning", text: SHORT_FOR_CYCLE }]
+    : [];
+  return [{ type: "text", text: `${sustains}${limit}.` }, ...unfinished, ...unsure];
 }
 
 function chartOf({ trials, sustainable_rows_per_second: knee }: Bracket): Block[] {

@@ -5,6 +5,9 @@ import { formatBytes, formatDurationMs, formatNumber, formatQuantity } from "../
 const BUFFERS =
   "The target buffers its output: its last rows came only when its input was closed. Its latency is that buffer's, not a lack of speed. Make it flush each row, as python3 -u or stdbuf -oL do.";
 
+export const SHORT_FOR_CYCLE =
+  "The trial is short for the target's cycle: latency rose and fell too few times to show whether a backlog grows, so the verdict rests on p99 alone. Raise --duration to several times the time between its flushes or commits.";
+
 function verdictOf({ keeps_up, reason, failure, driver_limited }: PipelineSample, load: string): Block[] {
   if (failure) return [{ type: "note", level: "alarm", text: `The target failed: ${failure}` }];
   if (driver_limited) return [{ type: "note", level: "warning", text: `driver_limited at ${load}: ${reason}.` }];
@@ -88,9 +91,12 @@ function chartsOf({ timeline = [], latency_percentiles }: PipelineSample): Block
 export function sampleDocument(title: string, sample: PipelineSample, notes: string[], steady = true): Document {
   const rate = `${formatNumber(sample.offered_rate_rows_per_second)} rows/s`;
   const ofInput = (sample.warnings ?? []).map(({ message }) => message);
-  const warnings = [...(sample.buffers_output && !sample.failure ? [BUFFERS] : []), ...ofInput, ...notes].map(
-    (text): Block => ({ type: "note", level: "warning", text }),
-  );
+  const warnings = [
+    ...(sample.buffers_output && !sample.failure ? [BUFFERS] : []),
+    ...(sample.short_for_cycle && sample.keeps_up ? [SHORT_FOR_CYCLE] : []),
+    ...ofInput,
+    ...notes,
+  ].map((text): Block => ({ type: "note", level: "warning", text }));
   return {
     title,
     blocks: [
