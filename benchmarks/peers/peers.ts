@@ -37,6 +37,7 @@ const RACES: Record<string, string[]> = {
     ["module", "tcp", "nats"].map((name) => [`driver ${name}`, byContender("driver", `Driver.${name}`, "60s")]),
   ),
   scale: ["bench", ...inFile("scale")],
+  "scale flood": ["bench", ...inFile("flood")],
 };
 
 const { signal } = new AbortController();

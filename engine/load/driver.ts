@@ -95,7 +95,7 @@ export class Driver {
         ownLateUs = Math.max(0, ownLateUs + workUs - (lastDueUs - previousDueUs));
       }
       countLatency(this.ownLateness, ownLateUs, rows.length);
-      this.#ledger.sent(rows.length, completed && [Math.min(Math.ceil(firstDueUs), lastDueUs), lastDueUs]);
+      this.#ledger.sent(rows.length, lastDueUs, completed && Math.min(Math.ceil(firstDueUs), lastDueUs));
       this.lastSentUs = fromUs;
       const busy = this.#target.send(rows);
       if (busy !== undefined) excusedUs += await this.#waitFor(busy);

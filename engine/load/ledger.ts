@@ -10,6 +10,7 @@ export class Ledger {
   readonly total = { sent: 0, received: 0, latestDueUs: 0 };
   #fromUs = Number.POSITIVE_INFINITY;
   #firstId = 0;
+  #lastSentDueUs = 0;
   #paced = true;
   #highest = -1;
   /** A bit for each id. A page that is full is dropped, so memory follows the rows in flight. */
@@ -17,7 +18,7 @@ export class Ledger {
   /** For a target that only counts: the batches that it has not finished. */
   readonly #unfinished: { firstId: number; count: number; fromUs: number; toUs: number }[] = [];
 
-  /** What is sent from now on is measured. Halves and stretches go by due time, which every result carries. */
+  /** What is sent from now on is measured. Halves and stretches go by due time since `fromUs`, which every result carries. */
   begin(fromUs: number, durationUs: number | null, paced: boolean): void {
     this.#fromUs = fromUs;
     this.#firstId = this.total.sent;
@@ -25,20 +26,26 @@ export class Ledger {
     this.recorder = new LatencyRecorder(durationUs);
   }
 
-  sent(count: number, dueUs?: [first: number, last: number]): void {
-    if (dueUs) this.#unfinished.push({ firstId: this.total.sent, count, fromUs: dueUs[0], toUs: dueUs[1] });
+  /** These rows were due up to `toUs`. Give `fromUs` for a target that only counts, whose results carry no due time. */
+  sent(count: number, toUs: number, fromUs?: number): void {
+    if (fromUs !== undefined) this.#unfinished.push({ firstId: this.total.sent, count, fromUs, toUs });
+    this.#lastSentDueUs = toUs;
     this.total.sent += count;
     if (Number.isFinite(this.#fromUs)) this.counts.sent += count;
   }
 
-  receive(id: number, dueUs: number, atUs: number): void {
-    this.total.received++;
-    if (dueUs > this.total.latestDueUs) this.total.latestDueUs = dueUs;
-    if (dueUs < this.#fromUs) return;
+  /** Returns whether the result shows new work: it is owed, or is for a later row than any before it. */
+  receive(id: number, dueUs: number, atUs: number): boolean {
+    const { total } = this;
+    const isLatest = dueUs > total.latestDueUs && dueUs <= this.#lastSentDueUs;
+    const isNew = ++total.received <= total.sent || isLatest;
+    if (isLatest) total.latestDueUs = dueUs;
+    if (dueUs < this.#fromUs) return isNew;
     const index = id - this.#firstId;
-    if (index >= 0 && index < this.counts.sent) this.#tick(index);
+    const isFirst = index >= 0 && index < this.counts.sent && this.#tick(index);
     this.recorder.arrived(1, atUs);
-    if (this.#paced) this.recorder.record(dueUs - this.#fromUs, dueUs, atUs);
+    if (this.#paced) this.recorder.record(dueUs - this.#fromUs, dueUs - this.#fromUs, atUs - this.#fromUs);
+    return isNew || isFirst;
   }
 
   /** Rows are taken to finish in the order sent. */
@@ -59,16 +66,21 @@ export class Ledger {
     this.counts.duplicated = Math.max(0, count - this.total.sent);
   }
 
-  #tick(index: number): void {
+  /** Returns whether this row came for the first time. */
+  #tick(index: number): boolean {
     const number = Math.floor(index / PAGE_IDS);
     const page = this.#pages[number] ?? { bits: new Uint8Array(PAGE_IDS / 8), count: 0 };
     const byte = (index % PAGE_IDS) >> 3;
     const bit = 1 << (index & 7);
-    if (page === "full" || page.bits[byte] & bit) return void this.counts.duplicated++;
+    if (page === "full" || page.bits[byte] & bit) {
+      this.counts.duplicated++;
+      return false;
+    }
     page.bits[byte] |= bit;
     this.#pages[number] = ++page.count === PAGE_IDS ? "full" : page;
     this.counts.unique++;
     if (index < this.#highest) this.counts.reordered++;
     else this.#highest = index;
+    return true;
   }
 }

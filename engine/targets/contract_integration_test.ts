@@ -101,6 +101,22 @@ test("the job's real output is never touched, and no secret is stored or shown",
   assert.not(existsSync(join(folder, "real.csv")) || existsSync(join(folder, "real.csv.part")));
 });
 
+test("a subject that NATS denies is named, at once", async () => {
+  const permissions = '{ publish: { deny: "closed.in" }, subscribe: { deny: "closed.out" } }';
+  const settings = scratch({
+    "nats.conf": `authorization { users: [{ user: ops, password: pw, permissions: ${permissions} }] }`,
+  });
+  const guarded = await startNats("-c", join(settings, "nats.conf"));
+  const fedAt = (subjects) => fed(`nats://ops:pw@${guarded.address}/${subjects}`, "--timeout", "10m");
+  try {
+    ended((await fedAt("closed.in?out=rows")).outcome, 1, 'permission to publish to "closed.in"');
+    ended((await fedAt("rows?out=closed.out")).outcome, 1, 'permission to subscribe to "closed.out"');
+    honoursContract(await fedAt("rows?out=rows"));
+  } finally {
+    await guarded.stop();
+  }
+});
+
 test("a broker that acknowledges at once does not hide a consumer that falls behind", async () => {
   for (const name of ["jetstream.ts", "kafka.ts"]) {
     const { outcome, sample } = await fed(fixture(name), "-p", "rowMs=4", "--timeout", "30s");

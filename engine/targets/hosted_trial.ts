@@ -4,7 +4,7 @@ import type { PipelineSample } from "../formats/pipeline_sample.ts";
 import { createCounts } from "../load/latency_counts.ts";
 import { Ledger } from "../load/ledger.ts";
 import { IntervalLog } from "../load/trial/interval_log.ts";
-import { type Progress, sampleOfTrial } from "../load/trial/trial_sample.ts";
+import { initialState, type Progress, sampleOfTrial, UNKNOWN_USAGE } from "../load/trial/trial_sample.ts";
 import { adoptGroup, startNode } from "../runtime/process.ts";
 import type { HostMessage } from "./host.ts";
 import type { TrialRequest } from "./request.ts";
@@ -30,8 +30,8 @@ function nothingYet(): Progress {
     ownLateness: createCounts(),
     ownWorkUs: 0,
     reshapes: false,
-    state: { failure: null, cut: false, heldRows: 0, answeredOnClose: false, offeredUs: 0, notes: [] },
-    usage: { cpuMs: null, residentBytes: null, loopDelayP99Ms: null },
+    state: initialState(),
+    usage: UNKNOWN_USAGE,
   };
 }
 
@@ -79,7 +79,7 @@ export async function hostedTrial(request: TrialRequest, signal: AbortSignal, pr
   }
   const lastWords = child.outputTail().trim().slice(-1500);
   if (progress.state.failure !== null && lastWords) progress.state.failure += `. Its output ended with:\n${lastWords}`;
-  const sample = sampleOfTrial(progress, plan, rates ? (rates[0] + rates[1]) / 2 : null);
+  const sample = sampleOfTrial(progress, plan, rates ?? null);
   if (signal.aborted) {
     Object.assign(sample, { keeps_up: null, sustainable: null, driver_limited: false, reason: "it was interrupted" });
     progress.state.notes.push("It was interrupted. These are the figures so far, and no verdict rests on them.");

@@ -85,7 +85,8 @@ export function jobTarget(original: Job, timeoutMs: number): OpenTarget {
     const readers = outlets.flat().map((channel) => new ChannelReader(channel));
     const collect = (): void => {
       for (const reader of readers) {
-        while (reader.next() === Frame.Rows)
+        // No more than the port holds: a job that writes as fast as this reads must not keep the thread.
+        for (let taken = 0; taken <= PORT_ROWS && reader.next() === Frame.Rows; taken += reader.rows.length)
           for (const row of reader.rows) listener.receive(row.weir_id, row.weir_due_us, row.weir_at_us as number);
       }
     };

@@ -11,25 +11,32 @@ import { lineSplitter } from "../tables/lines.ts";
 const PARSED_LINES = 1000;
 const TAIL = /"weir_id":(\d+),"weir_due_us":(\d+)\}$/y;
 
-export function receiveRow(listener: Listener, row: unknown, atUs: number): void {
+/** Returns whether it was a result. */
+export function receiveRow(listener: Listener, row: unknown, atUs: number): boolean {
   const { weir_id, weir_due_us } = (row ?? {}) as Record<string, unknown>;
   const dueUs = Number(weir_due_us ?? Number.NaN);
-  if (dueUs <= atUs + 1) listener.receive(Number(weir_id ?? Number.NaN), dueUs, atUs);
+  const isResult = dueUs <= atUs + 1;
+  if (isResult) listener.receive(Number(weir_id ?? Number.NaN), dueUs, atUs);
   else
     listener.fail(
       `it gave ${String(JSON.stringify(row)).slice(0, 200)}, which lacks the row's weir_due_us. Hand weir_id and weir_due_us on`,
     );
+  return isResult;
 }
 
 export function lineReceiver(listener: Listener): (line: string, atUs: number) => void {
   let lines = 0;
+  // Refusing a line is slow, and a flood of them would keep the trial from ending.
+  let sound = true;
   return (line, atUs) => {
+    if (!sound) return;
     TAIL.lastIndex = line.lastIndexOf('"weir_id"');
     const tail = ++lines > PARSED_LINES && line[0] === "{" ? TAIL.exec(line) : null;
     if (tail !== null) return listener.receive(Number(tail[1]), Number(tail[2]), atUs);
     try {
-      if (line.trim() !== "") receiveRow(listener, JSON.parse(line), atUs);
+      if (line.trim() !== "") sound = receiveRow(listener, JSON.parse(line), atUs);
     } catch {
+      sound = false;
       listener.fail(
         `it wrote something that is not JSON: ${JSON.stringify(line.slice(0, 200))}. Write one row on each line, and logs to stderr`,
       );

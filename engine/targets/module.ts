@@ -2,6 +2,7 @@
 
 import { once } from "node:events";
 import { type Duplex, PassThrough } from "node:stream";
+import { setImmediate as turn } from "node:timers/promises";
 import { median } from "simple-statistics";
 import { InputError, messageOf } from "../base/errors.ts";
 import { Ledger } from "../load/ledger.ts";
@@ -13,7 +14,10 @@ import { countingTarget } from "./counting.ts";
 import { lineSender, receiveRow, textReceiver } from "./lines.ts";
 
 type Generator = (rows: AsyncIterable<PlainRow>) => AsyncIterable<unknown>;
-type Adapter = Pick<Target, "send" | "end">;
+type Adapter = Pick<Target, "send" | "end"> & { stop(): void };
+
+/** A pipeline that gives results without a pause would keep every timer from firing. It is paused this often. */
+const LONGEST_RUN_US = 50_000;
 
 /** With the line that threw it. */
 export function describeThrown(thrown: unknown): string {
@@ -21,11 +25,24 @@ export function describeThrown(thrown: unknown): string {
   return `it threw ${messageOf(thrown)}${place ? `, at ${place}` : ""}`;
 }
 
-function consume(results: AsyncIterable<unknown>, listener: Listener): void {
+/** Returns the function that stops it. */
+function consume(results: AsyncIterable<unknown>, listener: Listener): () => void {
+  let stopped = false;
   (async () => {
-    for await (const row of results) receiveRow(listener, row, nowUs());
+    let pauseAtUs = nowUs() + LONGEST_RUN_US;
+    for await (const row of results) {
+      const atUs = nowUs();
+      receiveRow(listener, row, atUs);
+      if (atUs < pauseAtUs) continue;
+      await turn();
+      if (stopped) return;
+      pauseAtUs = nowUs() + LONGEST_RUN_US;
+    }
     listener.closed("returned");
   })().catch((thrown) => listener.fail(describeThrown(thrown)));
+  return () => {
+    stopped = true;
+  };
 }
 
 /** Written by hand, since a generator in between would cost more than the rest of the driver. */
@@ -42,8 +59,8 @@ function pulled(pipeline: Generator, listener: Listener): Adapter {
       ? Promise.resolve({ done: true, value: undefined })
       : new Promise((resolve) => (onRows = resolve)).then(next);
   };
-  consume(pipeline({ [Symbol.asyncIterator]: () => ({ next }) }), listener);
   return {
+    stop: consume(pipeline({ [Symbol.asyncIterator]: () => ({ next }) }), listener),
     send(rows) {
       batch = at < batch.length ? [...batch.slice(at), ...rows] : rows;
       at = 0;
@@ -60,11 +77,20 @@ function pulled(pipeline: Generator, listener: Listener): Adapter {
 /** A stream of bytes gets and gives JSON lines. */
 function piped(stream: Duplex, listener: Listener): Adapter {
   const receiveText = textReceiver(listener);
-  stream.on("data", (chunk) =>
-    typeof chunk === "string" || Buffer.isBuffer(chunk)
-      ? receiveText(`${chunk}${stream.readableObjectMode ? "\n" : ""}`)
-      : receiveRow(listener, chunk, nowUs()),
-  );
+  let pauseAtUs = nowUs() + LONGEST_RUN_US;
+  const resume = (): void => {
+    pauseAtUs = nowUs() + LONGEST_RUN_US;
+    if (!stream.destroyed) stream.resume();
+  };
+  stream.on("data", (chunk) => {
+    const atUs = nowUs();
+    if (typeof chunk === "string" || Buffer.isBuffer(chunk))
+      receiveText(`${chunk}${stream.readableObjectMode ? "\n" : ""}`);
+    else receiveRow(listener, chunk, atUs);
+    if (atUs < pauseAtUs) return;
+    stream.pause();
+    setImmediate(resume);
+  });
   stream
     .on("error", (thrown) => listener.fail(describeThrown(thrown)))
     .on("end", () => listener.closed("ended"))
@@ -73,13 +99,17 @@ function piped(stream: Duplex, listener: Listener): Adapter {
     for (const row of rows) stream.write(row);
     return stream.writableNeedDrain ? once(stream, "drain") : undefined;
   };
-  return { send: stream.writableObjectMode ? sendObjects : lineSender(stream), end: () => void stream.end() };
+  return {
+    send: stream.writableObjectMode ? sendObjects : lineSender(stream),
+    end: () => void stream.end(),
+    stop: () => void stream.destroy?.(),
+  };
 }
 
 function webPiped({ readable, writable }: TransformStream, listener: Listener): Adapter {
   const writer = writable.getWriter();
-  consume(readable, listener);
   return {
+    stop: consume(readable, listener),
     async send(rows) {
       // A write that fails also fails the readable side, which reports it.
       for (const row of rows) writer.write(row).catch(() => {});
@@ -98,7 +128,7 @@ async function idleCostUs(adapt: (listener: Listener) => Adapter): Promise<numbe
   for (const endUs = nowUs() + 60_000; nowUs() < endUs; ) {
     const rows = Array.from({ length: 256 }, (_, at) => ({ weir_id: ledger.total.sent + at, weir_due_us: 1 }));
     const fromUs = nowUs();
-    ledger.sent(rows.length);
+    ledger.sent(rows.length, 1);
     await adapter.send(rows);
     roundsUs.push((nowUs() - fromUs) / rows.length);
   }
@@ -133,12 +163,7 @@ export function moduleTarget(
       adapters = [(to) => pulled((rows) => subject(rows, params), to), (to) => pulled(passOn, to)];
     else throw refusal;
     const sharedCostUs = calibrate ? await idleCostUs(adapters[1]) : 0;
-    return {
-      ...adapters[0](listener),
-      sharedCostUs,
-      ready: true,
-      pid: process.pid,
-      stop: async () => made.destroy?.(),
-    };
+    const adapter = adapters[0](listener);
+    return { ...adapter, sharedCostUs, ready: true, pid: process.pid, stop: async () => adapter.stop() };
   };
 }

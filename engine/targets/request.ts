@@ -8,7 +8,7 @@ import { type Timing, timedFeeds } from "../load/feeds/timed_replay.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { fixedRate, ramp } from "../load/timetable.ts";
 import type { TrialHooks } from "../load/trial/trial.ts";
-import type { TrialPlan } from "../load/trial/trial_sample.ts";
+import type { Rates, TrialPlan } from "../load/trial/trial_sample.ts";
 import { importModule } from "../runtime/build/build.ts";
 import type { RowFileOptions } from "../tables/row_file.ts";
 import { execTarget } from "./exec.ts";
@@ -24,8 +24,8 @@ export interface TrialRequest {
   exec?: string;
   params: Record<string, unknown>;
   plan: TrialPlan;
-  /** At the start and at the end. Unset with `timing`. */
-  rates?: [from: number, to: number];
+  /** Unset with `timing`. */
+  rates?: Rates;
   /** The length of an unpaced trial. */
   rowCount?: number;
   warmupMs: number;

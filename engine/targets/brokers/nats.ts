@@ -1,9 +1,15 @@
 // nats://[USER:PASSWORD@ or TOKEN@]HOST:PORT/SUBJECT?out=SUBJECT publishes each row as a message, and listens for them.
 
 import { readFileSync } from "node:fs";
-import { connect, credsAuthenticator, type NodeConnectionOptions } from "@nats-io/transport-node";
+import {
+  connect,
+  credsAuthenticator,
+  type NatsConnection,
+  type NodeConnectionOptions,
+  PermissionViolationError,
+} from "@nats-io/transport-node";
 import { InputError, messageOf, RunFailure } from "../../base/errors.ts";
-import type { OpenTarget } from "../../load/target.ts";
+import type { Listener, OpenTarget } from "../../load/target.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { jsonOf } from "../../tables/json_rows.ts";
 import { lineReceiver } from "../lines.ts";
@@ -33,6 +39,17 @@ function textOf({ buffer, byteOffset, byteLength }: Uint8Array): string {
   return Buffer.from(buffer, byteOffset, byteLength).toString("latin1").trimEnd();
 }
 
+function causeOf(error: Error): string {
+  if (!(error instanceof PermissionViolationError)) return `NATS reported an error (${error.message})`;
+  const action = error.operation === "publish" ? "publish" : "subscribe";
+  return `NATS denied Weir the permission to ${action} to "${error.subject}". Allow that for this user, or name another subject`;
+}
+
+/** A publish has no reply. The server's refusal comes later, on the connection. */
+async function reportErrors(connection: NatsConnection, listener: Listener): Promise<void> {
+  for await (const status of connection.status()) if (status.type === "error") listener.fail(causeOf(status.error));
+}
+
 export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
   const input = url.searchParams.get("in") ?? decodeURIComponent(url.pathname.slice(1));
   const output = url.searchParams.get("out");
@@ -47,9 +64,10 @@ export function natsTarget(url: URL, timeoutMs: number): OpenTarget {
         `cannot connect to NATS at ${url.host} (${messageOf(thrown) || "refused"}). Check the server and the credentials`,
       );
     });
+    void reportErrors(connection, listener);
     const receive = lineReceiver(listener);
     connection.subscribe(output, {
-      callback: (error, message) => (error ? listener.fail(error.message) : receive(textOf(message.data), nowUs())),
+      callback: (error, message) => (error ? listener.fail(causeOf(error)) : receive(textOf(message.data), nowUs())),
     });
     await connection.flush();
     void connection
