@@ -70,7 +70,11 @@ export function estimate(forks: readonly (readonly number[])[]): { score: number
 
 /** Samples in the form that the judge takes. */
 export function metricFrom(forks: number[][], unit: string, direction: "higher" | "lower") {
-  return { unit, direction, ...estimate(forks), forks, summary: null };
+  const { score, interval } = estimate(forks);
+  const isShare = unit === "share" && forks.flat().every((value) => value >= 0 && value <= 1);
+  const bounded: Interval | null =
+    interval && isShare ? [Math.max(0, interval[0]), Math.min(1, interval[1])] : interval;
+  return { unit, direction, score, interval: bounded, forks, summary: null };
 }
 
 /** The standard deviation of all iterations as a share of their mean: 0.05 is 5%. */

@@ -2,7 +2,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { between, near } from "../../testing/checks.ts";
 import { holm, independentDifference } from "./difference.ts";
-import { criticalT, estimate, mean, sumKnown, twoSidedP, variance } from "./estimate.ts";
+import { criticalT, estimate, mean, metricFrom, sumKnown, twoSidedP, variance } from "./estimate.ts";
 import { percentiles } from "./histogram.ts";
 import { sequentialInterval, sequentialP } from "./sequential.ts";
 
@@ -78,6 +78,13 @@ test("percentiles lie between the two nearest values, at JMH's ranks", () => {
     ),
     [10, 15, 30],
   );
+});
+
+test("a share's interval stays within 0 and 1", () => {
+  assert.equal(metricFrom([[0], [1], [1]], "share", "higher").interval, [0, 1]);
+  const [low, high] = metricFrom([[0.5], [1], [1]], "share", "higher").interval;
+  near(low, 0.308, 1e-3);
+  assert.is(high, 1);
 });
 
 test.run();
