@@ -3,6 +3,7 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
 import type { Report } from "../../formats/report.ts";
 import { git } from "../../runtime/git.ts";
+import { allowedCores } from "../../runtime/pinning.ts";
 import { readSystemFile } from "../../runtime/usage.ts";
 import { withHeapLimits } from "../define/side.ts";
 import { referenceNs } from "./reference.ts";
@@ -12,6 +13,12 @@ function cpuQuotaCores(): number | null {
   const read = (name: string): string | undefined => readSystemFile(`/sys/fs/cgroup/${name}`);
   const [quota, period] = read("cpu.max")?.split(" ") ?? [read("cpu/cpu.cfs_quota_us"), read("cpu/cpu.cfs_period_us")];
   return Number(quota) > 0 ? Number(quota) / Number(period) : null;
+}
+
+/** From Node 22.12 on, `availableParallelism` is cut to a container's quota, so it would differ on one machine. */
+function machineCores(): number {
+  // The list of allowed cores can name some that are not plugged in.
+  return Math.min(allowedCores().length, cpus().length) || availableParallelism();
 }
 
 export function usableCores(): number {
@@ -41,7 +48,7 @@ export async function emptyReport(folder: string, nodeArgs: string[] = [], signa
       flags: withHeapLimits(nodeArgs),
       platform: `${process.platform} ${process.arch}`,
       cpu_model: cpus()[0]?.model.trim() ?? null,
-      cores: availableParallelism(),
+      cores: machineCores(),
       cpu_quota_cores: cpuQuotaCores(),
       memory_bytes: totalmem(),
       runner: runner(),
