@@ -56,6 +56,7 @@ export default defineTool(import.meta, {
       thresholdPercent: args.threshold,
       budgetMs: args.budget,
       totalBudgetMs: args.totalBudget,
+      findRemoved: args.failOn.includes("missing"),
       signal,
     });
     const { folder, baseline, candidate } = compared;

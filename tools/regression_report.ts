@@ -11,7 +11,7 @@ import { combined, type ResultFile, readFilesAt } from "../reports/read/read_rep
 import { option, positional, positionals } from "./cli/arguments.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
+import { betterFlag, verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
 
 type Judged = ComparisonSides & { comparison: Comparison };
 
@@ -46,7 +46,8 @@ function judged(paths: string[], files: ResultFile[][], options: CompareOptions)
 
 /** Judges two stored results, or joins the shards of a comparison. Exits with 1 when the candidate is worse. */
 export default defineTool(import.meta, {
-  description: "Judge two stored results: reports, run folders, capacities, or files of JMH, Go, hyperfine or vitest",
+  description:
+    "Judge two stored results: reports, run folders, capacities, or files of JMH, Go, hyperfine, vitest or any other tool",
   examples: [
     "weir regression_report before.json after.json --markdown verdict.md",
     "weir regression_report shard-1 shard-2 shard-3",
@@ -55,6 +56,7 @@ export default defineTool(import.meta, {
     baseline: positional("The earlier result, or the first shard of a comparison"),
     candidate: positionals("The result to judge, or the other shards", false),
     threshold: option("The smallest change that matters (default 5; 2 for compare's sides)", "PERCENT", parsePercent),
+    better: betterFlag,
     ...verdictFlags,
     ...outputFlags,
   },
@@ -62,7 +64,7 @@ export default defineTool(import.meta, {
     const paths = [args.baseline, ...args.candidate];
     const options = { thresholdPercent: args.threshold, allow: args.allow };
     const files: ResultFile[][] = [];
-    for (const path of paths) files.push(await readFilesAt(path));
+    for (const path of paths) files.push(await readFilesAt(path, args.better));
     const areShards = files[0][0].content.kind === "comparison";
     const { comparison, ...sides } = areShards ? joined(paths, files, options) : judged(paths, files, options);
     await show(comparisonDocument(comparison, sides), args, comparison);

@@ -78,6 +78,9 @@ test("a damaged file is read or refused, and never crashes a reader", async () =
     "pkg: p\nBenchmarkA-4 10 5 ns/op 2 B/op\n",
     '{"results":[{"command":"x","times":[1,2]}]}',
     '{"files":[{"groups":[{"fullName":"g","benchmarks":[{"name":"n","mean":1}]}]}]}',
+    '{"Action":"output","Package":"p","Output":"BenchmarkA-4 \\t10\\t5 ns/op\\nFAIL\\tp\\t1s\\n"}',
+    '[{"name":"n","value":1,"unit":"ms","range":"± 1"}]',
+    '{"testResults":[{"name":"/a","status":"failed","assertionResults":[]}]}',
   ];
   const damage = fc.asyncProperty(
     fc.constantFrom(...texts),

@@ -10,6 +10,8 @@ import { asReport, readResults } from "../reports/read/read_report.ts";
 import { option, positionals, text, toggle } from "./cli/arguments.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { betterFlag } from "./cli/verdict_flags.ts";
+import { branchInCi, commitTime } from "./gate/commit_order.ts";
 import { addToHistory } from "./gate/history.ts";
 
 export default defineTool(import.meta, {
@@ -19,11 +21,11 @@ export default defineTool(import.meta, {
     "weir save_result results/RUN --history history",
   ],
   args: {
-    results: positionals(
-      "Reports, run folders, or files of JMH, Go, hyperfine or vitest; several are merged, and shards joined",
-    ),
+    results: positionals("Reports, run folders, or other tools' results; several are merged, and shards joined"),
     history: option("Add the report to the history in this folder", "DIR", text),
     commit: option("The commit that was measured, where the results do not say", "SHA", text),
+    branch: option("Its branch, for a history (default: the one that GitHub Actions or GitLab CI names)", "NAME", text),
+    better: betterFlag,
     hostShift: toggle("Mark the run as disturbed by its host, so that trend leaves it out"),
     ...outputFlags,
   },
@@ -31,7 +33,7 @@ export default defineTool(import.meta, {
     const overwritten = args.results.find((path) => args.json !== undefined && resolve(path) === resolve(args.json));
     if (overwritten)
       throw new InputError(`Cannot write ${overwritten}: it is also an input. Give --json another name.`);
-    const read = await readResults(...args.results);
+    const read = await readResults(args.results, args.better);
     if (read.kind === "comparison" && args.history === undefined) {
       await show(comparisonDocument(read), args, read);
       return Exit.Ok;
@@ -41,6 +43,8 @@ export default defineTool(import.meta, {
       throw new InputError(`Cannot save ${args.results.join(", ")}: it has no results. Run the benchmarks again.`);
     report.commit = args.commit ?? report.commit;
     report.created_at ??= new Date().toISOString();
+    report.branch = args.branch ?? report.branch ?? (args.history === undefined ? undefined : branchInCi());
+    report.committed_at = commitTime(report.commit) ?? (args.commit ? undefined : report.committed_at);
     if (args.hostShift) report.warnings.push(HOST_SHIFT);
     if (args.history !== undefined) progress(`Added ${await addToHistory(args.history, report)}`);
     await show(summaryDocument(report), args, report);

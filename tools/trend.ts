@@ -1,13 +1,14 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
-import { oneOf, parsePercent } from "../engine/base/quantity.ts";
+import { parsePercent } from "../engine/base/quantity.ts";
 import { trendDocument } from "../reports/documents/trend_document.ts";
 import { findTrend } from "../reports/judge/find_trend.ts";
-import { option, positionals } from "./cli/arguments.ts";
+import { option, positionals, text } from "./cli/arguments.ts";
 import { tableFlags } from "./cli/file_flags.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
+import { betterFlag } from "./cli/verdict_flags.ts";
 import { readHistory } from "./gate/read_history.ts";
 
 /** A shift may be long past, so it does not fail the command. */
@@ -16,10 +17,11 @@ export default defineTool(import.meta, {
   examples: ["weir trend history --html trend.html", "weir trend scores.csv --better higher"],
   args: {
     history: positionals(
-      "A folder of reports, result files from oldest to newest, or a CSV with a row for each commit",
+      "A folder of reports, result files from oldest to newest, a CSV with a row for each commit, or github-action-benchmark's data.js",
     ),
     threshold: option("The smallest shift that matters, in percent", "PERCENT", parsePercent, "5"),
-    better: option("Which way a CSV's values are better", "higher|lower", oneOf("higher", "lower")),
+    branch: option("The branch to follow, or all (default: main, or the one checked out)", "NAME", text),
+    better: betterFlag,
     ...tableFlags,
     ...outputFlags,
   },

@@ -10,6 +10,8 @@ const maybeText = v.nullish(v.string(), null);
 const metric = {
   unit: v.string(),
   direction: v.picklist(["higher", "lower"]),
+  /** Another tool did not say which way is better, nor does the unit. `direction` then means nothing. */
+  direction_unknown: v.optional(v.boolean()),
   score: v.nullable(finite),
   /** 95%, from the spread between forks. */
   interval: v.nullish(v.tuple([finite, finite]), null),
@@ -24,6 +26,9 @@ const warningSchema = v.object({ code: v.string(), message: v.string() });
 
 /** The code of the warning for code that did not settle. No interval is given for it. */
 export const UNSETTLED = "unsettled";
+
+/** The code of the warning that one file has several results of a name, which were told apart by their order. */
+export const REPEATED_NAME = "repeated_name";
 
 /** What one fork saw beside its scores, for each measured iteration: the evidence for why a result is unstable. */
 const forkEvidenceSchema = v.object({
@@ -68,6 +73,11 @@ export const resultSchema = v.object({
   warnings: v.nullish(v.array(warningSchema), []),
   /** A failed result has no score and no forks. */
   failure: v.nullish(v.object({ cause: v.string(), location: maybeText }), null),
+  /**
+   * On the failure of a whole package, file or group. It also stands for each benchmark that it kept from running:
+   * those with its parameters whose names begin with this.
+   */
+  stands_for: v.optional(v.string()),
   /** The profiler that ran beside it. Such a score is never judged. */
   profiled: maybeText,
   threshold_percent: maybeNumber,
@@ -110,12 +120,17 @@ export const reportSchema = v.object({
   ...header("report", 1),
   created_at: maybeText,
   commit: maybeText,
+  /** From `save_result`: they place a run in a history where git does not know its commit. */
+  committed_at: v.optional(v.string()),
+  branch: v.optional(v.string()),
   environment: environmentSchema,
   /** About the run as a whole: a short plan, an interrupt, a shift of the host. */
   warnings: v.nullish(v.array(warningSchema), []),
   results: v.array(resultSchema),
   /** From `compare --shard`: it holds only this part of the suite. */
   shard: v.optional(shardSchema),
+  /** The "-8" that was taken off each of Go's names, as its number of cores. */
+  name_suffix: v.optional(v.string()),
 });
 
 export type Metric = v.InferOutput<typeof metricSchema>;

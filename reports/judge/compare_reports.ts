@@ -1,10 +1,12 @@
 // Two reports in, and a comparison out: their results are matched and judged, and their hosts compared.
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
-import { labelOf, type Report } from "../../engine/formats/report.ts";
+import { labelOf, REPEATED_NAME, type Report, type Result } from "../../engine/formats/report.ts";
 import { doubtedWork } from "./doubted_work.ts";
-import { commonShift, environmentWarnings, hostWarnings, machineMismatch, sameCleanCommit } from "./host.ts";
+import { commonShift, environmentWarnings, hostWarnings, machineMismatch, nothingChanged } from "./host.ts";
 import { ALPHA, identityOf, judge, type Match, type Rules } from "./judge.ts";
 import { keyOf } from "./metrics.ts";
+import { withNamesAligned } from "./name_suffix.ts";
+import { doubtWeakVerdicts } from "./noisy_host.ts";
 
 export const DEFAULT_THRESHOLD_PERCENT = { stored: 5, paired: 2 } as const;
 
@@ -48,14 +50,27 @@ export function comparisonOf(results: ComparisonRow[], baseline: Side, candidate
   };
 }
 
+/** The failure, among those of whole packages, files and groups, that kept this benchmark from running. */
+function stoppedBy(failures: Result[], named: Result): Result | undefined {
+  return failures.find(
+    ({ stands_for = "", params }) =>
+      named.benchmark.startsWith(stands_for) &&
+      Object.entries(params).every(([name, value]) => named.params[name] === value),
+  );
+}
+
 export function matchesOf(baseline: Report, candidate: Report): Match[] {
   const before = new Map(baseline.results.map((result) => [keyOf(result), result]));
   const after = new Map(candidate.results.map((result) => [keyOf(result), result]));
-  return [...new Map([...after, ...before])].map(([key, named]) => ({
+  const failures = candidate.results.filter(({ stands_for }) => stands_for !== undefined);
+  const matches = [...new Map([...after, ...before])].map(([key, named]) => ({
     baseline: before.get(key),
-    candidate: after.get(key),
+    candidate: after.get(key) ?? stoppedBy(failures, named),
     named,
   }));
+  // A failure that is shown on the baseline's benchmarks needs no row of its own.
+  const shown = new Set(matches.flatMap((match) => (match.baseline ? (match.candidate ?? []) : [])));
+  return matches.filter((match) => match.baseline || !shown.has(match.named));
 }
 
 export function compareMatches(matches: Match[], baseline: Side, candidate: Side, options: CompareOptions): Comparison {
@@ -69,22 +84,28 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
   const mainChanges = groups.flatMap(([main]) => main?.change_percent ?? []);
   const shift = options.paired ? 0 : commonShift(mainChanges, thresholdPercent);
   const rows = groups.flat();
-  if (shift !== 0 && sameCleanCommit(baseline, candidate)) {
+  if (shift !== 0 && nothingChanged(baseline, candidate)) {
     const reason = "the same commit shifted as a whole: measure again on a steady host";
     const measured = rows.filter(({ verdict }) => verdict !== "failed" && verdict !== "incomparable");
     for (const row of measured) Object.assign(row, { verdict: "inconclusive", weak: false, reason });
   }
+  const hosts = [baseline.environment, candidate.environment];
+  const noise = options.paired ? [] : doubtWeakVerdicts(groups, matches, shift, hosts);
 
   const results = rows.map((row) => ({ ...row, allowed: isAllowed(row, options.allow) })).sort(worstFirst);
   return {
     ...comparisonOf(results, baseline, candidate, rules),
     warnings: [
       ...(options.paired || mismatch ? [] : hostWarnings(shift, baseline, candidate)),
+      ...noise,
       ...environmentWarnings(baseline.environment, candidate.environment),
       ...doubtedWork(matches.flatMap((match) => [match.baseline ?? [], match.candidate ?? []].flat())),
     ],
-    added: matches.flatMap((match) => (match.baseline ? [] : [identityOf(match.named)])),
-    removed: matches.flatMap((match) => (match.candidate ? [] : [identityOf(match.named)])),
+    added: matches.flatMap((match) =>
+      match.baseline || match.named.stands_for !== undefined ? [] : [identityOf(match.named)],
+    ),
+    // What failed in the baseline may be a file or a package, which has no result once it is mended.
+    removed: matches.flatMap((match) => (match.candidate || match.named.failure ? [] : [identityOf(match.named)])),
   };
 }
 
@@ -103,7 +124,11 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
  * ```
  */
 export function compareReports(baseline: Report, candidate: Report, options: CompareOptions = {}): Comparison {
-  return compareMatches(matchesOf(baseline, candidate), baseline, candidate, options);
+  const [before, after] = withNamesAligned([baseline, candidate]);
+  const comparison = compareMatches(matchesOf(before, after), before, after, options);
+  const repeated = [...after.warnings, ...before.warnings].find(({ code }) => code === REPEATED_NAME);
+  if (repeated) comparison.warnings.push(repeated);
+  return comparison;
 }
 
 /** Whether the two reports are the sides of live comparisons, whose forks were measured in turns. */

@@ -16,10 +16,16 @@ function differing(field: keyof Environment, baseline: Environment, candidate: E
   return before === null || after === null || String(before) === String(after) ? null : `${before} and ${after}`;
 }
 
+/** The cores within a container's quota. Older reports from Node 22.12 or later have only this number as `cores`. */
+export function coresWithinQuota({ cores, cpu_quota_cores }: Environment): number | null {
+  return cores && cpu_quota_cores ? Math.min(cores, Math.max(1, Math.floor(cpu_quota_cores))) : cores;
+}
+
 /** Why nothing can be compared between these machines, if that is known. */
 export function machineMismatch(baseline: Environment, candidate: Environment): string | null {
   const model = differing("cpu_model", baseline, candidate);
-  const cores = differing("cores", baseline, candidate);
+  const cores =
+    coresWithinQuota(baseline) === coresWithinQuota(candidate) ? null : differing("cores", baseline, candidate);
   const cause = model ? `the CPU models differ (${model})` : cores && `the core counts differ (${cores})`;
   return cause && `${cause}: measure both on one machine`;
 }
@@ -33,9 +39,11 @@ export function environmentWarnings(baseline: Environment, candidate: Environmen
   });
 }
 
-export function sameCleanCommit(baseline: Side, candidate: Side): boolean {
+/** The same clean commit, run in the same way. Another runtime or other flags are a change, as another commit is. */
+export function nothingChanged(baseline: Side, candidate: Side): boolean {
   const clean = !baseline.environment.dirty && !candidate.environment.dirty;
-  return clean && baseline.commit !== null && baseline.commit === candidate.commit;
+  const alike = environmentWarnings(baseline.environment, candidate.environment).length === 0;
+  return clean && alike && baseline.commit !== null && baseline.commit === candidate.commit;
 }
 
 /** 1 when the candidate's host ran the reference loop faster, -1 when slower, 0 when alike; null when not known. */
@@ -65,7 +73,7 @@ export function hostWarnings(shift: number, baseline: Side, candidate: Side): Wa
   const sentences = [
     `Nearly every benchmark became ${shift > 0 ? "faster" : "slower"} at once: the host may differ.`,
     reference !== null && `${loop}, which points ${reference === shift ? "to" : "away from"} the host.`,
-    sameCleanCommit(baseline, candidate) && "Both sides are the same clean commit, so the run is inconclusive.",
+    nothingChanged(baseline, candidate) && "Both sides are the same clean commit, so the run is inconclusive.",
     remedy,
   ];
   return [{ code: "host_shift", message: sentences.filter(Boolean).join(" ") }];

@@ -1,7 +1,7 @@
 // The mark on a run of a history that its host disturbed.
 import type { Report, Warning } from "../../engine/formats/report.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "./compare_reports.ts";
-import { commonShift, referenceShift, sameCleanCommit } from "./host.ts";
+import { commonShift, environmentWarnings, nothingChanged, referenceShift } from "./host.ts";
 
 export const HOST_SHIFT: Warning = {
   code: "host_shift",
@@ -14,10 +14,12 @@ export function isHostShift({ warnings }: Report): boolean {
 
 /** Everything moved at once, and the code cannot have done it or the reference loop moved along. */
 export function hostShifted(previous: Report, report: Report): boolean {
+  // Another runtime moves the reference loop too.
+  if (environmentWarnings(previous.environment, report.environment).length > 0) return false;
   const changes = compareReports(previous, report).results.flatMap((row) => row.change_percent ?? []);
   const shift = commonShift(changes, DEFAULT_THRESHOLD_PERCENT.stored);
   return (
     shift !== 0 &&
-    (sameCleanCommit(previous, report) || referenceShift(previous.environment, report.environment) === shift)
+    (nothingChanged(previous, report) || referenceShift(previous.environment, report.environment) === shift)
   );
 }

@@ -5,7 +5,7 @@ import { type Metric, type Result, unsettledIn, type Warning } from "../../engin
 import { type Change, changeIn, clearAmong, type Evidence, unpairedKind } from "../../engine/stats/evidence.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
 import { type Identity, isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
-import { UNCONFIRMED, whyInconclusive } from "./reasons.ts";
+import { NO_DIRECTION, UNCONFIRMED, whyInconclusive } from "./reasons.ts";
 import { floorOf, inUnit } from "./units.ts";
 
 /** The chance of a false alarm that each method allows itself. */
@@ -67,8 +67,8 @@ function blankRow(result: Result, metric: string, { unit, direction }: Metric, t
 function obstacle(baseline: Result | undefined, candidate: Result | undefined): string | null {
   if (candidate?.failure) return [candidate.failure.cause, candidate.failure.location].filter(Boolean).join(" at ");
   if (!baseline) return "added: missing from the baseline";
-  if (!candidate) return "removed: missing from the candidate";
   if (baseline.failure) return `the baseline failed: ${baseline.failure.cause}`;
+  if (!candidate) return "removed: missing from the candidate";
   const profiler = baseline.profiled ?? candidate.profiled;
   if (profiler) return `a profiled run (${profiler}): measure again without the profiler`;
   if (baseline.score === null || candidate.score === null) return "one side has no score: measure it again";
@@ -115,6 +115,10 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
     const stored = theirs.get(name);
     if (!stored) return [];
     const row = blankRow(named, name, before, thresholdOf(name, before, threshold));
+    if (before.direction_unknown || stored.direction_unknown) {
+      const candidate_score = inUnit(stored, before.unit)?.score ?? null;
+      return [{ row: { ...row, baseline_score: before.score, candidate_score, reason: NO_DIRECTION } }];
+    }
     const after = stored.direction === before.direction ? inUnit(stored, before.unit) : null;
     if (!after) {
       const units = [before, stored].map(({ unit, direction }) => `${unit}, ${direction} is better`);

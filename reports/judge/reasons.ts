@@ -8,6 +8,8 @@ const MAX_ADVISED_FORKS = 50;
 const NOTHING = "nothing is ruled out";
 
 export const UNCONFIRMED = `fewer than ${MIN_FORKS} forks on a side: run more to confirm it`;
+export const NO_DIRECTION =
+  'the unit does not say which way is better: add a line such as "Unit hits better=higher" to Go\'s output, or give --better for custom JSON';
 
 function ruledOut({ interval_percent, metric }: ComparisonRow): string {
   if (interval_percent === null) return NOTHING;

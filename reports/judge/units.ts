@@ -1,17 +1,45 @@
 import { NS_PER_TIME_UNIT } from "../../engine/base/quantity.ts";
 import type { Metric } from "../../engine/formats/report.ts";
 
-const NS_PER: Record<string, number> = { ...NS_PER_TIME_UNIT, µs: 1e3, μs: 1e3, sec: 1e9, m: 60e9 };
+const NS_PER: Record<string, number> = {
+  ...NS_PER_TIME_UNIT,
+  µs: 1e3,
+  μs: 1e3,
+  sec: 1e9,
+  m: 60e9,
+  nanoseconds: 1,
+  microseconds: 1e3,
+  milliseconds: 1e6,
+  second: 1e9,
+  seconds: 1e9,
+};
+const BYTES_PER: Record<string, number> = {
+  B: 1,
+  bytes: 1,
+  kB: 1e3,
+  KB: 1e3,
+  MB: 1e6,
+  GB: 1e9,
+  KiB: 2 ** 10,
+  MiB: 2 ** 20,
+  GiB: 2 ** 30,
+};
+const MEMORY = /^([kmg]i?b|b|bytes?|allocs|allocations)$/i;
 
 export function isTimeUnit(text: string): boolean {
   return Object.hasOwn(NS_PER, text);
 }
 
+function measureOf(word: string): { kind: string; size: number } {
+  if (isTimeUnit(word)) return { kind: "time", size: NS_PER[word] };
+  return Object.hasOwn(BYTES_PER, word) ? { kind: "bytes", size: BYTES_PER[word] } : { kind: word, size: 1 };
+}
+
 /** "us/op" is 1,000 of the kind "time/op". */
-function kindOf(unit: string): { kind: string; size: number } {
-  const parts = unit.split("/");
-  const [above, below = 1] = parts.map((part) => (isTimeUnit(part) ? NS_PER[part] : 1));
-  return { kind: parts.map((part) => (isTimeUnit(part) ? "time" : part)).join("/"), size: above / below };
+export function kindOf(unit: string): { kind: string; size: number } {
+  const parts = unit.split("/").map(measureOf);
+  const [above, below = 1] = parts.map(({ size }) => size);
+  return { kind: parts.map(({ kind }) => kind).join("/"), size: above / below };
 }
 
 /** What to multiply by to get from one unit to another; null when they measure different things. */
@@ -26,10 +54,11 @@ export function inUnit(metric: Metric, unit: string): Metric | null {
   const factor = conversionFactor(metric.unit, unit);
   if (factor === null) return null;
   if (metric.unit === unit) return metric;
-  const { direction, score, interval, forks, summary } = metric;
+  const { direction, direction_unknown, score, interval, forks, summary } = metric;
   return {
     unit,
     direction,
+    direction_unknown,
     score: score === null ? null : score * factor,
     interval: interval && [interval[0] * factor, interval[1] * factor],
     forks: forks.map((fork) => fork.map((value) => value * factor)),
@@ -37,10 +66,19 @@ export function inUnit(metric: Metric, unit: string): Metric | null {
   };
 }
 
-/** For a metric that does not say: more in a unit of time is better, and less of anything else. */
-export function directionOf(unit: string): Metric["direction"] {
+/** For a metric that does not say: a rate should rise, and time and memory should fall. Null for any other unit. */
+export function directionOf(unit: string): Metric["direction"] | null {
   const [above, below] = unit.split("/");
-  return unit === "share" || (isTimeUnit(below) && !isTimeUnit(above)) ? "higher" : "lower";
+  // Go's own metrics put what they measure before the unit, as in "p99-ns" and "peak-RSS-bytes".
+  const words = above.split(/[-_ ]/);
+  if (words.some(isTimeUnit)) return "lower";
+  if (unit === "share" || isTimeUnit(below)) return "higher";
+  return words.some((word) => MEMORY.test(word)) ? "lower" : null;
+}
+
+/** Whether a slower host changes a value in this unit. */
+export function isTimed(unit: string): boolean {
+  return unit.split(/[-_ /]/).some(isTimeUnit);
 }
 
 /** No allocation reads as 0.00009 B/op, and twice that is no regression. */

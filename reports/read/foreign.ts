@@ -1,7 +1,16 @@
 // What the readers of other tools' results share.
 import * as v from "valibot";
-import { type Report, reportSchema, type resultSchema } from "../../engine/formats/report.ts";
+import {
+  labelOf,
+  type Metric,
+  REPEATED_NAME,
+  type Report,
+  reportSchema,
+  type resultSchema,
+} from "../../engine/formats/report.ts";
 import { checked } from "../../engine/formats/stored.ts";
+import { metricFrom } from "../../engine/stats/estimate.ts";
+import { keyOf } from "../judge/metrics.ts";
 
 export type ResultDraft = v.InferInput<typeof resultSchema>;
 
@@ -14,4 +23,33 @@ export function reportFrom(
   environment: Partial<Report["environment"]> = {},
 ): Report {
   return checked(reportSchema, { kind: "report", version: 1, environment, results }, path);
+}
+
+export function foreignMetric(forks: number[][], unit: string, direction: Metric["direction"] | null): Metric {
+  return direction
+    ? metricFrom(forks, unit, direction)
+    : { ...metricFrom(forks, unit, "lower"), direction_unknown: true };
+}
+
+/**
+ * Results of one name in one file measured different things, so the second becomes "name #2".
+ * Where `setups` has a text for each result, those with the same text stay one benchmark.
+ */
+export function withRepeatsNumbered(report: Report, setups?: string[]): Report {
+  const numbersByKey = new Map<string, Map<string | number, number>>();
+  const repeated = new Set<string>();
+  const results = report.results.map((result, at) => {
+    const numbers = numbersByKey.get(keyOf(result)) ?? new Map<string | number, number>();
+    const setup = setups?.[at] ?? at;
+    const number = numbers.get(setup) ?? numbers.size + 1;
+    numbersByKey.set(keyOf(result), numbers.set(setup, number));
+    if (number === 1) return result;
+    repeated.add(labelOf(result));
+    return { ...result, benchmark: `${result.benchmark} #${number}` };
+  });
+  if (repeated.size === 0) return report;
+  const [first] = repeated;
+  const names = repeated.size === 1 ? `the name ${first}` : `each of ${repeated.size} names, such as ${first}`;
+  const message = `Several results have ${names}. They are numbered and matched by their order. Give each its own name.`;
+  return { ...report, results, warnings: [...report.warnings, { code: REPEATED_NAME, message }] };
 }

@@ -1,95 +1,87 @@
-// The text of `go test -bench`. One process makes all of a run's lines, so `-count` adds iterations and not forks.
+// The results of `go test -bench`. One process makes all of a run's lines, so `-count` adds iterations and not forks.
 
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
-import type { Metric, Report } from "../../engine/formats/report.ts";
+import type { Report } from "../../engine/formats/report.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { directionOf } from "../judge/units.ts";
-import { type ResultDraft, reportFrom } from "./foreign.ts";
+import { foreignMetric, type ResultDraft, reportFrom } from "./foreign.ts";
+import { GoLog, type Process, type Reading, type Settings } from "./go_log.ts";
 
-export const GO_RESULT = /^[ \t]*Benchmark(\S+)[ \t]+\d+[ \t]+(\S+[ \t]+\S.*)$/m;
 const MACHINE_KEYS = ["goos", "goarch", "cpu"];
-const MAX_SETTINGS = 100;
 
-interface Line {
-  name: string;
-  /** The `key: value` lines in force. */
-  settings: Record<string, string>;
-  process: number;
-  values: { unit: string; value: number }[];
+type Line = Reading & { process: number };
+
+/**
+ * On several cores, Go ends each name with their number. A suffix that varies is a parameter, and one that -v
+ * announced is the benchmark's own.
+ */
+function coreSuffix(names: string[], announced: Set<string>): string {
+  const suffixes = new Set(names.map((name) => (announced.has(name) ? "" : (/-\d+$/.exec(name)?.[0] ?? ""))));
+  return suffixes.size === 1 ? [...suffixes][0] : "";
 }
 
-function valuesOf(text: string, place: string): Line["values"] {
-  const words = text.trim().split(/\s+/);
-  return Array.from({ length: Math.ceil(words.length / 2) }, (_, at) => {
-    const value = words[2 * at];
-    const unit = words[2 * at + 1];
-    if (unit === undefined || (Number.isNaN(Number(value)) && !/^(NaN|[+-]?Inf)$/.test(value))) {
-      throw new InputError(`Cannot read ${place}: "${value}" is not a number with a unit. Mend or remove that line.`);
-    }
-    return { unit, value: Number(value) };
-  }).filter(({ value }) => Number.isFinite(value));
+/** The package, and each setting that tells runs of one benchmark apart. */
+function parameterKeys(lines: Line[], { settings, logged }: GoLog): string[] {
+  const runs = [...groupBy(lines, (line) => `${line.name} ${line.settings.pkg}`).values()];
+  const varies = (key: string): boolean =>
+    runs.some((own) => own.some((line) => line.settings[key] !== own[0].settings[key]));
+  return Object.keys(settings).filter(
+    (key) => key === "pkg" || (!MACHINE_KEYS.includes(key) && !logged.has(key) && varies(key)),
+  );
 }
 
-function scan(text: string, path: string) {
-  const lines: Line[] = [];
-  const failed = new Set<string>();
-  const directions = new Map<string, Metric["direction"]>();
-  let settings: Line["settings"] = {};
-  let process = 0;
-  for (const [at, line] of text.split(/\r\n?|\n/).entries()) {
-    const [, name, rest] = GO_RESULT.exec(line) ?? [];
-    const [, key, value] = /^([a-z][^\sA-Z:]*):[ \t]+(.*)$/.exec(line) ?? [];
-    const [, unit, better] = /^Unit (\S+) .*better=(higher|lower)/.exec(line) ?? [];
-    const [, broken] = /--- FAIL: Benchmark(\S+)/.exec(line) ?? [];
-    if (name) lines.push({ name, settings, process, values: valuesOf(rest, `${path}, line ${at + 1}`) });
-    if (key && Object.keys(settings).length < MAX_SETTINGS) settings = { ...settings, [key]: value.trim() };
-    if (key === "goos") process++;
-    if (unit) directions.set(unit, better as Metric["direction"]);
-    if (broken) failed.add(broken);
-  }
-  return { lines: lines.filter(({ values }) => values.length > 0), failed, directions, settings };
+function failed(benchmark: string, params: Settings, cause: string, stands_for?: string): ResultDraft {
+  return { benchmark, params, mode: "avgt", ...metricFrom([], "ns/op", "lower"), failure: { cause }, stands_for };
+}
+
+function resultOf(benchmark: string, params: Settings, lines: Line[], { directions }: GoLog): ResultDraft {
+  const spoiled = lines.map(({ values }) => values[0]).find(({ value }) => !Number.isFinite(value));
+  if (spoiled) return failed(benchmark, params, `its ${spoiled.unit} is not a number`);
+  const values = lines
+    .flatMap(({ values, process }) => values.map((one) => ({ ...one, process })))
+    .filter(({ value }) => Number.isFinite(value));
+  const [[, main], ...others] = [...groupBy(values, ({ unit }) => unit)].map(([unit, all]) => {
+    const forks = [...groupBy(all, ({ process }) => String(process)).values()].map((fork) =>
+      fork.map(({ value }) => value),
+    );
+    return [unit, foreignMetric(forks, unit, directions.get(unit) ?? directionOf(unit))] as const;
+  });
+  return { benchmark, params, mode: "avgt", ...main, secondary: Object.fromEntries(others) };
+}
+
+function failuresOf({ pkg, failures, stopped }: Process, nameOf: (name: string) => string): ResultDraft[] {
+  const params: Settings = pkg === undefined ? {} : { pkg };
+  // Go also reports the parent of a benchmark that failed.
+  const parents = new Set([...failures.keys()].map((name) => name.slice(0, Math.max(0, name.lastIndexOf("/")))));
+  const own = [...failures]
+    .filter(([name]) => !parents.has(name))
+    .map(([name, cause]) => failed(nameOf(name), params, cause, `${nameOf(name)}/`));
+  return stopped === undefined ? own : [...own, failed("go test", params, stopped, "")];
 }
 
 export function readGo(text: string, path: string): Report {
-  const { lines, failed, directions, settings } = scan(text, path);
-  // Go ends each name with the number of processors. A suffix that varies is a parameter, and stays.
-  const suffixes = new Set(lines.map(({ name }) => /-\d+$/.exec(name)?.[0] ?? ""));
-  const suffix = suffixes.size === 1 ? [...suffixes][0] : "";
+  const log = new GoLog(text, path);
+  const lines = log.processes.flatMap(({ readings }, process) => readings.map((one) => ({ ...one, process })));
+  // A benchmark that fails at once is named without the suffix, so failures tell of it only where nothing else does.
+  const failedNames = log.processes.flatMap(({ failures }) => [...failures.keys()]);
+  const suffix = coreSuffix(lines.length > 0 ? lines.map(({ name }) => name) : failedNames, log.announced);
   const nameOf = (name: string): string => (suffix && name.endsWith(suffix) ? name.slice(0, -suffix.length) : name);
-  const varies = (key: string): boolean => lines.some((line) => line.settings[key] !== lines[0].settings[key]);
-  const keys = Object.keys(settings).filter((key) => key === "pkg" || (!MACHINE_KEYS.includes(key) && varies(key)));
-  const paramsOf = (given: Line["settings"]) =>
+  const keys = parameterKeys(lines, log);
+  const paramsOf = (given: Settings): Settings =>
     Object.fromEntries(keys.flatMap((key) => (given[key] ? [[key, given[key]]] : [])));
 
   const groups = groupBy(lines, (line) => JSON.stringify([line.name, paramsOf(line.settings)]));
-  const results = [...groups.values()].map((group): ResultDraft => {
-    const values = group.flatMap(({ values, process }) => values.map((one) => ({ ...one, process })));
-    const [[, main], ...others] = [...groupBy(values, ({ unit }) => unit)].map(([unit, all]) => {
-      const forks = [...groupBy(all, ({ process }) => String(process)).values()].map((fork) =>
-        fork.map(({ value }) => value),
-      );
-      return [unit, metricFrom(forks, unit, directions.get(unit) ?? directionOf(unit))] as const;
-    });
-    const [{ name, settings }] = group;
-    return {
-      benchmark: nameOf(name),
-      params: paramsOf(settings),
-      mode: "avgt",
-      ...main,
-      secondary: Object.fromEntries(others),
-    };
-  });
-  for (const name of failed) {
-    const failure = { cause: "go test reported a failure" };
-    results.push({
-      benchmark: nameOf(name),
-      params: paramsOf(settings),
-      mode: "avgt",
-      ...metricFrom([], "ns/op", "lower"),
-      failure,
-    });
+  const results = [
+    ...[...groups.values()].map((group) => resultOf(nameOf(group[0].name), paramsOf(group[0].settings), group, log)),
+    ...log.processes.flatMap((process) => failuresOf(process, nameOf)),
+  ];
+  if (results.length === 0) {
+    throw new InputError(
+      `Cannot read ${path}: go test ran no benchmarks. Run it with -bench and a pattern that matches.`,
+    );
   }
-  const platform = settings.goos ? `${settings.goos} ${settings.goarch}` : null;
-  return reportFrom(results, path, { platform, cpu_model: settings.cpu ?? null, cores: -Number(suffix) || null });
+  const { goos, goarch, cpu = null } = log.settings;
+  const environment = { platform: goos ? `${goos} ${goarch}` : null, cpu_model: cpu, cores: -Number(suffix) || null };
+  return { ...reportFrom(results, path, environment), name_suffix: suffix || undefined };
 }

@@ -3,11 +3,10 @@ import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Metric, Report } from "../../engine/formats/report.ts";
 import { checked } from "../../engine/formats/stored.ts";
-import { metricFrom } from "../../engine/stats/estimate.ts";
 import { histogramMoments } from "../../engine/stats/histogram.ts";
 import { PROFILER_UNIT } from "../documents/exports/to_jmh.ts";
 import { directionOf, isTimeUnit } from "../judge/units.ts";
-import { finite, type ResultDraft, reportFrom } from "./foreign.ts";
+import { finite, foreignMetric, type ResultDraft, reportFrom, withRepeatsNumbered } from "./foreign.ts";
 
 /** JMH writes what is no number as a string. */
 const number = v.pipe(
@@ -30,15 +29,16 @@ const entrySchema = v.object({
   ),
   vmName: v.optional(v.string()),
   jdkVersion: v.optional(v.string()),
+  jvmArgs: v.nullish(v.array(v.string()), []),
   primaryMetric: metricSchema,
   secondaryMetrics: v.nullish(v.record(v.string(), metricSchema), {}),
 });
 type Entry = v.InferOutput<typeof entrySchema>;
 
-function metricOf(metric: Entry["primaryMetric"], direction: Metric["direction"]): Metric {
+function metricOf(metric: Entry["primaryMetric"], direction: Metric["direction"] | null): Metric {
   const values = metric.rawDataHistogram?.map((fork) => fork.map((iteration) => histogramMoments(iteration).mean));
   const forks = (values ?? metric.rawData ?? []).map((fork) => fork.filter(Number.isFinite));
-  const read = metricFrom(forks, metric.scoreUnit, direction);
+  const read = foreignMetric(forks, metric.scoreUnit, direction);
   // JMH's own score stands: it sums some metrics, and weighs a sample's iterations by their counts.
   return Number.isFinite(metric.score) ? { ...read, score: metric.score } : read;
 }
@@ -71,6 +71,13 @@ function resultOf(entry: Entry, withThreads: boolean, place: string): ResultDraf
   };
 }
 
+export function isJmh(content: unknown): boolean {
+  return (
+    Array.isArray(content) &&
+    (content.length === 0 || ["benchmark", "primaryMetric"].some((key) => key in Object(content[0])))
+  );
+}
+
 export function readJmh(content: unknown, path: string): Report {
   const entries = checked(v.array(entrySchema), content, path);
   const byName = groupBy(entries, ({ benchmark }) => benchmark);
@@ -79,5 +86,7 @@ export function readJmh(content: unknown, path: string): Report {
   );
   const results = entries.map((entry, at) => resultOf(entry, swept.has(entry.benchmark), `${path}: result ${at + 1}`));
   const runtime = [entries[0]?.vmName, entries[0]?.jdkVersion].filter(Boolean).join(" ");
-  return reportFrom(results, path, { runtime: runtime || null });
+  // Files that were joined into one array repeat a benchmark, and those are more forks only on the same JVM.
+  const setups = entries.map(({ vmName, jdkVersion, jvmArgs }) => JSON.stringify([vmName, jdkVersion, jvmArgs]));
+  return withRepeatsNumbered(reportFrom(results, path, { runtime: runtime || null }), setups);
 }

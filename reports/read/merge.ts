@@ -1,4 +1,4 @@
-// Results of the same benchmark, from several runs or repeated in one file, become one result with all their forks.
+// Results of the same benchmark, from several runs, become one result with all their forks.
 
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
@@ -7,6 +7,7 @@ import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { machineMismatch } from "../judge/host.ts";
 import { keyOf } from "../judge/metrics.ts";
+import { withNamesAligned } from "../judge/name_suffix.ts";
 import { inUnit } from "../judge/units.ts";
 
 function mergeMetrics(metrics: Metric[]): Metric | null {
@@ -15,7 +16,8 @@ function mergeMetrics(metrics: Metric[]): Metric | null {
   if (converted.length < metrics.length) return null;
   // A summary stands for one process.
   const forks = converted.flatMap(({ forks, score }) => (forks.length > 0 || score === null ? forks : [[score]]));
-  return metricFrom(forks, unit, direction);
+  const direction_unknown = metrics.some((metric) => metric.direction_unknown) || undefined;
+  return { ...metricFrom(forks, unit, direction), direction_unknown };
 }
 
 function mergeResults(results: Result[], paths: string): Result {
@@ -38,7 +40,8 @@ function mergeResults(results: Result[], paths: string): Result {
   return { ...first, ...main, ...ofOneRun, ...doubts, unaffected, secondary: Object.fromEntries(secondary) };
 }
 
-export function mergeReports(reports: Report[], paths: string): Report {
+export function mergeReports(given: Report[], paths: string): Report {
+  const reports = withNamesAligned(given);
   const [first] = reports;
   for (const { environment, commit } of reports) {
     const commits =

@@ -6,35 +6,49 @@ import { fileError, readText } from "../../engine/base/files.ts";
 import { type Capacity, capacitySchema } from "../../engine/formats/capacity.ts";
 import { type Comparison, comparisonSchema } from "../../engine/formats/comparison.ts";
 import { diagnosticSchema } from "../../engine/formats/diagnostic.ts";
-import { type Report, reportSchema } from "../../engine/formats/report.ts";
+import { type Metric, type Report, reportSchema } from "../../engine/formats/report.ts";
 import { checked, parseJson } from "../../engine/formats/stored.ts";
 import { joinShards } from "../judge/join_shards.ts";
-import { GO_RESULT, readGo } from "./go.ts";
+import { isActionHistory } from "./action_history.ts";
+import { isCustom, readCustom } from "./custom_json.ts";
+import { readGo } from "./go.ts";
+import { isGoEvents, isGoText, textOfEvents } from "./go_log.ts";
 import { readHyperfine } from "./hyperfine.ts";
-import { readJmh } from "./jmh.ts";
+import { isJmh, readJmh } from "./jmh.ts";
 import { mergeReports } from "./merge.ts";
-import { readVitest } from "./vitest.ts";
+import { readVitest, readVitestReporter } from "./vitest.ts";
 
-const KNOWN = "Give a report, a run folder, JMH's JSON, go test -bench's text, or hyperfine's or vitest's JSON.";
+const KNOWN =
+  "Weir reads its own reports and run folders, JMH's JSON, the text or JSON of go test -bench, hyperfine's and " +
+  "vitest's JSON, and github-action-benchmark's custom JSON: [{ name, value, unit }]. trend also reads its data.js, and CSV.";
 
 export type Results = Report | Capacity | Comparison;
 
-function fromJson(content: unknown, path: string): Results {
-  if (Array.isArray(content)) return readJmh(content, path);
-  const { kind, results, files } = Object(content);
+/** Which way the values of a custom JSON are better. */
+type Better = Metric["direction"] | undefined;
+
+function fromJson(content: unknown, path: string, better: Better): Results {
+  if (isCustom(content)) return readCustom(content, path, better);
+  if (isJmh(content)) return readJmh(content, path);
+  const { kind, results, files, testResults } = Object(content);
   if (kind === "capacity") return checked(capacitySchema, content, path);
   if (kind === "comparison") return checked(comparisonSchema, content, path);
   if (kind === "diagnostic") return { ...checked(diagnosticSchema, content, path), kind: "report" };
   if (kind !== undefined) return checked(reportSchema, content, path);
+  if (testResults !== undefined) return readVitestReporter(content, path);
   if (results !== undefined) return readHyperfine(content, path);
   if (files !== undefined) return readVitest(content, path);
   throw new InputError(`Cannot read ${path}: this JSON holds no benchmark results. ${KNOWN}`);
 }
 
-async function readFile(path: string): Promise<Results> {
-  const text = await readText(path);
-  if (/^\s*[[{]/.test(text)) return fromJson(parseJson(text, path), path);
-  if (GO_RESULT.test(text)) return readGo(text, path);
+export function resultsIn(text: string, path: string, better: Better): Results {
+  if (isActionHistory(text)) {
+    throw new InputError(`Cannot read ${path}: it is a history of github-action-benchmark. Give it to weir trend.`);
+  }
+  if (isGoEvents(text)) return readGo(textOfEvents(text, path), path);
+  // What a Go benchmark logs comes before its results, and may begin with a bracket.
+  if (isGoText(text)) return readGo(text, path);
+  if (/^\s*[[{]/.test(text)) return fromJson(parseJson(text, path), path, better);
   if (/^\s*"?Benchmark"?[,;\s]+"?Mode/i.test(text)) {
     throw new InputError(`Cannot read ${path}: JMH's CSV and text hold no samples. Run JMH with -rf json.`);
   }
@@ -62,8 +76,10 @@ export interface ResultFile {
   content: Results;
 }
 
-export async function readFilesAt(place: string): Promise<ResultFile[]> {
-  return Promise.all((await filesAt(place)).map(async (path) => ({ path, content: await readFile(path) })));
+export async function readFilesAt(place: string, better?: Better): Promise<ResultFile[]> {
+  return Promise.all(
+    (await filesAt(place)).map(async (path) => ({ path, content: resultsIn(await readText(path), path, better) })),
+  );
 }
 
 /** A capacity, one comparison of all the shards in these files, or one report of all their results. */
@@ -76,8 +92,8 @@ export function combined(files: ResultFile[]): Results {
   return mergeReports(reports, paths);
 }
 
-export async function readResults(...paths: string[]): Promise<Results> {
-  return combined((await Promise.all(paths.map(readFilesAt))).flat());
+export async function readResults(paths: string[], better?: Better): Promise<Results> {
+  return combined((await Promise.all(paths.map((path) => readFilesAt(path, better)))).flat());
 }
 
 export function asReport(content: Results, path: string): Report {
@@ -89,7 +105,7 @@ export function asReport(content: Results, path: string): Report {
 }
 
 /**
- * Reads a report, a run folder, or the results of JMH, Go, hyperfine or vitest. Several are merged.
+ * Reads a report, a run folder, or the results of JMH, Go, hyperfine or vitest, or custom JSON. Several are merged.
  *
  * @example
  * ```ts
@@ -101,5 +117,5 @@ export function asReport(content: Results, path: string): Report {
  * ```
  */
 export async function readReport(...paths: string[]): Promise<Report> {
-  return asReport(await readResults(...paths), paths[0]);
+  return asReport(await readResults(paths), paths[0]);
 }

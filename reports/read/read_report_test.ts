@@ -4,6 +4,7 @@ import * as assert from "uvu/assert";
 import { near, refusalOf } from "../../testing/checks.ts";
 import { scratch } from "../../testing/project.ts";
 import { compareReports } from "../judge/compare_reports.ts";
+import { seriesLabel } from "../judge/find_trend.ts";
 import { readReport } from "./read_report.ts";
 
 function read(...contents) {
@@ -114,6 +115,122 @@ test("an inconclusive row says what it has ruled out", async () => {
   const [row] = compareReports(await forks(96, 100, 104), await forks(96, 100, 104)).results;
   near(row.interval_percent[0], -9.46, 0.05);
   assert.match(row.reason, /^not slower by more than 9\.5%; the forks differ/);
+});
+
+const outcomes = (baseline, candidate) =>
+  Object.fromEntries(compareReports(baseline, candidate).results.map((row) => [seriesLabel(row), row.verdict]));
+
+test("JMH: IPC and event counters get no verdict, and a run on another JVM is not another fork", async () => {
+  const metric = (score, scoreUnit) => ({ score, scoreUnit, rawData: [[score], [score], [score]] });
+  const run = (factor) => {
+    const secondaryMetrics = { IPC: metric(factor, "insns/clk"), hits: metric(9 * factor, "#") };
+    return read([jmh(0, { primaryMetric: metric(4, "us/op"), secondaryMetrics })]);
+  };
+  assert.equal(outcomes(await run(1), await run(2)), {
+    "a.B.c": "equivalent",
+    "a.B.c: IPC": "incomparable",
+    "a.B.c: hits": "incomparable",
+  });
+  const { results } = await read([jmh(1), jmh(5, { jvmArgs: ["-Xint"] }), jmh(2)]);
+  assert.equal(
+    results.map(({ benchmark, forks }) => [benchmark, forks]),
+    [
+      ["a.B.c", [[1], [2]]],
+      ["a.B.c #2", [[5]]],
+    ],
+  );
+});
+
+test("hyperfine: version 2 gives what version 1 does, and one command twice is two benchmarks", async () => {
+  const measured = (value, exit_code) => ({ time_wall_clock: { value, unit: "second" }, exit_code });
+  const second = await read({
+    schema_version: 2,
+    results: [
+      {
+        command: "grep 1",
+        name: "a",
+        parameters: { n: { value: "1" } },
+        measurements: [measured(1, 0), measured(3, 0)],
+      },
+      { command: "b", measurements: [measured(1, null)] },
+      { command: "b", measurements: [measured(7, 0)] },
+    ],
+  });
+  const first = await read({
+    results: [
+      { command: "a", parameters: { n: "1" }, times: [1, 3] },
+      { command: "b", times: [1], exit_codes: [null] },
+      { command: "b", times: [7] },
+    ],
+  });
+  assert.equal(second, first);
+  assert.equal(
+    second.results.map(({ benchmark, score }) => [benchmark, score]),
+    [
+      ["a", 2],
+      ["b", null],
+      ["b #2", 7],
+    ],
+  );
+  assert.match(await refusalOf(() => read({ schema_version: 3, results: [] })), "versions 1 and 2");
+});
+
+test("vitest: two projects that ran one file are two benchmarks, with a warning", async () => {
+  const file = (mean) => ({
+    groups: [{ fullName: "g", benchmarks: [{ name: "n", mean, sd: 0.02, sampleCount: 500 }] }],
+  });
+  const [before, after] = await Promise.all([1, 2].map((factor) => read({ files: [file(factor), file(3 * factor)] })));
+  assert.equal(outcomes(before, after), { "g > n": "worse", "g > n #2": "worse" });
+  assert.is(compareReports(before, after).warnings[0].code, "repeated_name");
+});
+
+test("vitest 5: names do not hold the checkout's path, and a failed test or file fails its benchmarks", async () => {
+  const task = (name, mean, more) => ({ name, latency: { mean, sd: 0.01, samplesCount: 500 }, ...more });
+  const passed = (title, ...tasks) => ({ ancestorTitles: ["s"], title, status: "passed", benchmarks: [{ tasks }] });
+  const file = (name, status, ...assertionResults) => ({ name, status, assertionResults });
+  const before = await read({
+    testResults: [
+      file(
+        "/one/a/x.js",
+        "passed",
+        passed("t", task("n", 1), task("old", 9, { fromStore: true })),
+        passed("u", task("n", 1)),
+      ),
+      file("/one/b/x.js", "passed", passed("t", task("n", 1))),
+    ],
+  });
+  const threw = { ...passed("u"), status: "failed", failureMessages: ["Error: no\n  at x"] };
+  const after = await read({
+    testResults: [file("/two/b/x.js", "failed"), file("/two/a/x.js", "failed", passed("t", task("n", 2)), threw)],
+  });
+  assert.equal(outcomes(before, after), {
+    "a/x.js > s > t > n": "worse",
+    "a/x.js > s > u > n": "failed",
+    "b/x.js > s > t > n": "failed",
+  });
+  assert.match(await refusalOf(() => read({ testResults: [file("/x.js", "passed")] })), "--outputJson");
+});
+
+test("custom JSON: a range or three files give a verdict, where the unit has a direction", async () => {
+  const file = (factor) => [
+    { name: "ranged", value: `${100 * factor}`, unit: "ms", range: "± 2%" },
+    { name: "bare", value: 100 * factor, unit: "ms" },
+    { name: "stars", value: 5 * factor, unit: "stars" },
+  ];
+  assert.equal(outcomes(await read(file(1)), await read(file(2))), {
+    ranged: "worse",
+    bare: "inconclusive",
+    stars: "incomparable",
+  });
+  const merged = (factor) => read(...[0.99, 1, 1.01].map((luck) => file(factor * luck)));
+  assert.equal(outcomes(await merged(1), await merged(2)), { ranged: "worse", bare: "worse", stars: "incomparable" });
+  assert.match(await refusalOf(() => read([{ name: "a", value: "", unit: "ms" }])), "0.value");
+});
+
+test("a refusal names what is read", async () => {
+  for (const content of [[{ title: "a" }], { benchmarks: [] }, "some text"])
+    assert.match(await refusalOf(() => read(content)), /JMH.*go test.*hyperfine.*vitest.*custom JSON/);
+  assert.match(await refusalOf(() => read("window.BENCHMARK_DATA = {}")), "weir trend");
 });
 
 test.run();

@@ -88,12 +88,16 @@ export function selectionOf(args: Parsed<typeof sideFlags> & Partial<Parsed<type
   };
 }
 
+export async function usualBenchmarkFiles(folder: string): Promise<string[]> {
+  const pattern = "{benchmarks,bench}/**/*_bench.{ts,mts,cts,tsx,js,mjs,cjs}";
+  return (await glob(pattern, { cwd: folder, ignore: ["**/node_modules"] })).sort();
+}
+
 /** The files that were named, or else those that a project keeps in the usual place. */
 export async function benchmarkFiles(folder: string, named: string[]): Promise<string[]> {
   if (named.length > 0) return named;
-  const pattern = "{benchmarks,bench}/**/*_bench.{ts,mts,cts,tsx,js,mjs,cjs}";
-  const found = await glob(pattern, { cwd: folder, ignore: ["**/node_modules"] });
-  if (found.length > 0) return found.sort();
+  const found = await usualBenchmarkFiles(folder);
+  if (found.length > 0) return found;
   throw new InputError(
     "No *_bench.ts or *_bench.js file is under benchmarks/ or bench/. Name a file with --file, " +
       "or run Weir's own with: weir bench --builtin",

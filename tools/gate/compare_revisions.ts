@@ -21,6 +21,7 @@ import { checkOut, isInside, runStep } from "./checkout.ts";
 import { type Loan, lendBenchmarks, loanWarnings } from "./lend.ts";
 import { isBorrowed, loadedCodeWarnings, mayHaveLoaded, staleBuildWarnings } from "./loaded_code.ts";
 import { type PairedOptions, Pairing } from "./paired.ts";
+import { ownSides, resultsRemoved } from "./removed.ts";
 import { type Revision, resolveRevision } from "./revision.ts";
 import { longestForkMs, measureSuite } from "./suite.ts";
 
@@ -38,6 +39,8 @@ interface Request extends PairedOptions {
   totalBudgetMs: number | undefined;
   shard: Shard | undefined;
   affected: boolean;
+  /** Also load the baseline's own benchmarks, to find those that the candidate lacks. */
+  findRemoved: boolean;
 }
 
 export interface Compared {
@@ -132,6 +135,7 @@ export async function compareRevisions(request: Request): Promise<Compared> {
   const originals = [resolveRevision(request.base, original.commit ?? "HEAD"), original];
   const copies = await prepare(originals, request);
   if (setup !== undefined) for (const copy of copies) await runStep(setup, copy.folder, copy, signal);
+  const formerSides = request.findRemoved ? await ownSides(copies[0], original, request) : [];
   const suite = await benchmarksOf(copies, original, request);
   const twins = itemsOf(shard, suite.twins);
 
@@ -139,11 +143,12 @@ export async function compareRevisions(request: Request): Promise<Compared> {
   const baseline = await reportOf(originals[0], request);
   const candidate = await reportOf(originals[1], request);
   const broken = itemsOf(shard, suite.broken).map(resultOfBroken);
+  const removed = itemsOf(shard, resultsRemoved(formerSides, suite.twins));
   const finished = new Map<Side, Result[]>();
   const pairing = randomUUID();
   async function saveReports(): Promise<void> {
     const results = twins.flatMap(([, side]) => (finished.has(side) ? [finished.get(side) as Result[]] : []));
-    baseline.results = results.map(([result]) => ({ ...result, pairing }));
+    baseline.results = [...removed, ...results.map(([result]) => ({ ...result, pairing }))];
     candidate.results = [...broken, ...results.map(([, result]) => ({ ...result, pairing }))];
     await keepJson(join(folder, "baseline", "baseline.report.json"), baseline);
     await keepJson(join(folder, "candidate", "candidate.report.json"), candidate);

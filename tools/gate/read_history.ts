@@ -1,26 +1,32 @@
 import { statSync } from "node:fs";
 import { InputError } from "../../engine/base/errors.ts";
+import { readText } from "../../engine/base/files.ts";
 import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
 import { type PlainRow, readRows } from "../../engine/tables/row_file.ts";
 import { Tally } from "../../engine/tables/tally.ts";
 import { timeParser } from "../../engine/tables/time_parser.ts";
+import { looksLikeTime } from "../../engine/tables/time_text.ts";
 import { isHostShift } from "../../reports/judge/host_shift.ts";
-import { COLUMNS, seriesOfReports, seriesOfTable } from "../../reports/judge/series.ts";
-import { readReport } from "../../reports/read/read_report.ts";
+import { COLUMNS, cellReader, scoreColumns, seriesOfReports, seriesOfTable } from "../../reports/judge/series.ts";
+import { isActionHistory, readActionHistory } from "../../reports/read/action_history.ts";
+import { asReport, combined, readReport, resultsIn } from "../../reports/read/read_report.ts";
 import type { Parsed } from "../cli/arguments.ts";
 import type { tableFlags } from "../cli/file_flags.ts";
 import { progress } from "../cli/tool.ts";
+import { alongBranch } from "./commit_order.ts";
 import { historyFiles } from "./history.ts";
 
 const MAX_CELLS = 2_000_000;
+const YEAR_2000_MS = Date.UTC(2000, 0);
+const YEAR_MS = 365 * 86_400_000;
 
-type Options = Parsed<typeof tableFlags> & { better?: "higher" | "lower" };
+type Options = Parsed<typeof tableFlags> & { better?: "higher" | "lower"; branch?: string };
 
-async function readTable(path: string, options: Options): Promise<TrendSeries[]> {
+async function rowsIn(path: string, options: Options): Promise<PlainRow[]> {
   const rows: PlainRow[] = [];
   const isText = (name: string): boolean =>
-    [COLUMNS.commit, COLUMNS.benchmark, COLUMNS.setting].some((role) => role.test(name));
+    [COLUMNS.commit, COLUMNS.branch, COLUMNS.benchmark, COLUMNS.setting].some((role) => role.test(name));
   const tally = new Tally();
   for await (const batch of readRows(path, { ...options, isText, tally })) {
     if (rows.push(...batch) * Object.keys(rows[0]).length > MAX_CELLS) {
@@ -28,39 +34,99 @@ async function readTable(path: string, options: Options): Promise<TrendSeries[]>
     }
   }
   for (const { message } of tally.warnings()) progress(message);
-  const dated = Object.keys(rows[0] ?? {}).find((name) => COLUMNS.time.test(name));
-  if (dated === undefined) return seriesOfTable(rows, path, options.better);
-  const timeOf = timeParser(
-    rows.map((row) => row[dated]),
-    { label: `${path}, column ${dated}`, dateOrder: options.dateOrder },
-  );
-  const timed = rows.map((row, at) => ({ row, timeMs: timeOf(row[dated], `row ${at + 1}`) }));
-  // In a file that runs newest first, so do the rows of one day.
-  if (timed[0].timeMs > timed[timed.length - 1].timeMs) timed.reverse();
-  return seriesOfTable(
-    timed.sort((a, b) => a.timeMs - b.timeMs).map(({ row }) => row),
-    path,
-    options.better,
-  );
+  return rows;
 }
 
-/** Folders are read in the order in which their runs were made, and files in the order given. */
-export async function readHistory(paths: string[], options: Options): Promise<TrendSeries[]> {
-  const reports: Report[] = [];
-  const tables: TrendSeries[] = [];
-  for (const path of paths) {
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-      const found: Report[] = [];
-      for (const file of await historyFiles(path)) found.push(await readReport(file));
-      if (found.length === 0)
-        throw new InputError(`Cannot read ${path}: it holds no reports. Add one with weir save_result --history.`);
-      reports.push(...found.sort((a, b) => (a.created_at ?? "").localeCompare(b.created_at ?? "")));
-    } else if (/\.([ct]sv|ndjson|jsonl)(\.gz)?$/i.test(path)) tables.push(...(await readTable(path, options)));
-    else reports.push(await readReport(path));
+/** A column named "time" holds either when a run was made or how long it took. Gives its name if it is the first. */
+function timeAsDates(rows: PlainRow[], path: string, { dateOrder }: Options): string | undefined {
+  const name = Object.keys(rows[0] ?? {}).find((one) => /^time$/i.test(one));
+  if (name === undefined || scoreColumns(rows).every((column) => column === name)) return undefined;
+  const values = rows.flatMap((row) => row[name] ?? []);
+  const isTime = (value: unknown): boolean => /^[\d.]+$/.test(String(value)) || looksLikeTime(String(value));
+  const readable = values.filter(isTime);
+  if (readable.length <= values.length / 2) return undefined;
+  const timeOf = timeParser(readable, { label: `${path}, column ${name}`, dateOrder });
+  const isRecent = (timeMs: number): boolean => timeMs > YEAR_2000_MS && timeMs < Date.now() + YEAR_MS;
+  if (!readable.every((value) => isRecent(timeOf(value)))) return undefined;
+  if (typeof values[0] === "number") progress(`${path}: ${name} was read as dates. If it is a score, rename it.`);
+  return name;
+}
+
+function oldestFirst(rows: PlainRow[], column: string, path: string, { dateOrder }: Options): PlainRow[] {
+  const timeOf = timeParser(
+    rows.map((row) => row[column]),
+    { label: `${path}, column ${column}`, dateOrder },
+  );
+  const timed = rows.map((row, at) => ({ row, timeMs: timeOf(row[column], `row ${at + 1}`) }));
+  // In a file that runs newest first, so do the rows of one day.
+  if (timed[0].timeMs > timed[timed.length - 1].timeMs) timed.reverse();
+  return timed.sort((a, b) => a.timeMs - b.timeMs).map(({ row }) => row);
+}
+
+function checkScores(rows: PlainRow[], measured: string[], path: string): void {
+  if (measured.length === 0) {
+    throw new InputError(
+      `Cannot read ${path}: it has no column of scores. Give it a header such as commit,value and a row for each commit.`,
+    );
   }
-  const marked = reports.filter(isHostShift).length;
-  if (marked > 0) progress(`Left out, as marked as a shift of the host: ${marked} of ${reports.length} runs.`);
-  const series = [...seriesOfReports(reports), ...tables];
+  for (const [at, row] of rows.entries()) {
+    const column = measured.find((name) => typeof (row[name] ?? 0) !== "number");
+    if (column === undefined) continue;
+    throw new InputError(
+      `Cannot read ${path}, row ${at + 1}: ${column} is "${row[column]}", not a number. Mend it, or leave it empty.`,
+    );
+  }
+}
+
+async function readTable(path: string, options: Options): Promise<TrendSeries[]> {
+  const rows = await rowsIn(path, options);
+  const time = timeAsDates(rows, path, options);
+  const measured = scoreColumns(rows).filter((name) => name !== time);
+  checkScores(rows, measured, path);
+  const dates = Object.keys(rows[0]).filter((name) => COLUMNS.date.test(name));
+  const dated = dates.find((name) => /^commit/i.test(name)) ?? dates[0] ?? time;
+  const commitOf = cellReader(rows, COLUMNS.commit);
+  const branchOf = cellReader(rows, COLUMNS.branch);
+  const ordered = dated === undefined ? rows : oldestFirst(rows, dated, path, options);
+  const runs = ordered.map((row) => ({ row, commit: commitOf(row), branch: branchOf(row) }));
+  const followed = alongBranch(runs, options.branch, path).map(({ row }) => row);
+  return seriesOfTable(followed, measured, options.better);
+}
+
+async function readFolder(path: string, { branch }: Options): Promise<Report[]> {
+  const found: Report[] = [];
+  for (const file of await historyFiles(path)) found.push(await readReport(file));
+  if (found.length === 0) {
+    throw new InputError(
+      `Cannot read ${path}: it holds no reports. Add one with weir save_result --history, or name a file.`,
+    );
+  }
+  found.sort((a, b) => (a.created_at ?? "").localeCompare(b.created_at ?? ""));
+  return alongBranch(found, branch, path);
+}
+
+/** A folder, a table or a data.js is put in the order of its commits. Files of single runs keep the order given. */
+export async function readHistory(paths: string[], options: Options): Promise<TrendSeries[]> {
+  const reports: Report[][] = [];
+  const wholeHistories: TrendSeries[][] = [];
+  for (const path of paths) {
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) reports.push(await readFolder(path, options));
+    else if (/\.([ct]sv|ndjson|jsonl)(\.gz)?$/i.test(path)) wholeHistories.push(await readTable(path, options));
+    else {
+      const text = await readText(path);
+      if (!isActionHistory(text)) {
+        reports.push([asReport(combined([{ path, content: resultsIn(text, path, options.better) }]), path)]);
+        continue;
+      }
+      for (const suite of readActionHistory(text, path, options.better)) {
+        wholeHistories.push(seriesOfReports(alongBranch(suite, options.branch, path)));
+      }
+    }
+  }
+  const runs = reports.flat();
+  const marked = runs.filter(isHostShift).length;
+  if (marked > 0) progress(`Left out, as marked as a shift of the host: ${marked} of ${runs.length} runs.`);
+  const series = [...seriesOfReports(runs), ...wholeHistories.flat()];
   if (series.length === 0)
     throw new InputError(`Cannot use ${paths.join(", ")}: every score is failed, profiled or left out. Measure again.`);
   return series;

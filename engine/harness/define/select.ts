@@ -23,12 +23,15 @@ export interface Selection {
   profiler?: Side["profiler"];
 }
 
-export function pick({ declared, broken }: Catalogue, { include = [], exclude = [], short }: Selection): Declared[] {
-  const picked = declared.filter(
-    ({ name, options }) =>
-      (include.length === 0 ? !short || options.short !== false : include.some((pattern) => pattern.test(name))) &&
-      !exclude.some((pattern) => pattern.test(name)),
-  );
+export function isSelected({ name, options }: Declared, { include = [], exclude = [], short }: Selection): boolean {
+  const included =
+    include.length === 0 ? !short || options.short !== false : include.some((pattern) => pattern.test(name));
+  return included && !exclude.some((pattern) => pattern.test(name));
+}
+
+export function pick({ declared, broken }: Catalogue, selection: Selection): Declared[] {
+  const { include = [], exclude = [] } = selection;
+  const picked = declared.filter((one) => isSelected(one, selection));
   if (picked.length > 0) return picked;
   const unloaded = broken.map(({ failure }) => `Cannot load ${failure.location}: ${failure.cause}`);
   if (declared.length === 0) {
