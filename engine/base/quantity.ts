@@ -11,11 +11,15 @@ export const NS_PER_TIME_UNIT: Record<string, number> = {
   day: 86400e9,
 };
 
+/** The decimal digits that a double always holds. */
+const EXACT_DIGITS = 15;
+
 function parseScaled(text: string, label: string, scales: Record<string, number>, expected: string): number {
   const [, digits, suffix] = /^(\d[\d_]*\.?\d*(?:e[+-]?\d+)?|\.\d+)\s*(\D*)$/.exec(text.trim().toLowerCase()) ?? [];
   const value = Object.hasOwn(scales, suffix) ? Number(digits.replaceAll("_", "")) * scales[suffix] : Number.NaN;
   if (!Number.isFinite(value)) throw new InputError(`${label} needs ${expected}, not "${text}".`);
-  return value;
+  // 4.1 has no exact binary form, and 4.1 × 1000 is 4099.999…
+  return Number.isInteger(value) ? value : Number(value.toPrecision(EXACT_DIGITS));
 }
 
 /** "250ms", "5s", "10m". A bare number is seconds, as in JMH. */

@@ -30,6 +30,8 @@ export interface Operator {
   process(rows: Row[], input: number): Awaitable<void>;
   /** No input will bring a row earlier than this. It is passed on afterwards, and is Infinity when all have ended. */
   watermark?(timeMs: number): Awaitable<void>;
+  /** The watermark to pass on in place of this one, if it may yet emit an earlier row. */
+  earliestOutput?(watermarkMs: number): number;
   /** About every 20 ms, whether or not rows arrive. */
   tick?(nowMs: number): void;
   /** Its state, as anything that structuredClone takes. A throw fails the checkpoint and not the job. */

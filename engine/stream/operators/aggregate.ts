@@ -8,7 +8,8 @@ import { compile, type Row, rowLiteral } from "../compile/row.ts";
 import { type LeaveOut, strayValues } from "../compile/stray_values.ts";
 import { defineOperator } from "../operator.ts";
 import type { Key } from "../state/store.ts";
-import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
+import { Windows } from "../state/windows.ts";
+import { cacheOption, keyReaders, openState, openWindows, requireEventTime, timeOf } from "./stateful.ts";
 
 const MAX_PANES = 1000;
 /** Where a sliding window's panes are summed. */
@@ -82,7 +83,8 @@ export const aggregate = defineOperator({
   },
   plan({ window, slide = window, aggregates: written, cache }, planner) {
     requireEventTime(planner);
-    if (window % slide !== 0 || window / slide > MAX_PANES)
+    const panes = Math.round(window / slide);
+    if (new Windows(slide).shifted(0, panes) !== window || panes > MAX_PANES)
       planner.refuse(`"window" must be 1 to ${MAX_PANES} whole slides. Change "slide".`, ["slide"]);
     const aggregates = Object.entries(written).map(([name, text]) => aggregateOf(name, text, planner));
     const key = planner.keys.map(
@@ -92,12 +94,12 @@ export const aggregate = defineOperator({
       (name): Field => ({ name, type: "number" }),
     );
     return {
-      config: { window, slide, aggregates, cache },
+      config: { panes, slide, aggregates, cache },
       schema: { fields: [...key, ...numbers], timed: true },
       single: key.length === 0,
     };
   },
-  async open({ window, slide, aggregates, cache }, context) {
+  async open({ panes, slide, aggregates, cache }, context) {
     const { store, kept, hooks } = await openState<Sums, { closedMs: number }>(context, cache, {
       closedMs: Number.NEGATIVE_INFINITY,
     });
@@ -108,22 +110,25 @@ export const aggregate = defineOperator({
       ...Object.entries({
         weir_id: "sums[0]",
         weir_due_us: "sums[1]",
-        weir_time_ms: "end - 1",
-        window_start: `end - ${window}`,
+        weir_time_ms: "time",
+        window_start: "start",
         window_end: "end",
       }),
       ...aggregates.map((one, index) => [one.name, resultCode(one, index)] as const),
     ]);
     const literal = rowLiteral(context.node.outputs[0].schema, (name) => code.get(name) ?? "key");
-    const resultOf = compile<(key: Key, sums: Sums, end: number) => Row>(
-      `function windowRow(key, sums, end) { return ${literal}; }`,
+    const resultOf = compile<(key: Key, sums: Sums, start: number, end: number, time: number) => Row>(
+      `function windowRow(key, sums, start, end, time) { return ${literal}; }`,
     );
-    const paneOf = windowStarts(slide);
-    const nextEndMs = (): number => Math.max(store.firstSpace(), kept.closedMs) + slide;
+    const slides = await openWindows(slide, store);
+    const paneOf = (row: Row): number => slides.startOf(timeOf(row));
+    const nextEndMs = (): number => slides.shifted(Math.max(store.firstSpace(), kept.closedMs), 1);
 
     async function closeWindow(endMs: number): Promise<void> {
-      for (let pane = endMs - window; slide < window && pane < endMs; pane += slide) {
-        for await (const entries of store.scan(pane)) {
+      const startMs = slides.shifted(endMs, -panes);
+      const timeMs = slides.resultTime(endMs);
+      for (let at = 0; panes > 1 && at < panes; at++) {
+        for await (const entries of store.scan(slides.shifted(startMs, at))) {
           await store.using(
             () => entries.map(([key]) => [SCRATCH, key]),
             () => {
@@ -133,12 +138,14 @@ export const aggregate = defineOperator({
           );
         }
       }
-      for await (const entries of store.scan(slide < window ? SCRATCH : endMs - window)) {
-        context.emit(entries.map(([key, sums]) => resultOf(key, sums, endMs)));
+      for await (const entries of store.scan(panes > 1 ? SCRATCH : startMs)) {
+        context.emit(entries.map(([key, sums]) => resultOf(key, sums, startMs, endMs, timeMs)));
         await context.drained();
       }
       await store.drop(SCRATCH);
-      await store.drop(endMs - window);
+      await store.drop(startMs);
+      if (store.firstSpace() <= startMs || endMs <= kept.closedMs)
+        throw new Error(`an event time near ${endMs} ms is too large for windows this short. Check its unit.`);
       kept.closedMs = endMs;
     }
 
@@ -153,16 +160,17 @@ export const aggregate = defineOperator({
         store.using(
           () => rows.map((row) => [paneOf(row), keyOf(row)]),
           () => {
-            const watermarkMs = context.watermarkMs();
+            const openMs = slides.startOf(context.watermarkMs());
             for (const row of rows) {
               const pane = paneOf(row);
               const key = keyOf(row);
-              if (pane + slide <= watermarkMs) kept.lateRows++;
+              if (pane < openMs) kept.lateRows++;
               else add(store.update(pane, key, empty), row, strays.leaveOut);
             }
           },
         ),
       watermark: (timeMs) => (isDue(timeMs) ? closeUpTo(timeMs) : undefined),
+      earliestOutput: (timeMs) => slides.earliestResult(timeMs),
     };
   },
 });

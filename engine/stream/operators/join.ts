@@ -1,6 +1,5 @@
 import { positiveDuration } from "../../job/settings.ts";
 import { defineOperator } from "../operator.ts";
-import { closeWindows } from "../state/store.ts";
 import { openMeeting, sideBySide } from "./meeting.ts";
 import { cacheOption, requireEventTime, requireKey } from "./stateful.ts";
 
@@ -15,15 +14,16 @@ export const join = defineOperator({
     return { config: { ...options, origins }, schema };
   },
   async open(config, context) {
-    const { store, kept, hooks, combine, receive } = await openMeeting(config, context);
+    const { kept, hooks, combine, receive, close } = await openMeeting(config, context);
     return {
       ...hooks,
       process: (rows, input) =>
         receive(rows, input, (row, waiting, pairs) => {
+          waiting[input].push(row);
           for (const other of waiting[1 - input]) pairs.push(combine(input === 0 ? [row, other] : [other, row]));
         }),
       watermark: (timeMs) =>
-        closeWindows(store, timeMs - config.window, (entries) => {
+        close(timeMs, (entries) => {
           for (const [, [left, right]] of entries) kept.heldRows -= left.length + right.length;
         }),
     };

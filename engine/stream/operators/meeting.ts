@@ -3,7 +3,9 @@ import type { Stream } from "../../job/job.ts";
 import type { Field, Schema } from "../../job/schema.ts";
 import { compile, type Row, rowLiteral } from "../compile/row.ts";
 import type { Awaitable, Context } from "../operator.ts";
-import { keyReaders, openState, type State, windowStarts } from "./stateful.ts";
+import type { Key } from "../state/store.ts";
+import { Windows } from "../state/windows.ts";
+import { keyReaders, openState, openWindows, type State, timeOf } from "./stateful.ts";
 
 /** The fields of all the inputs. A name that is taken gets its input's name in front. */
 export function sideBySide(inputs: Stream[]): {
@@ -34,14 +36,26 @@ function combiner(
   return compile(`function combineRows(rows) { return ${literal}; }`);
 }
 
+/** Without a window, all rows wait in the space 0, which only the end of time closes. */
+const WHOLE_JOB = new Windows(Number.MAX_VALUE);
+
 /** For each key and window, the rows that each input has waiting. */
-export interface Meeting extends State<Row[][], { heldRows: number }> {
+export interface Meeting<Extra = object> extends State<Row[][], { heldRows: number } & Extra> {
+  windows: Windows | undefined;
   combine: ReturnType<typeof combiner>;
+  addressOf(row: Row, input: number): [space: number, key: Key];
+  noRows(): Row[][];
   /**
-   * Counts the rows whose window has closed as late. Each of the others joins its input's waiting rows, and is handed
-   * to `met` with those of all the inputs. What `met` adds to `out` is emitted.
+   * Counts the rows whose window has closed as late. Each of the others is handed to `met`, to join the waiting rows of
+   * its key and window. What `met` adds to `out` is emitted.
    */
-  receive(rows: Row[], input: number, met: (row: Row, waiting: Row[][], out: Row[]) => void): Awaitable<void>;
+  receive(
+    rows: Row[],
+    input: number,
+    met: (row: Row, waiting: Row[][], out: Row[], space: number, key: Key) => void,
+  ): Awaitable<void>;
+  /** Shows and then drops the rows that can meet no other after this watermark. */
+  close(watermarkMs: number, visit: (entries: [Key, Row[][]][], space: number) => Awaitable<void>): Awaitable<void>;
 }
 
 /** Without a `window`, no row is late. */
@@ -52,32 +66,38 @@ export async function openMeeting(
   const state = await openState<Row[][], { heldRows: number }>(context, cache, { heldRows: 0 });
   const { store, kept } = state;
   const keys = keyReaders(context);
-  const windowOf = window ? windowStarts(window) : () => 0;
+  const windows = window === undefined ? undefined : await openWindows(window, store);
+  const spaceOf = (row: Row): number => windows?.startOf(timeOf(row)) ?? 0;
+  const addressOf: Meeting["addressOf"] = (row, input) => [spaceOf(row), keys[input](row)];
   const noRows = (): Row[][] => keys.map(() => []);
   return {
     ...state,
+    windows,
+    addressOf,
+    noRows,
     combine: combiner(context.node.outputs[0].schema, origins),
     receive: (rows, input, met) =>
       store.using(
-        () => rows.map((row) => [windowOf(row), keys[input](row)]),
+        () => rows.map((row) => addressOf(row, input)),
         () => {
+          const openMs = windows?.startOf(context.watermarkMs()) ?? 0;
           const out: Row[] = [];
           for (const row of rows) {
-            const space = windowOf(row);
-            if (window && space + window <= context.watermarkMs()) {
+            const space = spaceOf(row);
+            if (space < openMs) {
               kept.lateRows++;
               continue;
             }
             const key = keys[input](row);
             const waiting = store.update(space, key, noRows);
-            waiting[input].push(row);
             kept.heldRows++;
-            met(row, waiting, out);
+            met(row, waiting, out, space, key);
             if (waiting.every(({ length }) => length === 0)) store.delete(space, key);
             if (out.length >= context.job.settings.batch_rows) context.emit(out.splice(0));
           }
           context.emit(out);
         },
       ),
+    close: (watermarkMs, visit) => (windows ?? WHOLE_JOB).close(store, watermarkMs, visit),
   };
 }

@@ -1,16 +1,41 @@
+// Rows wait in the store in sorted pages, and only the first row's place of each page is kept at hand. Pages are merged
+// a few at a time, and what cannot leave yet goes back as pages that each span less time: so memory stays bounded.
 import { fieldNames } from "../../job/schema.ts";
 import type { Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
-import { cacheOption, openState, requireEventTime } from "./stateful.ts";
+import { USABLE_SHARE } from "../state/budget.ts";
+import { Heap } from "../state/heap.ts";
+import { bytesOf } from "../state/size.ts";
+import { cacheOption, openState, requireEventTime, timeOf } from "./stateful.ts";
 
-const timeOf = (row: Row): number => row.weir_time_ms as number;
+/** The share of the cache, or of the memory budget, that the pages of one round may take. */
+const ROUND_SHARE = 0.25;
+/** With fewer pages in a round, each row would be written back many times. */
+const LEAST_PAGES = 8;
+/** More rows than one input will ever bring. */
+const TURNS_PER_INPUT = 2 ** 45;
 
-/** Each batch waits whole in the store. Only its earliest time is kept at hand. */
+/** Rows of one time leave by `turn`: the first input's first, and each input's as they came. */
+interface Place {
+  timeMs: number;
+  turn: number;
+}
+
+type Placed = Place & { row: Row };
+type Page = Place & { id: number; bytes: number };
+
 interface Waiting {
   heldRows: number;
-  earliestMs: Map<number, number>;
+  /** The id of the next page. */
   batches: number;
+  arrivals?: number;
+  /** A heap. */
+  pages?: Page[];
+  /** In a checkpoint of release 0.1, in place of `pages`. Its pages are plain rows. */
+  earliestMs?: Map<number, number>;
 }
+
+const byPlace = (a: Place, b: Place): number => a.timeMs - b.timeMs || a.turn - b.turn;
 
 /** Puts the rows of its inputs in order of event time. A row leaves once no input can bring an earlier one. */
 export const merge = defineOperator({
@@ -34,54 +59,83 @@ export const merge = defineOperator({
     return { config: options, schema: { fields, timed: true }, single: planner.keys.length === 0 };
   },
   async open({ cache }, context) {
-    const { store, kept, hooks } = await openState<Row[], Waiting>(context, cache, {
-      heldRows: 0,
-      earliestMs: new Map(),
-      batches: 0,
-    });
-    const hold = (batch: number, rows: Row[]): void => {
-      if (rows.length === 0) kept.earliestMs.delete(batch);
-      else
-        kept.earliestMs.set(
-          batch,
-          rows.reduce((least, row) => Math.min(least, timeOf(row)), Number.POSITIVE_INFINITY),
-        );
-      if (rows.length === 0) store.delete(0, batch);
-      else store.set(0, batch, rows);
-    };
-    function release(batches: number[], timeMs: number): void {
-      const ready = batches.flatMap((batch) => {
-        const rows = store.get(0, batch) ?? [];
-        hold(
-          batch,
-          rows.filter((row) => timeOf(row) >= timeMs),
-        );
-        return rows.filter((row) => timeOf(row) < timeMs);
-      });
-      kept.heldRows -= ready.length;
-      ready.sort((a, b) => timeOf(a) - timeOf(b));
-      const { batch_rows } = context.job.settings;
-      for (let at = 0; at < ready.length; at += batch_rows) context.emit(ready.slice(at, at + batch_rows));
+    const { store, kept, hooks } = await openState<Placed[], Waiting>(context, cache, { heldRows: 0, batches: 0 });
+    const { batch_rows, memory = Number.POSITIVE_INFINITY } = context.job.settings;
+    const roundBytes = ROUND_SHARE * Math.min(cache, (memory * USABLE_SHARE) / context.node.parallelism);
+    kept.pages ??= [];
+    const pages = new Heap<Page>(byPlace, kept.pages);
+
+    function hold(sorted: Placed[]): void {
+      for (let at = 0; at < sorted.length; at += batch_rows) {
+        const page = sorted.slice(at, at + batch_rows);
+        const id = kept.batches++;
+        store.set(0, id, page);
+        pages.push({ timeMs: page[0].timeMs, turn: page[0].turn, id, bytes: bytesOf(page) });
+      }
     }
+
+    function admit(rows: Row[], input: number): void {
+      const firstTurn = input * TURNS_PER_INPUT + (kept.arrivals ?? 0);
+      kept.arrivals = (kept.arrivals ?? 0) + rows.length;
+      hold(rows.map((row, at) => ({ timeMs: timeOf(row), turn: firstTurn + at, row })).sort(byPlace));
+    }
+
+    function take(id: number): Placed[] {
+      const page = store.get(0, id) ?? [];
+      store.delete(0, id);
+      return page;
+    }
+
+    const isDue = (watermarkMs: number): boolean => pages.least !== undefined && pages.least.timeMs < watermarkMs;
+
+    function mergeRound(ids: number[], watermarkMs: number): void {
+      const sorted = ids.flatMap(take).sort(byPlace);
+      const next = pages.least;
+      const mustWait = (place: Place): boolean =>
+        place.timeMs >= watermarkMs || (next !== undefined && byPlace(place, next) > 0);
+      const firstWaiting = sorted.findIndex(mustWait);
+      if (firstWaiting >= 0) hold(sorted.splice(firstWaiting));
+      kept.heldRows -= sorted.length;
+      for (let at = 0; at < sorted.length; at += batch_rows)
+        context.emit(sorted.slice(at, at + batch_rows).map(({ row }) => row));
+    }
+
+    async function release(watermarkMs: number): Promise<void> {
+      while (isDue(watermarkMs)) {
+        const ids: number[] = [];
+        for (let bytes = 0; isDue(watermarkMs) && (bytes < roundBytes || ids.length < LEAST_PAGES); ) {
+          const page = pages.pop() as Page;
+          ids.push(page.id);
+          bytes += page.bytes;
+        }
+        await store.using(
+          () => ids.map((id) => [0, id]),
+          () => mergeRound(ids, watermarkMs),
+        );
+        await context.drained();
+      }
+    }
+
+    for (const id of kept.earliestMs?.keys() ?? []) {
+      await store.using(
+        () => [[0, id]],
+        () => admit(take(id) as unknown as Row[], 0),
+      );
+    }
+    kept.earliestMs = undefined;
+
     return {
       ...hooks,
-      process(rows) {
+      process(rows, input) {
         const inTime = rows.filter((row) => timeOf(row) >= context.watermarkMs());
         kept.lateRows += rows.length - inTime.length;
         kept.heldRows += inTime.length;
         return store.using(
           () => [],
-          () => hold(kept.batches++, inTime),
+          () => admit(inTime, input),
         );
       },
-      watermark(timeMs) {
-        const batches: number[] = [];
-        for (const [batch, earliestMs] of kept.earliestMs) if (earliestMs < timeMs) batches.push(batch);
-        return store.using(
-          () => batches.map((batch) => [0, batch]),
-          () => release(batches, timeMs),
-        );
-      },
+      watermark: (timeMs) => (isDue(timeMs) ? release(timeMs) : undefined),
     };
   },
 });

@@ -2,10 +2,11 @@
 import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
 import { size } from "../../job/settings.ts";
-import { evaluator, type Row } from "../compile/row.ts";
+import type { Row } from "../compile/row.ts";
 import type { Context, Operator } from "../operator.ts";
 import { MemoryStore } from "../state/memory_store.ts";
-import type { Key, Store } from "../state/store.ts";
+import { type Key, keyReader, type Store } from "../state/store.ts";
+import { Windows } from "../state/windows.ts";
 
 /** Of each subtask, where state is on disk. */
 export const cacheOption = { cache: v.optional(size, "32mb") };
@@ -47,21 +48,21 @@ export function requireKey({ keys, refuse }: Planner): void {
   if (keys.length === 0) refuse('"key" is missing. Add the expression that its rows are matched by.');
 }
 
-/** Gives the start of a row's tumbling window. */
-export function windowStarts(lengthMs: number): (row: Row) => number {
-  return (row) => Math.floor((row.weir_time_ms as number) / lengthMs) * lengthMs;
+/** The windows of an operator's store, which may have been restored. */
+export async function openWindows<Value>(lengthMs: number, store: Store<Value>): Promise<Windows> {
+  const windows = new Windows(lengthMs);
+  await windows.align(store);
+  return windows;
+}
+
+export function timeOf(row: Row): number {
+  return row.weir_time_ms as number;
 }
 
 /** For each input. Without a key, all rows have the same one. */
 export function keyReaders({ node, functions }: Context): ((row: Row) => Key)[] {
   return node.inputs.map((_, input) => {
     const key = node.keys[input];
-    if (key === undefined) return () => 0;
-    const read = evaluator<Key>(key, functions);
-    if (key.type !== "any") return read;
-    return (row) => {
-      const value = read(row) ?? null;
-      return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
-    };
+    return key === undefined ? () => 0 : keyReader(key, functions);
   });
 }

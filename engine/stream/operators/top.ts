@@ -1,10 +1,13 @@
 import { expressionText, positiveDuration } from "../../job/settings.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
-import { closeWindows } from "../state/store.ts";
-import { cacheOption, keyReaders, openState, requireEventTime, windowStarts } from "./stateful.ts";
+import { cacheOption, keyReaders, openState, openWindows, requireEventTime, timeOf } from "./stateful.ts";
 
-/** Of each key and tumbling window, keeps the rows that share the highest value of `by`. */
+function isRank(value: number | null | undefined): value is number {
+  return value !== null && value !== undefined && !Number.isNaN(value);
+}
+
+/** Of each key and tumbling window, keeps the rows that share the highest value of `by`. Null and NaN are no value. */
 export const top = defineOperator({
   options: { window: positiveDuration, by: expressionText, ...cacheOption },
   plan(options, planner) {
@@ -15,28 +18,38 @@ export const top = defineOperator({
   async open({ window, by, cache }, context) {
     const { store, kept, hooks } = await openState<Row[]>(context, cache);
     const [keyOf] = keyReaders(context);
-    const rankOf = evaluator<number>(by, context.functions);
-    const windowOf = windowStarts(window);
-    const take = (row: Row): void => {
-      if (windowOf(row) + window <= context.watermarkMs()) return void kept.lateRows++;
+    const rankOf = evaluator<number | null | undefined>(by, context.functions);
+    const windows = await openWindows(window, store);
+    const windowOf = (row: Row): number => windows.startOf(timeOf(row));
+
+    function take(row: Row, openMs: number): void {
+      if (windowOf(row) < openMs) return void kept.lateRows++;
+      const rank = rankOf(row);
+      if (!isRank(rank)) return;
       const leaders = store.update(windowOf(row), keyOf(row), () => []);
-      if (leaders.length > 0 && rankOf(row) > rankOf(leaders[0])) leaders.length = 0;
-      if (leaders.length === 0 || rankOf(row) === rankOf(leaders[0])) leaders.push(row);
-    };
+      // A checkpoint of release 0.1 can hold leaders that have no rank.
+      const best = leaders.length > 0 ? rankOf(leaders[0]) : null;
+      if (!isRank(best) || rank > best) leaders.length = 0;
+      if (leaders.length === 0 || rank === best) leaders.push(row);
+    }
     return {
       ...hooks,
       process: (rows) =>
         store.using(
           () => rows.map((row) => [windowOf(row), keyOf(row)]),
-          () => rows.forEach(take),
+          () => {
+            const openMs = windows.startOf(context.watermarkMs());
+            for (const row of rows) take(row, openMs);
+          },
         ),
       watermark: (timeMs) =>
-        closeWindows(store, timeMs - window, (entries, startMs) => {
+        windows.close(store, timeMs, (entries, startMs) => {
           // A leader's own time may be behind the watermark that has already been passed on.
-          context.emit(
-            entries.flatMap(([, leaders]) => leaders.map((row) => ({ ...row, weir_time_ms: startMs + window - 1 }))),
-          );
+          const weir_time_ms = windows.resultTime(windows.shifted(startMs, 1));
+          context.emit(entries.flatMap(([, leaders]) => leaders.map((row) => ({ ...row, weir_time_ms }))));
+          return context.drained();
         }),
+      earliestOutput: (timeMs) => windows.earliestResult(timeMs),
     };
   },
 });

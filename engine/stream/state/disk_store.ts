@@ -4,18 +4,30 @@ import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { Awaitable, Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
+import { OrderedMap } from "./heap.ts";
 import { openRocks, type Rocks, rocksMetrics } from "./rocks.ts";
 import { bytesOf } from "./size.ts";
-import { firstOf, type Key, SCAN_ENTRIES, type Store } from "./store.ts";
+import { type Key, SCAN_ENTRIES, type Store } from "./store.ts";
 
 const ENTRY_BYTES = 120;
 const METRICS_MS = 250;
+/** An entry can be a whole batch of rows, so a checkpoint reads few at a time, and writes blocks of about this size. */
+const SNAPSHOT_ENTRIES = 64;
+const BLOCK_BYTES = 2 ** 20;
 
 /** An entry without a value records that the key is absent. */
 interface Entry<Value> {
+  space: number;
   value: Value | undefined;
   dirty: boolean;
   bytes: number;
+}
+
+interface Space {
+  /** The addresses of its entries in the cache. */
+  cached: Set<string>;
+  /** Some entry of it may be in RocksDB. */
+  onDisk: boolean;
 }
 
 function addressOf(space: number, key: Key): string {
@@ -41,7 +53,7 @@ export class DiskStore<Value> implements Store<Value> {
   readonly #cache = new Map<string, Entry<Value>>();
   readonly #changed = new Map<string, Entry<Value>>();
   readonly #counts = { cache_lookups: 0, cache_misses: 0 };
-  #spaces = new Set<number>();
+  #spaces = new OrderedMap<Space>();
   #bytes = 0;
   #stored: OperatorMetrics = {};
   #metricsAtMs = 0;
@@ -68,13 +80,15 @@ export class DiskStore<Value> implements Store<Value> {
     for (const [space, key] of wanted()) {
       const address = addressOf(space, key);
       const cached = this.#cache.get(address);
-      const entry = cached ?? { value: undefined, dirty: false, bytes: 0 };
+      const entry = cached ?? { space, value: undefined, dirty: false, bytes: 0 };
       this.#counts.cache_lookups++;
       if (cached) this.#cache.delete(address);
       else this.#changed.set(address, entry);
       this.#cache.set(address, entry);
-      // A space that was never written needs no visit to the disk.
-      if (!cached && this.#spaces.has(space)) missing.set(address, entry);
+      if (cached) continue;
+      const known = this.#spaces.get(space);
+      known?.cached.add(address);
+      if (known?.onDisk) missing.set(address, entry);
     }
     if (missing.size > 0) await this.#fetch(missing);
     work();
@@ -90,10 +104,11 @@ export class DiskStore<Value> implements Store<Value> {
 
   set(space: number, key: Key, value: Value | undefined): void {
     const address = addressOf(space, key);
-    const entry = Object.assign(this.#cache.get(address) ?? { bytes: 0 }, { value, dirty: true });
+    const entry = Object.assign(this.#cache.get(address) ?? { space, bytes: 0 }, { value, dirty: true });
     this.#cache.set(address, entry);
     this.#changed.set(address, entry);
-    if (value !== undefined) this.#spaces.add(space);
+    if (value !== undefined && !this.#spaces.get(space)) this.#spaces.set(space, { cached: new Set(), onDisk: false });
+    this.#spaces.get(space)?.cached.add(address);
   }
 
   update(space: number, key: Key, create: () => Value): Value {
@@ -107,25 +122,33 @@ export class DiskStore<Value> implements Store<Value> {
   }
 
   firstSpace(): number {
-    return firstOf(this.#spaces);
+    return this.#spaces.leastKey;
+  }
+
+  spaces(): number[] {
+    return [...this.#spaces.entries.keys()];
   }
 
   async *scan(space: number): AsyncIterable<[Key, Value][]> {
-    if (!this.#spaces.has(space)) return;
-    await this.#writeBack(this.#cached(space));
     const entries: [Key, Value][] = [];
-    for await (const { key, value } of this.#rocks.iterator(rangeOf(space), { capacity: SCAN_ENTRIES })) {
-      if (entries.push([keyOf(key.toString()), deserialize(value)]) === SCAN_ENTRIES) yield entries.splice(0);
+    if (this.#spaces.get(space)?.onDisk) {
+      await this.#writeBack(this.#cached(space));
+      for await (const { key, value } of this.#rocks.iterator(rangeOf(space), { capacity: SCAN_ENTRIES })) {
+        if (entries.push([keyOf(key.toString()), deserialize(value)]) === SCAN_ENTRIES) yield entries.splice(0);
+      }
+    } else {
+      for (const [address, { value }] of this.#cached(space))
+        if (value !== undefined && entries.push([keyOf(address), value]) === SCAN_ENTRIES) yield entries.splice(0);
     }
     if (entries.length > 0) yield entries;
   }
 
   drop(space: number): Awaitable<void> {
-    if (!this.#spaces.delete(space)) return;
+    const onDisk = this.#spaces.get(space)?.onDisk;
     for (const [address, entry] of this.#cached(space)) this.#forget(address, entry);
+    this.#spaces.delete(space);
     this.#budget.hold(this.#bytes);
-    const { gte, lt } = rangeOf(space);
-    return this.#write((batch) => batch.tryDeleteRange(gte, lt));
+    if (onDisk) return this.#erase(space);
   }
 
   /** The whole store, in blocks that each open with their length. */
@@ -134,25 +157,29 @@ export class DiskStore<Value> implements Store<Value> {
     await mkdir(dirname(file), { recursive: true });
     const handle = await open(file, "w");
     const pairs: Buffer[] = [];
+    let blockBytes = 0;
     const append = (): Promise<void> => {
+      blockBytes = 0;
       const block = serialize(pairs.splice(0));
       const length = Buffer.alloc(4);
       length.writeUInt32LE(block.length);
       return handle.appendFile(Buffer.concat([length, block]));
     };
     try {
-      for await (const { key, value } of this.#rocks.iterator({}, { capacity: SCAN_ENTRIES })) {
-        if (pairs.push(key, value) >= 2 * SCAN_ENTRIES) await append();
+      for await (const { key, value } of this.#rocks.iterator({}, { capacity: SNAPSHOT_ENTRIES })) {
+        pairs.push(key, value);
+        blockBytes += key.length + value.length;
+        if (blockBytes >= BLOCK_BYTES) await append();
       }
       await append();
     } finally {
       await handle.close();
     }
-    return this.#spaces;
+    return new Set(this.spaces());
   }
 
   async restore(saved: unknown, file: string): Promise<void> {
-    this.#spaces = saved as Set<number>;
+    for (const space of saved as Set<number>) this.#spaces.set(space, { cached: new Set(), onDisk: true });
     const handle = await open(file);
     try {
       for (const length = Buffer.alloc(4); (await handle.read(length, 0, 4)).bytesRead === 4; ) {
@@ -186,6 +213,18 @@ export class DiskStore<Value> implements Store<Value> {
     await Promise.all([batch.flush(), ...reads]).finally(() => batch.destroy());
   }
 
+  /** Each deleted range slows every later read until it is compacted, so a small space is deleted key by key. */
+  async #erase(space: number): Promise<void> {
+    const { gte, lt } = rangeOf(space);
+    const keys: Buffer[] = [];
+    for await (const { key } of this.#rocks.iterator({ gte, lt }, { capacity: SCAN_ENTRIES })) {
+      if (keys.push(key) === SCAN_ENTRIES) return this.#write((batch) => batch.tryDeleteRange(gte, lt));
+    }
+    await this.#write((batch) => {
+      for (const key of keys) batch.tryDelete(key);
+    });
+  }
+
   async #evict(): Promise<void> {
     for (const [address, entry] of this.#changed) {
       const bytes = ENTRY_BYTES + address.length + bytesOf(entry.value);
@@ -205,11 +244,13 @@ export class DiskStore<Value> implements Store<Value> {
   }
 
   #cached(space: number): [string, Entry<Value>][] {
-    return [...this.#cache].filter(([address]) => address.startsWith(`${space}/`));
+    const addresses = [...(this.#spaces.get(space)?.cached ?? [])];
+    return addresses.map((address) => [address, this.#cache.get(address) as Entry<Value>]);
   }
 
   #forget(address: string, entry: Entry<Value>): void {
     this.#cache.delete(address);
+    this.#spaces.get(entry.space)?.cached.delete(address);
     this.#bytes -= entry.bytes;
   }
 
@@ -220,7 +261,10 @@ export class DiskStore<Value> implements Store<Value> {
       for (const [address, entry] of dirty) {
         entry.dirty = false;
         if (entry.value === undefined) batch.tryDelete(Buffer.from(address));
-        else batch.tryPut(Buffer.from(address), serialize(entry.value));
+        else {
+          batch.tryPut(Buffer.from(address), serialize(entry.value));
+          (this.#spaces.get(entry.space) as Space).onDisk = true;
+        }
       }
     });
   }

@@ -1,15 +1,17 @@
 import type { Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
+import { OrderedMap } from "./heap.ts";
 import { bytesOf } from "./size.ts";
-import { firstOf, type Key, SCAN_ENTRIES, type Store } from "./store.ts";
+import { type Key, SCAN_ENTRIES, type Store } from "./store.ts";
 
 const SIZED_ENTRIES = 32;
+const SIZED_SPACES = 64;
 const MAP_ENTRY_BYTES = 40;
 
 export class MemoryStore<Value> implements Store<Value> {
   readonly #budget: Budget;
-  #spaces = new Map<number, Map<Key, Value>>();
-  #first = Number.POSITIVE_INFINITY;
+  #spaces = new OrderedMap<Map<Key, Value>>();
+  #size = 0;
   /** Neighbouring rows are nearly always in one window. */
   #latestSpace = Number.NaN;
   #latest = new Map<Key, Value>();
@@ -19,7 +21,7 @@ export class MemoryStore<Value> implements Store<Value> {
   }
 
   get size(): number {
-    return [...this.#spaces.values()].reduce((count, { size }) => count + size, 0);
+    return this.#size;
   }
 
   using(_: unknown, work: () => void): void {
@@ -35,9 +37,9 @@ export class MemoryStore<Value> implements Store<Value> {
       this.#latest = this.#spaces.get(space) ?? new Map();
       this.#latestSpace = space;
       this.#spaces.set(space, this.#latest);
-      this.#first = Math.min(this.#first, space);
     }
-    this.#latest.set(key, value);
+    this.#size -= this.#latest.size;
+    this.#size += this.#latest.set(key, value).size;
   }
 
   update(space: number, key: Key, create: () => Value): Value {
@@ -49,11 +51,15 @@ export class MemoryStore<Value> implements Store<Value> {
   }
 
   delete(space: number, key: Key): void {
-    this.#spaces.get(space)?.delete(key);
+    if (this.#spaces.get(space)?.delete(key)) this.#size--;
   }
 
   firstSpace(): number {
-    return this.#first;
+    return this.#spaces.leastKey;
+  }
+
+  spaces(): number[] {
+    return [...this.#spaces.entries.keys()];
   }
 
   *scan(space: number): Iterable<[Key, Value][]> {
@@ -64,32 +70,36 @@ export class MemoryStore<Value> implements Store<Value> {
   }
 
   drop(space: number): void {
+    this.#size -= this.#spaces.get(space)?.size ?? 0;
     this.#spaces.delete(space);
     this.#latestSpace = Number.NaN;
-    this.#first = firstOf(this.#spaces.keys());
   }
 
   snapshot(): unknown {
-    return this.#spaces;
+    return this.#spaces.entries;
   }
 
   restore(saved: unknown): void {
-    this.#spaces = saved as Map<number, Map<Key, Value>>;
-    this.#first = firstOf(this.#spaces.keys());
+    this.#spaces = new OrderedMap(saved as Map<number, Map<Key, Value>>);
+    for (const { size } of this.#spaces.entries.values()) this.#size += size;
   }
 
-  /** The size is an estimate from a few entries of each space. */
+  /** The size is an estimate from a few entries of a few spaces. */
   metrics(): OperatorMetrics {
-    let bytes = 0;
-    for (const entries of this.#spaces.values()) {
+    const sized = { spaces: 0, entries: 0, bytes: 0 };
+    for (const entries of this.#spaces.entries.values()) {
       let count = 0;
       let sampledBytes = 0;
       for (const [key, value] of entries) {
         sampledBytes += MAP_ENTRY_BYTES + bytesOf(key) + bytesOf(value);
         if (++count === SIZED_ENTRIES) break;
       }
-      bytes += count && (sampledBytes / count) * entries.size;
+      if (count === 0) continue;
+      sized.bytes += (sampledBytes / count) * entries.size;
+      sized.entries += entries.size;
+      if (++sized.spaces === SIZED_SPACES) break;
     }
+    const bytes = sized.entries === 0 ? 0 : (sized.bytes / sized.entries) * this.#size;
     this.#budget.hold(bytes);
     return { state_bytes: Math.round(bytes) };
   }

@@ -1,7 +1,19 @@
 // An operator's state: values by space and key. A space is a number, such as a window's start, and is dropped whole.
+import type { Expression } from "../../job/expression.ts";
+import { evaluator, type Row, type UserFunctions } from "../compile/row.ts";
 import type { Awaitable, OperatorMetrics } from "../operator.ts";
 
 export type Key = string | number | boolean | null;
+
+/** Gives a row's key, for state and for partitioning alike. A missing key is null, and an object is its JSON. */
+export function keyReader(key: Expression, functions: UserFunctions): (row: Row) => Key {
+  const read = evaluator<Key>(key, functions);
+  if (key.type !== "any") return read;
+  return (row) => {
+    const value = read(row) ?? null;
+    return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
+  };
+}
 
 /** How many entries a scan gives at a time. */
 export const SCAN_ENTRIES = 512;
@@ -18,6 +30,7 @@ export interface Store<Value> {
   delete(space: number, key: Key): void;
   /** Infinity when there is none. */
   firstSpace(): number;
+  spaces(): number[];
   scan(space: number): AsyncIterable<[Key, Value][]> | Iterable<[Key, Value][]>;
   drop(space: number): Awaitable<void>;
   /** What it returns and what it writes to `file` are given to `restore`. */
@@ -25,27 +38,4 @@ export interface Store<Value> {
   restore(saved: unknown, file: string): Awaitable<void>;
   metrics(): OperatorMetrics;
   close(): Awaitable<void>;
-}
-
-/** Shows and then drops each space up to `lastStartMs`, earliest first. */
-export function closeWindows<Value>(
-  store: Store<Value>,
-  lastStartMs: number,
-  visit: (entries: [Key, Value][], startMs: number) => void,
-): Awaitable<void> {
-  const isDue = (): boolean => Number.isFinite(store.firstSpace()) && store.firstSpace() <= lastStartMs;
-  if (!isDue()) return;
-  return (async () => {
-    while (isDue()) {
-      const startMs = store.firstSpace();
-      for await (const entries of store.scan(startMs)) visit(entries, startMs);
-      await store.drop(startMs);
-    }
-  })();
-}
-
-export function firstOf(spaces: Iterable<number>): number {
-  let first = Number.POSITIVE_INFINITY;
-  for (const space of spaces) first = Math.min(first, space);
-  return first;
 }

@@ -58,7 +58,7 @@ export class Stage {
 
   emit(rows: Row[], output = 0): void {
     if (rows.length === 0) return;
-    if (this.#sent.kind === "quiet") this.emitWatermark(watermarkAt(this.watermarkMs));
+    if (this.#sent.kind === "quiet") this.#passWatermarkOn();
     this.#meter.counters[this.account + ROWS_OUT] += rows.length;
     this.#tracer.stamp(rows, this.node.name);
     for (const receiver of this.receivers[output]) receiver.rows(rows);
@@ -113,9 +113,13 @@ export class Stage {
     if (least.kind === "quiet") return this.emitWatermark(least);
     // A restored job that had ended must hear of the end again.
     const isNews = least.timeMs > this.watermarkMs || isSame(least, ENDED);
-    if (!isNews) return this.emitWatermark(watermarkAt(this.watermarkMs));
+    if (!isNews) return this.#passWatermarkOn();
     this.watermarkMs = least.timeMs;
-    return after(this.operator.watermark?.(least.timeMs), () => this.emitWatermark(least));
+    return after(this.operator.watermark?.(least.timeMs), () => this.#passWatermarkOn());
+  }
+
+  #passWatermarkOn(): void {
+    this.emitWatermark(watermarkAt(this.operator.earliestOutput?.(this.watermarkMs) ?? this.watermarkMs));
   }
 }
 
