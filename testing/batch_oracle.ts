@@ -15,7 +15,7 @@ function grouped(rows: Timed[], windowsOf: (row: Timed) => number[]): { startMs:
       groups.set(key, { startMs, rows: [...(groups.get(key)?.rows ?? []), row] });
     }
   }
-  return [...groups.values()];
+  return [...groups.values()].sort((a, b) => a.startMs - b.startMs);
 }
 
 const startOf = ({ timeMs }: Timed, lengthMs: number): number => Math.floor(timeMs / lengthMs) * lengthMs;
@@ -31,12 +31,40 @@ export function aggregated(rows: Timed[], operation: string, windowMs: number, s
   });
 }
 
-export function topped(rows: Timed[], windowMs: number): Timed[] {
-  return grouped(rows, (row) => [startOf(row, windowMs)]).flatMap(({ startMs, rows: own }) => {
+/** A row whose value fails `hasRank` takes no part. */
+export function topped(rows: Timed[], windowMs: number, hasRank: (value: number) => boolean): Timed[] {
+  const ranked = rows.filter(({ fields }) => hasRank(Number(fields.v)));
+  return grouped(ranked, (row) => [startOf(row, windowMs)]).flatMap(({ startMs, rows: own }) => {
     const most = Math.max(...own.map(({ fields }) => Number(fields.v)));
     return own
       .filter(({ fields }) => fields.v === most)
       .map(({ fields }) => ({ timeMs: startMs + windowMs - 1, fields }));
+  });
+}
+
+/** A positive value is stored. Any other looks the stored one up, and is added to it. */
+export function lookedUp(rows: Timed[], keyOf: (fields: Fields) => unknown): Timed[] {
+  const stored = new Map<unknown, number>();
+  return rows.flatMap(({ timeMs, fields }) => {
+    const value = Number(fields.v);
+    if (value > 0) stored.set(keyOf(fields), value);
+    return value > 0 ? [] : [{ timeMs, fields: { k: fields.k, v: value + (stored.get(keyOf(fields)) ?? 0) } }];
+  });
+}
+
+export function merged(first: Timed[], second: Timed[]): Timed[] {
+  return [...first, ...second].sort((a, b) => a.timeMs - b.timeMs);
+}
+
+/** The nth rows of a key and window make a set. Its value is the left one's less the right one's, or 0 for a missing one. */
+export function gathered(left: Timed[], right: Timed[], windowMs?: number): Timed[] {
+  return grouped([...left, ...right], (row) => [windowMs ? startOf(row, windowMs) : 0]).flatMap(({ startMs, rows }) => {
+    const sides = [left, right].map((side) => rows.filter((row) => side.includes(row)));
+    return Array.from({ length: Math.max(sides[0].length, sides[1].length) }, (_, at) => {
+      const [a, b]: (Timed | undefined)[] = sides.map((side) => side[at]);
+      const timeMs = windowMs && !(a && b) ? startMs + windowMs - 1 : Math.max(a?.timeMs ?? 0, b?.timeMs ?? 0);
+      return { timeMs, fields: { k: rows[0].fields.k, v: Number(a?.fields.v ?? 0) - Number(b?.fields.v ?? 0) } };
+    });
   });
 }
 

@@ -1,5 +1,5 @@
 // KILLS=100 node --import tsx tools/restore_integration_test.ts makes the full count.
-import { appendFileSync, existsSync, readdirSync, readFileSync, truncateSync } from "node:fs";
+import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "uvu";
@@ -85,6 +85,28 @@ test("a damaged checkpoint gives way to the one before it, and another job's is 
     `Going on from ${oldest.slice(folder.length + 1)}`,
   );
   isExact(folder, "q1");
+});
+
+test("a run that lives keeps others out, even while it is stopped, and one that has died does not", async () => {
+  const folder = scratch({ "job.json": jobFor("q1", {}, 100), "fast.json": jobFor("q1", {}, 0) });
+  const restore = () => weir(folder, "run_job", "fast.json", "--restore", "saved");
+  const running = weir(folder, "run_job", "job.json");
+  await saying(running, /Running/);
+  await $`kill -s STOP ${running.pid}`;
+  const refused = await restore();
+  await $`kill -s KILL ${running.pid}`;
+  await running;
+  ended(refused, 2, `another run (process ${running.pid})`);
+
+  // The same lock, as a process in another container would have left it: alive while it is touched.
+  const lock = join(folder, "out.part.lock");
+  const foreign = join(lock, "elsewhere_1_1_1");
+  renameSync(join(lock, readdirSync(lock)[0]), foreign);
+  const touching = setInterval(() => utimesSync(foreign, new Date(), new Date()), 100);
+  ended(await restore().finally(() => clearInterval(touching)), 2, "another host");
+  ended(await restore(), 0, "Input throughput");
+  isExact(folder, "q1");
+  assert.not(existsSync(lock));
 });
 
 test("a checkpoint that cannot be written fails alone, and leaves the earlier ones whole", async () => {

@@ -34,7 +34,7 @@ export async function openProcessor(
   await chain.open(job, { subtask: 0, overwrite: false, workFolder: "", heldBytes, waitForRoom() {} });
   const decode = ndjsonDecoder(schema, "a message");
   const encode = ndjsonEncoder(map.outputs[0].schema);
-  chain.outputNamed(map.name)?.push({ rows: (rows) => publish(Buffer.from(encode(rows))), watermark() {} });
+  chain.outputNamed(map.name)?.push({ rows: (rows) => publish(Buffer.from(encode(rows))), watermark() {}, mark() {} });
   const input = chain.stages[0].input(0);
   const admission = new Admission(source.source?.admission ?? {});
   let id = 0;

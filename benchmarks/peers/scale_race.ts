@@ -17,10 +17,11 @@ function scale(
   name: string,
   sizes: string[],
   prepare: (size: string, folder: string) => Promise<(probe: Probe) => Promise<boolean>>,
+  nodeArgs: string[] = [],
 ): void {
   benchmark(`Scale.${name}`, {
     params: { size: sizes },
-    nodeArgs: ["pipeline", "windows"].includes(name) ? [ENGINE_NURSERY] : [],
+    nodeArgs,
     mode: "ss",
     unit: "s/op",
     warmupIterations: 0,
@@ -50,25 +51,76 @@ async function job(content: object, rows: number): Promise<() => Promise<boolean
 /** A sink whose checksum is the number of rows. */
 const counted = { operators: [{ type: "map", fields: { one: 1 } }], sink: { type: "measure", checksum: "one" } };
 
-scale("pipeline", ["1x", "10x", "overload"], (size) => {
-  const rows = 1_000_000 * (size === "1x" ? 1 : 10);
-  const source = { type: "generated", rows, rate: size === "overload" ? 1e9 : 600_000 };
-  return job(
-    {
-      parallelism: 4,
-      source,
-      ...counted,
-      operators: [{ type: "copy_and_hash", own_thread: true }, ...counted.operators],
-    },
-    rows,
-  );
+scale(
+  "pipeline",
+  ["1x", "10x", "overload"],
+  (size) => {
+    const rows = 1_000_000 * (size === "1x" ? 1 : 10);
+    const source = { type: "generated", rows, rate: size === "overload" ? 1e9 : 600_000 };
+    return job(
+      {
+        parallelism: 4,
+        source,
+        ...counted,
+        operators: [{ type: "copy_and_hash", own_thread: true }, ...counted.operators],
+      },
+      rows,
+    );
+  },
+  [ENGINE_NURSERY],
+);
+
+scale(
+  "windows",
+  ["1x", "10x"],
+  (size) => {
+    const source = { type: "generated", rows: 3_000_000 * times(size), keys: 10_000, event_time: "id / 100" };
+    const operators = [{ type: "aggregate", key: "key", window: "1s", aggregates: { rows: "count()" } }];
+    return job({ source, operators, sink: { type: "measure", checksum: "rows" } }, source.rows);
+  },
+  [ENGINE_NURSERY],
+);
+
+/** Every row is held until the input ends. */
+const held = (name: string, rows: number, more?: object) => ({
+  name,
+  type: "generated",
+  rows,
+  fields: ["id"],
+  event_time: "id",
+  max_delay: "1h",
+  ...more,
 });
 
-scale("windows", ["1x", "10x"], (size) => {
-  const source = { type: "generated", rows: 3_000_000 * times(size), keys: 10_000, event_time: "id / 100" };
-  const operators = [{ type: "aggregate", key: "key", window: "1s", aggregates: { rows: "count()" } }];
-  return job({ source, operators, sink: { type: "measure", checksum: "rows" } }, source.rows);
-});
+for (const [state, name, rows] of [
+  ["memory", "", 50_000],
+  ["disk", "OnDisk", 5000],
+] as const) {
+  scale(`openWindows${name}`, ["1x", "10x"], (size) => {
+    const source = held("source", rows * times(size));
+    const operators = [{ type: "aggregate", window: "1ms", aggregates: { rows: "count()" }, cache: "200kb" }];
+    return job({ state, source, operators, sink: { type: "measure", checksum: "rows" } }, source.rows);
+  });
+
+  scale(`gatherQueue${name}`, ["1x", "10x"], (size) => {
+    const sources = [held("a", 2 * rows * times(size)), held("b", 1)];
+    const gather = { type: "gather", input: ["a", "b"], key: 0, cache: "200kb" };
+    return job({ state, sources, ...counted, operators: [gather, ...counted.operators] }, sources[0].rows);
+  });
+}
+
+/** The rows come shuffled, and take twice the heap that is allowed. */
+scale(
+  "mergeOnDisk",
+  ["1x", "10x"],
+  (size) => {
+    const wide = { fields: ["id", "payload"], payload_size: 1000, event_time: "(id * 7919) % 300007" };
+    const sources = [held("a", 30_000 * times(size), wide), held("b", 1, wide)];
+    const operators = [{ type: "merge", input: ["a", "b"], cache: "8mb" }, ...counted.operators];
+    return job({ state: "disk", memory: "50mb", sources, ...counted, operators }, sources[0].rows + 1);
+  },
+  [ENGINE_NURSERY, "--max-old-space-size=150"],
+);
 
 scale("diskState", ["10x"], async () => {
   const budgetBytes = 16 * 2 ** 20;

@@ -29,6 +29,14 @@ test("quantities are read as people type them", () => {
   assert.equal([parsePercent("0.5%", ""), oneOf("json")("JSON", "")], [0.5, "json"]);
 });
 
+test("a decimal is scaled exactly", () => {
+  for (let tenths = 1; tenths < 1000; tenths++)
+    assert.equal(
+      [parseDurationMs(`${tenths / 10}s`, ""), parseAmount(`${tenths / 10}k`, "")],
+      [tenths * 100, tenths * 100],
+    );
+});
+
 test("what is no quantity is refused under its flag's name", async () => {
   for (const text of ["", "-1s", "soon", "5 fortnights", "1e999"]) {
     assert.match(await refusalOf(() => parseDurationMs(text, "--budget")), "--budget needs a duration");

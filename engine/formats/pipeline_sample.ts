@@ -44,6 +44,9 @@ export const pipelineSampleSchema = v.object({
   /** What was left out of its input, guessed about it, or repeated. */
   warnings: v.optional(v.array(runWarningSchema)),
 
+  // Added by the engine, for a job: what its sources read, over the time from its start to its last result.
+  input_rows: v.optional(finite),
+  input_rows_per_second: v.optional(finite),
   // Added by the driver, for a target.
   driver_lateness_p99_ms: v.nullish(finite),
   sent_rows: v.optional(finite),

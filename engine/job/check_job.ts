@@ -118,6 +118,9 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     refuse(`this ${spec.type} runs as one subtask. Remove its "parallelism".`, ["parallelism"]);
   }
 
+  const rival = plan.writes && job.nodes.find(({ writes }) => writes === plan.writes);
+  if (rival) refuse(`the file ${plan.writes} is also written by "${rival.name}". Give each sink its own.`, ["path"]);
+
   const named = Object.entries(plan.outputs ?? {}).map(([output, schema]) => ({ name: `${name}.${output}`, schema }));
   const outputs = (plan.schema ? [{ name, schema: plan.schema }] : named).map((stream) => ({ ...stream, node: name }));
   for (const { schema } of outputs) located([], () => checkSchema(schema));
@@ -139,11 +142,13 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     inputs,
     outputs,
     keys,
+    order: rules.order ?? {},
     chain: name,
     source,
     reads: [...reads],
     calls: [...calls],
     config: plan.config,
+    writes: plan.writes,
     parallelism: plan.single ? 1 : (settings.parallelism ?? job.settings.parallelism),
   };
   return { ...node, chain: chainOf(node, settings.own_thread ?? false, job.nodes) };

@@ -29,6 +29,19 @@ export interface Stream {
   schema: Schema;
 }
 
+/**
+ * How a stream's rows follow each other at parallelism 1: by their index at the source, by event time, in an order that
+ * holds only within each key, or in none that can be relied on.
+ */
+export type RowOrder = "id" | "time" | "key" | "none";
+
+export interface OrderRules {
+  /** "required" where its results follow from the order. "preferred" where only lateness, rounding or a listing does. */
+  input?: "required" | "preferred";
+  /** By default a source's rows are in the order of their ids, and an operator keeps its input's. */
+  output?: RowOrder;
+}
+
 export interface JobNode {
   name: string;
   type: string;
@@ -40,6 +53,7 @@ export interface JobNode {
   parallelism: number;
   /** What each input is partitioned by. Empty if it is not. */
   keys: Expression[];
+  order: OrderRules;
   /** The name of the first node on its threads. */
   chain: string;
   /** Every input field that its key and options read, and every function of the user's that they call. */
@@ -47,6 +61,8 @@ export interface JobNode {
   calls: string[];
   /** What its type's `plan` made of its options. */
   config: unknown;
+  /** The file that it writes. */
+  writes?: string;
   /** Of a source. `rows` is the limit that `rows`, or `duration` at a rate, sets. */
   source?: Omit<SourceSettings, "event_time"> & { event_time?: Expression };
 }
@@ -82,6 +98,8 @@ export interface NodePlan<Config> {
   outputs?: Record<string, Schema>;
   /** It runs as one subtask, whatever the job's parallelism. */
   single?: boolean;
+  /** The real path of a file that nothing else may write while it runs. */
+  writes?: string;
 }
 
 /** The half of a source, operator or sink type that checks a job. */
@@ -89,6 +107,7 @@ export interface NodeRules<Options extends v.ObjectEntries = v.ObjectEntries, Co
   options: Options;
   /** The least and most inputs that it takes. The default is exactly one. */
   inputs?: [number, number];
+  order?: OrderRules;
   plan(
     options: v.InferOutput<v.ObjectSchema<Options, undefined>>,
     planner: Planner,

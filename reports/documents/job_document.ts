@@ -2,7 +2,7 @@ import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { lateRowWarnings, total } from "../diagnose/intervals.ts";
 import { type Block, type Document, table } from "../render/document.ts";
-import { formatBytes, formatDurationMs, formatNumber } from "../render/numbers.ts";
+import { formatBytes, formatDurationMs, formatNumber, formatQuantity } from "../render/numbers.ts";
 import { sampleDocument } from "./sample_document.ts";
 
 /** How a job that has ended went. */
@@ -24,6 +24,8 @@ export function jobDocument(
     ...clocks.map((field) => formatDurationMs(total(one, field))),
   ]);
   const facts = [
+    sample.input_rows_per_second !== undefined &&
+      `Throughput counts the output's rows. Input throughput: ${formatQuantity(sample.input_rows_per_second, "rows/s")}.`,
     `Checksum ${sample.checksum}.`,
     checkpoints.completed !== null &&
       `${checkpoints.completed} checkpoints completed, and ${checkpoints.failed} failed.`,

@@ -23,7 +23,7 @@ export function sampleOf(
   job: Job,
   results: Record<string, unknown[]>,
   { operators }: Snapshot,
-  facts: Pick<RunFacts, "cpuTimeUs" | "p99LimitMs" | "growthLimit">,
+  facts: Pick<RunFacts, "cpuTimeUs" | "p99LimitMs" | "growthLimit"> & { durationUs: number },
 ): PipelineSample {
   const emitted = (name: string): number =>
     sum(operators.find((one) => one.name === name)?.subtasks.map((one) => one.rows_out ?? 0) ?? []);
@@ -32,16 +32,18 @@ export function sampleOf(
   const sources = job.nodes.filter(({ role }) => role === "source");
   const measured = sinks.flatMap(({ name }) => results[name] as Measured[]);
   const expectedRows = sum(sinks.map(({ name }) => owed(name)));
-  return makeSample(
+  const inputRows = sum(sources.map(({ name }) => emitted(name)));
+  const sample = makeSample(
     measured.map(({ arrivals }) => arrivals),
     {
       ...facts,
       offeredRowsPerSecond: sum(sources.map(({ source }) => source?.rate ?? 0)),
       expectedRows: Number.isNaN(expectedRows) ? null : expectedRows,
       checksum: sum(measured.map(({ checksum }) => checksum)) >>> 0,
-      inputRows: sum(sources.map(({ name }) => emitted(name))),
+      inputRows,
     },
   );
+  return { ...sample, input_rows: inputRows, input_rows_per_second: (inputRows / facts.durationUs) * 1e6 };
 }
 
 /** What each measuring sink with `digest: true` made of its rows, whatever their order and subtask. */

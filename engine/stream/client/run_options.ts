@@ -5,7 +5,9 @@ import type { Job } from "../../job/job.ts";
 import type { RunFacts } from "../../load/sample.ts";
 import { runnable } from "../../runtime/build/build.ts";
 import { buildFolder } from "../../runtime/build/build_folder.ts";
+import { lock } from "../checkpoints/lock.ts";
 import { type Restored, type RestoreOptions, startingPoint } from "../checkpoints/store.ts";
+import { isStream } from "../sinks/output_file.ts";
 
 export interface RunOptions extends RestoreOptions, Pick<RunFacts, "p99LimitMs" | "growthLimit"> {
   /** Where checkpoints go. Without it, or a folder in the job file, none is taken. */
@@ -17,6 +19,8 @@ export interface RunOptions extends RestoreOptions, Pick<RunFacts, "p99LimitMs" 
 export interface PreparedRun extends RunOptions, Restored {
   /** Empty unless state is on disk. */
   workFolder: string;
+  /** Lets another run have its output files and its checkpoint folder. */
+  unlock(): void;
 }
 
 export async function prepareRun(job: Job, options: RunOptions): Promise<PreparedRun> {
@@ -24,10 +28,23 @@ export async function prepareRun(job: Job, options: RunOptions): Promise<Prepare
   // Built here, once, so that the threads only load it.
   if (functions !== undefined) await runnable(resolve(job.folder, functions));
   const checkpointFolder = options.checkpointFolder ?? (checkpoints?.folder && resolve(job.folder, checkpoints.folder));
-  const restored = checkpointFolder
-    ? await startingPoint(job, checkpointFolder, options)
-    : { lastCheckpointId: 0, restoreFrom: undefined };
-  // Inside the tool's own temporary folder, it goes with the tool, however this process ends.
-  const workFolder = state === "disk" ? await mkdtemp(join(buildFolder(), "state-")) : "";
-  return { ...options, ...restored, checkpointFolder, workFolder };
+  const unlocks: (() => void)[] = [];
+  const unlock = (): void => {
+    for (const one of unlocks) one();
+  };
+  try {
+    if (checkpointFolder)
+      unlocks.push(await lock(join(checkpointFolder, ".lock"), `checkpoints to ${checkpointFolder}`));
+    for (const { writes } of job.nodes)
+      if (writes && !isStream(writes)) unlocks.push(await lock(`${writes}.part.lock`, writes));
+    const restored = checkpointFolder
+      ? await startingPoint(job, checkpointFolder, options)
+      : { lastCheckpointId: 0, restoreFrom: undefined };
+    // Inside the tool's own temporary folder, it goes with the tool, however this process ends.
+    const workFolder = state === "disk" ? await mkdtemp(join(buildFolder(), "state-")) : "";
+    return { ...options, ...restored, checkpointFolder, workFolder, unlock };
+  } catch (thrown) {
+    unlock();
+    throw thrown;
+  }
 }

@@ -40,6 +40,7 @@ export class RunningJob {
   #released = false;
   #failure: string | undefined;
   #grace: NodeJS.Timeout | undefined;
+  #endUs = 0;
   #cpuAtStart = process.cpuUsage();
 
   constructor(job: Job, workers: Worker[], run: PreparedRun, onEnd: () => void) {
@@ -59,6 +60,7 @@ export class RunningJob {
         await Promise.all([this.coordinator?.close(), this.#observer.close()]);
         process.off("exit", tidy);
         tidy();
+        run.unlock();
         onEnd();
         if (this.#failure !== undefined) throw new JobFailure(`The job ${job.name} stopped: ${this.#failure}`);
         return this.#resultOf(job, results, run);
@@ -142,6 +144,7 @@ export class RunningJob {
       this.coordinator?.start();
       this.#onStart();
     } else {
+      this.#endUs = nowUs();
       // A last checkpoint makes restoring a job that has ended harmless.
       void Promise.resolve(this.coordinator?.finish()).then(() => this.#signal(Control.Commit, 1));
     }
@@ -159,7 +162,8 @@ export class RunningJob {
     );
     const { user, system } = process.cpuUsage(this.#cpuAtStart);
     const snapshot = this.snapshot();
-    const sample = sampleOf(job, results, snapshot, { ...run, cpuTimeUs: user + system });
+    const durationUs = this.#endUs - this.#observer.startUs;
+    const sample = sampleOf(job, results, snapshot, { ...run, cpuTimeUs: user + system, durationUs });
     const warnings = this.#observer.warnings();
     return { results, snapshot, sample: warnings.length > 0 ? { ...sample, warnings } : sample };
   }

@@ -1,11 +1,24 @@
 // Lays a job out as tasks, with a channel wherever a stream leaves its thread.
 import { chainsOf, type Job } from "../../job/job.ts";
+import { orderToKeep } from "../../job/row_order.ts";
 import { createDoorbell } from "../../runtime/park.ts";
 import { createCounters } from "../observe/meter.ts";
 import type { TaskSpec } from "../task/task_spec.ts";
-import { createChannel } from "../transport/channel.ts";
+import { type Channel, createChannel } from "../transport/channel.ts";
 
 type Shared = Pick<TaskSpec, "overwrite" | "workFolder" | "checkpointFolder" | "lastCheckpointId" | "restoreFrom">;
+
+function channelsAfter(chain: string, tasks: TaskSpec[]): Channel[] {
+  const reached = new Set([chain]);
+  const channels: Channel[] = [];
+  for (const task of tasks) {
+    for (const output of reached.has(task.chain) ? task.outputs : []) {
+      reached.add(output.reader);
+      channels.push(...output.channels);
+    }
+  }
+  return channels;
+}
 
 export function tasksOf(job: Job, shared: Shared): TaskSpec[] {
   const control = new Int32Array(new SharedArrayBuffer(16));
@@ -32,16 +45,23 @@ export function tasksOf(job: Job, shared: Shared): TaskSpec[] {
     for (const [input, { node, schema }] of head.inputs.entries()) {
       const writers = tasks.filter(({ chain }) => chain === job.nodes.find(({ name }) => name === node)?.chain);
       const oneToOne = head.keys.length === 0 && writers.length === readers.length;
+      const order = orderToKeep(job, head, input);
       for (const writer of writers) {
         const channels = (oneToOne ? [readers[writer.subtask]] : readers).map((reader) => {
           const channel = createChannel(schema, job.settings, { reader: reader.doorbell, writer: writer.doorbell });
-          reader.inputs.push({ input, channel });
+          reader.inputs.push({ input, order, channel });
           return channel;
         });
-        writer.outputs.push({ reader: head.name, input, channels });
+        writer.outputs.push({ reader: head.name, input, order, channels });
       }
     }
     tasks.push(...readers);
+  }
+  for (const { name, parallelism, source } of job.nodes) {
+    if (source?.admission?.memory === undefined) continue;
+    const positions = new Float64Array(new SharedArrayBuffer(8 * parallelism));
+    const channels = channelsAfter(name, tasks);
+    for (const task of tasks) if (task.chain === name) task.underWay = { channels, positions };
   }
   return tasks;
 }

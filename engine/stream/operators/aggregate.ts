@@ -81,6 +81,7 @@ export const aggregate = defineOperator({
     aggregates: v.record(v.string(), v.string()),
     ...cacheOption,
   },
+  order: { input: "preferred", output: "time" },
   plan({ window, slide = window, aggregates: written, cache }, planner) {
     requireEventTime(planner);
     const panes = Math.round(window / slide);

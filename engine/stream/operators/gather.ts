@@ -47,6 +47,7 @@ const hasRows = ({ length }: Row[]): boolean => length > 0;
 export const gather = defineOperator({
   options: { window: v.optional(positiveDuration), ...cacheOption },
   inputs: [2, Number.POSITIVE_INFINITY],
+  order: { input: "required", output: "key" },
   plan(options, planner) {
     if (options.window !== undefined) requireEventTime(planner);
     requireKey(planner);

@@ -7,6 +7,7 @@ import { cacheOption, requireEventTime, requireKey } from "./stateful.ts";
 export const join = defineOperator({
   options: { window: positiveDuration, ...cacheOption },
   inputs: [2, 2],
+  order: { input: "preferred", output: "none" },
   plan(options, planner) {
     requireEventTime(planner);
     requireKey(planner);

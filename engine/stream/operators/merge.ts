@@ -41,6 +41,7 @@ const byPlace = (a: Place, b: Place): number => a.timeMs - b.timeMs || a.turn - 
 export const merge = defineOperator({
   options: cacheOption,
   inputs: [2, Number.POSITIVE_INFINITY],
+  order: { input: "preferred", output: "time" },
   plan(options, planner) {
     requireEventTime(planner);
     const [first, ...others] = planner.inputs;

@@ -13,6 +13,7 @@ const OPERATIONS = ["insert", "update", "upsert", "lookup", "delete"];
  */
 export const table = defineOperator({
   options: { operation: expressionText, values: oneOrMore(v.string()), ...cacheOption },
+  order: { input: "required" },
   plan(options, planner) {
     requireKey(planner);
     for (const name of options.values) planner.field(name, ["values"]);

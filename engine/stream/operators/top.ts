@@ -10,6 +10,7 @@ function isRank(value: number | null | undefined): value is number {
 /** Of each key and tumbling window, keeps the rows that share the highest value of `by`. Null and NaN are no value. */
 export const top = defineOperator({
   options: { window: positiveDuration, by: expressionText, ...cacheOption },
+  order: { input: "preferred", output: "time" },
   plan(options, planner) {
     requireEventTime(planner);
     const config = { ...options, by: planner.expression(options.by, ["by"]) };

@@ -1,17 +1,6 @@
-// Writes to PATH.part, which becomes PATH when the job has succeeded. A checkpoint keeps the file's length, and a
-// restore cuts it back to that: the rows after it are written again, and so each is there once.
-import {
-  closeSync,
-  existsSync,
-  fstatSync,
-  fsyncSync,
-  ftruncateSync,
-  mkdirSync,
-  openSync,
-  renameSync,
-  writeFileSync,
-} from "node:fs";
-import { dirname, resolve } from "node:path";
+// Rows as the lines of a CSV or NDJSON file.
+import { devNull } from "node:os";
+import { resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import * as v from "valibot";
 import { fileError } from "../../base/files.ts";
@@ -20,6 +9,7 @@ import { ndjsonEncoder } from "../compile/ndjson.ts";
 import type { Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
 import { type Measured, recorderFor } from "./measurement.ts";
+import { isStream, openOutput, realPath } from "./output_file.ts";
 
 /** A spreadsheet would run text that opens like a formula. */
 function asText(text: string): string {
@@ -35,26 +25,17 @@ function csvEncoder(schema: Schema): (rows: Row[]) => string {
   return (rows) => csvLines(rows.map((row) => names.map((name) => row[name])));
 }
 
-function openPart(path: string, keptBytes: number | undefined, overwrite: boolean): number {
-  const part = `${path}.part`;
-  if (keptBytes !== undefined && !existsSync(part) && existsSync(path)) renameSync(path, part);
-  if (keptBytes === undefined && existsSync(path) && !overwrite)
-    throw new Error("it exists. Move it away, or pass --overwrite.");
-  mkdirSync(dirname(path), { recursive: true });
-  const descriptor = openSync(part, "a");
-  if (fstatSync(descriptor).size < (keptBytes ?? 0)) {
-    closeSync(descriptor);
-    throw new Error(`${part} is shorter than it was at the checkpoint. Put it back, or run the job anew.`);
-  }
-  ftruncateSync(descriptor, keptBytes ?? 0);
-  return descriptor;
-}
-
 export const fileSink = (format: "csv" | "ndjson") =>
   defineOperator({
     options: { path: v.string() },
-    plan: ({ path }, { folder }) => ({ config: { path: resolve(folder, path) }, single: true }),
-    open({ path }, { job, node, restored, overwrite }) {
+    order: { input: "preferred" },
+    plan(options, { folder }) {
+      const given = resolve(folder, options.path);
+      const path = isStream(given) ? given : realPath(given);
+      return { config: { path }, single: true, writes: path === devNull ? undefined : path };
+    },
+    async open({ path }, context) {
+      const { job, node, restored } = context;
       const writing = <T>(work: () => T): T => {
         try {
           return work();
@@ -64,8 +45,10 @@ export const fileSink = (format: "csv" | "ndjson") =>
       };
       const { schema } = node.inputs[0];
       const encode = format === "csv" ? csvEncoder(schema) : ndjsonEncoder(schema);
-      const descriptor = writing(() => openPart(path, restored?.state as number | undefined, overwrite));
-      const append = (text: string): void => writing(() => writeFileSync(descriptor, text));
+      const output = await openOutput(path, context).catch((thrown) =>
+        Promise.reject(fileError("write", path, thrown)),
+      );
+      const append = (text: string): void => writing(() => output.append(text));
       if (format === "csv" && !restored) append(csvLines([fieldNames(schema)]));
       const { arrivals, record } = recorderFor(job);
       return {
@@ -73,17 +56,12 @@ export const fileSink = (format: "csv" | "ndjson") =>
           append(encode(rows));
           record(rows);
         },
-        snapshot({ flush }) {
-          flush(`${path}.part`);
-          return fstatSync(descriptor).size;
+        snapshot: output.snapshot,
+        commit(): Measured {
+          writing(output.commit);
+          return { arrivals, checksum: 0 };
         },
-        commit: (): Measured =>
-          writing(() => {
-            fsyncSync(descriptor);
-            renameSync(`${path}.part`, path);
-            return { arrivals, checksum: 0 };
-          }),
-        close: () => closeSync(descriptor),
+        close: output.close,
       };
     },
   });

@@ -11,6 +11,7 @@ function gateOfTwo() {
   );
   const heard = [];
   const receiver = {
+    mark() {},
     rows: ([{ weir_id }]) => heard.push(`row ${weir_id}`),
     watermark: ({ kind, timeMs }) => heard.push(timeMs ?? kind),
   };

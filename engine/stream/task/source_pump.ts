@@ -32,7 +32,6 @@ export class SourcePump implements Pump {
   readonly #times: EventTimes | undefined;
   readonly #leads: Leads;
   #rowBytes = Number.MAX_SAFE_INTEGER;
-  #reservedBytes = 0;
   #barrierId: number;
 
   constructor(spec: TaskSpec, chain: Chain, meter: Meter, start: { startUs: number; position: number }) {
@@ -63,8 +62,7 @@ export class SourcePump implements Pump {
 
   step(atUs: number): Awaitable<Step> {
     const { control, job } = this.#spec;
-    this.#admission?.release(this.#reservedBytes);
-    this.#reservedBytes = 0;
+    this.#admission?.takeStock(this.#spec, this.position);
     if (Atomics.load(control, Control.Checkpoint) > this.#barrierId) {
       return { kind: "barrier", id: ++this.#barrierId, firstUs: atUs };
     }
@@ -96,8 +94,7 @@ export class SourcePump implements Pump {
     if (stage.node.source?.rate) for (const row of rows) row.weir_due_us = this.#pacer.dueAtUs(row.weir_id);
     if (this.#admission !== undefined) {
       this.#rowBytes = bytesOf(rows[0]);
-      this.#reservedBytes = this.#rowBytes * rows.length;
-      this.#admission.admit(rows.length, this.#reservedBytes);
+      this.#admission.admit(rows.length, this.#rowBytes * rows.length);
     }
     if (this.#spec.job.settings.tracing) this.#chain.tracer.choose(rows, this.position);
     this.position += rows.length;

@@ -2,6 +2,7 @@
 
 import { messageOf, RunFailure } from "../../base/errors.ts";
 import type { JobNode } from "../../job/job.ts";
+import { keepsOrder } from "../../job/row_order.ts";
 import type { Row } from "../compile/row.ts";
 import { type Meter, ROWS_IN, ROWS_OUT } from "../observe/meter.ts";
 import type { Tracer } from "../observe/tracer.ts";
@@ -11,6 +12,8 @@ import { ENDED, isSame, leastWatermark, NOTHING_YET, type Watermark, watermarkAt
 export interface Receiver {
   rows(rows: Row[]): void;
   watermark(watermark: Watermark): void;
+  /** No later row has a lower position in the stream's order: see lane_merger.ts. */
+  mark(position: number): void;
 }
 
 /** The job cannot go on. The message names the operator. */
@@ -33,6 +36,8 @@ export class Stage {
   pending: Promise<void> | undefined;
   /** Sees each batch that a sink has taken. */
   onConsumed: ((rows: Row[]) => void) | undefined;
+  /** Some reader on another thread must put its rows back in order. */
+  sendsMarks = false;
   readonly #meter: Meter;
   readonly #tracer: Tracer;
   readonly #watermarks: Watermark[];
@@ -53,6 +58,9 @@ export class Stage {
     return {
       rows: (rows) => this.call(() => this.#process(rows, index)),
       watermark: (watermark) => this.call(() => this.#advance(watermark, index)),
+      mark: (position) => {
+        if (this.sendsMarks && keepsOrder(this.node)) this.call(() => this.emitMark(position));
+      },
     };
   }
 
@@ -62,12 +70,24 @@ export class Stage {
     this.#meter.counters[this.account + ROWS_OUT] += rows.length;
     this.#tracer.stamp(rows, this.node.name);
     for (const receiver of this.receivers[output]) receiver.rows(rows);
+    if (!this.sendsMarks) return;
+    const { role, order, parallelism } = this.node;
+    const last = rows[rows.length - 1];
+    // A source's subtask skips the ids of the others.
+    if (role === "source") this.emitMark(last.weir_id + parallelism - 1);
+    else if (order.output === "time") this.emitMark(last.weir_time_ms as number);
+  }
+
+  emitMark(position: number): void {
+    for (const receivers of this.receivers) for (const receiver of receivers) receiver.mark(position);
   }
 
   emitWatermark(watermark: Watermark): void {
     if (isSame(watermark, this.#sent)) return;
     this.#sent = watermark;
     for (const receivers of this.receivers) for (const receiver of receivers) receiver.watermark(watermark);
+    if (this.sendsMarks && this.node.order.output === "time" && watermark.kind === "time")
+      this.emitMark(watermark.timeMs);
   }
 
   /** Runs this now, or after the calls before it. */

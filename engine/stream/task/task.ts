@@ -7,10 +7,11 @@ import { type Doorbell, park, parkUntilDue, ringCount } from "../../runtime/park
 import { systemThreadId } from "../../runtime/usage.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import { BACKPRESSURED, IDLE, Meter } from "../observe/meter.ts";
+import { keyReader } from "../state/store.ts";
 import { ChannelWriter, Frame } from "../transport/channel.ts";
 import { exchange } from "../transport/exchange.ts";
 import { Chain, type ChainState, functionsOf } from "./chain.ts";
-import { InputGate } from "./input_gate.ts";
+import { type GateState, InputGate } from "./input_gate.ts";
 import { SourcePump } from "./source_pump.ts";
 import { JobFailure } from "./stage.ts";
 import {
@@ -29,6 +30,15 @@ const LATENCY_SAMPLES_PER_SECOND = 2000;
 /** Where the job sets no rate, due times can still come in with the rows. */
 const UNPACED_STRIDE = 64;
 
+/** What a checkpoint keeps of a task. One of release 0.1 has only the first two. */
+interface TaskState {
+  position: number | undefined;
+  stages: ChainState;
+  held?: GateState;
+  /** Release 0.1 sent missing keys to another subtask than null ones, and a job that began so has its state there. */
+  missingKeyIsNull?: boolean;
+}
+
 export class Task {
   readonly #spec: TaskSpec;
   readonly #send: (message: TaskMessage) => void;
@@ -37,6 +47,8 @@ export class Task {
   readonly #writers: ChannelWriter[] = [];
   readonly #latenciesUs: number[] = [];
   #position = 0;
+  #held: GateState | undefined;
+  #missingKeyIsNull = true;
   #checkpointId: number;
   #reportAtUs = 0;
   #ended = false;
@@ -55,20 +67,22 @@ export class Task {
   async open(): Promise<void> {
     const { job, restoreFrom, index, outputs } = this.#spec;
     const stem = `${restoreFrom}/task-${index}`;
-    const saved: { position: number; stages: ChainState } | undefined =
-      restoreFrom && deserialize(await readFile(stem));
+    const saved: TaskState | undefined = restoreFrom && deserialize(await readFile(stem));
     this.#position = saved?.position ?? 0;
+    this.#held = saved?.held;
+    if (saved) this.#missingKeyIsNull = saved.missingKeyIsNull ?? false;
     const waitForRoom = (doorbell: Doorbell, seen: number): void =>
       this.#wait(BACKPRESSURED, () => park(doorbell, seen, TICK_MS));
     await this.#chain.open(job, { ...this.#spec, waitForRoom, restored: saved && { stages: saved.stages, stem } });
-    for (const { reader, input, channels } of outputs) {
-      const [{ keys, inputs }] = job.nodes.filter(({ name }) => name === reader);
-      const keyOf =
-        keys[input] &&
-        evaluator(keys[input], keys[input].calls.length > 0 ? await functionsOf(job) : this.#chain.functions);
+    for (const output of outputs) {
+      const { reader, input, order, channels } = output;
+      const [{ inputs }] = job.nodes.filter(({ name }) => name === reader);
+      const keyOf = await this.#partitionKey(output);
+      const sendsMarks = order === "id" || order === "time";
+      if (sendsMarks) for (const stage of this.#chain.stages) stage.sendsMarks = true;
       const writers = channels.map((channel) => new ChannelWriter(channel, waitForRoom));
       this.#writers.push(...writers);
-      this.#chain.outputNamed(inputs[input].name)?.push(exchange(writers, keyOf, this.#chain.tracer));
+      this.#chain.outputNamed(inputs[input].name)?.push(exchange(writers, keyOf, this.#chain.tracer, sendsMarks));
     }
     for (const stage of job.settings.observability ? this.#chain.stages : []) stage.onConsumed = this.#latencySampler();
     this.#send({ type: "ready", position: this.#position, systemThreadId: systemThreadId() });
@@ -80,8 +94,11 @@ export class Task {
     const { control, doorbell, inputs } = this.#spec;
     const pump: Pump = chain.source
       ? new SourcePump(this.#spec, chain, this.#meter, { startUs, position: this.#position })
-      : new InputGate(chain, inputs);
+      : new InputGate(chain, inputs, this.#held);
     this.#meter.switchTo(chain.stages[0].account);
+    // Other subtasks' first rows need not wait for this one's.
+    const [head] = chain.stages;
+    if (chain.source && head.sendsMarks) head.emitMark(this.#spec.subtask + this.#position * head.node.parallelism - 1);
     for (let tickAtUs = 0; ; ) {
       const seen = ringCount(doorbell);
       const atUs = nowUs();
@@ -127,6 +144,22 @@ export class Task {
     return this.#chain.close();
   }
 
+  /** Where the reader has no key, rows whose order nothing else could restore must stay together. */
+  async #partitionKey({
+    reader,
+    input,
+    order,
+  }: TaskSpec["outputs"][number]): Promise<((row: Row) => unknown) | undefined> {
+    const { job, subtask } = this.#spec;
+    const key = job.nodes.filter(({ name }) => name === reader)[0].keys[input];
+    if (key !== undefined) {
+      const functions = key.calls.length > 0 ? await functionsOf(job) : this.#chain.functions;
+      return this.#missingKeyIsNull ? keyReader(key, functions) : evaluator(key, functions);
+    }
+    if (order === "time") return (row) => row.weir_time_ms;
+    return order === "key" ? () => subtask : undefined;
+  }
+
   #wait(account: number, block: () => void): void {
     const waiter = this.#meter.switchTo(account);
     this.#attend();
@@ -169,7 +202,7 @@ export class Task {
     };
   }
 
-  async #checkpoint(id: number, firstUs: number, alignedUs: number, { position }: Pump): Promise<void> {
+  async #checkpoint(id: number, firstUs: number, alignedUs: number, pump: Pump): Promise<void> {
     const { checkpointFolder, index } = this.#spec;
     const flush: string[] = [];
     let state: Uint8Array | undefined;
@@ -179,7 +212,12 @@ export class Task {
       const stages = await this.#chain.snapshot(`${checkpointPath(checkpointFolder, id)}/task-${index}`, (path) =>
         flush.push(path),
       );
-      state = serialize({ position, stages });
+      state = serialize({
+        position: pump.position,
+        stages,
+        held: pump.held?.(),
+        missingKeyIsNull: this.#missingKeyIsNull,
+      });
     } catch (thrown) {
       failure = checkpointFailure(thrown);
     }

@@ -1,6 +1,6 @@
 // What passes between the client and a slot. A task is one subtask of one chain.
 import { messageOf } from "../../base/errors.ts";
-import type { Job } from "../../job/job.ts";
+import type { Job, RowOrder } from "../../job/job.ts";
 import type { Doorbell } from "../../runtime/park.ts";
 import type { Stamp } from "../observe/tracer.ts";
 import type { Awaitable, OperatorMetrics } from "../operator.ts";
@@ -19,8 +19,10 @@ export interface TaskSpec {
   control: Int32Array;
   counters: Float64Array;
   heldBytes: BigInt64Array;
-  inputs: { input: number; channel: Channel }[];
-  outputs: { reader: string; input: number; channels: Channel[] }[];
+  inputs: { input: number; order: RowOrder; channel: Channel }[];
+  outputs: { reader: string; input: number; order: RowOrder; channels: Channel[] }[];
+  /** Of a source with an `admission`: every channel that its rows can reach, and each subtask's position. */
+  underWay?: { channels: Channel[]; positions: Float64Array };
   overwrite: boolean;
   workFolder: string;
   checkpointFolder: string;
@@ -77,6 +79,8 @@ export type Step =
 export interface Pump {
   step(atUs: number): Awaitable<Step>;
   position?: number;
+  /** Rows that it has taken and not yet moved, for a checkpoint. */
+  held?(): unknown;
 }
 
 export function taskName({ chain, subtask }: Pick<TaskSpec, "chain" | "subtask">): string {

@@ -5,7 +5,7 @@ import { createDoorbell, type Doorbell, ring, ringCount } from "../../runtime/pa
 import { type Row, RowError } from "../compile/row.ts";
 import { decoder, encoder } from "./codec.ts";
 
-export const Frame = { None: 0, Rows: 1, Watermark: 2, Barrier: 3, End: 4, Wrap: 5, Quiet: 6 } as const;
+export const Frame = { None: 0, Rows: 1, Watermark: 2, Barrier: 3, End: 4, Wrap: 5, Quiet: 6, Mark: 7 } as const;
 export type FrameKind = (typeof Frame)[keyof typeof Frame];
 
 /** Called while a channel is full. It parks, or throws to give up. */
@@ -46,6 +46,11 @@ export function createChannel(
     maxRowBytes: max_row_size,
     ...ends,
   };
+}
+
+export function queuedBytes({ counters }: Channel): number {
+  const read = Atomics.load(counters, BYTES_READ);
+  return (Atomics.load(counters, BYTES_WRITTEN) - read) | 0;
 }
 
 export function queuedRows({ counters }: Channel): number {

@@ -6,11 +6,12 @@ import type { Tracer } from "../observe/tracer.ts";
 import type { Receiver } from "../task/stage.ts";
 import { type ChannelWriter, Frame } from "./channel.ts";
 
-/** By key if there is one, and otherwise whole batches in turn. Every subtask hears every watermark. */
+/** By key if there is one, and otherwise whole batches in turn. Every subtask hears every watermark and mark. */
 export function exchange(
   writers: ChannelWriter[],
   keyOf: ((row: Row) => unknown) | undefined,
   tracer: Tracer,
+  sendsMarks: boolean,
 ): Receiver {
   const send = (to: number, rows: Row[]): void => writers[to].write(rows, tracer.find(rows)?.weir_id);
   let turn = 0;
@@ -26,6 +27,9 @@ export function exchange(
         if (watermark.kind === "quiet") writer.control(Frame.Quiet);
         else writer.control(Frame.Watermark, watermark.timeMs);
       }
+    },
+    mark(position) {
+      if (sendsMarks) for (const writer of writers) writer.control(Frame.Mark, position);
     },
   };
 }

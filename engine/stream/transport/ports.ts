@@ -14,6 +14,7 @@ export const RECEIPTS: Schema = { fields: [{ name: "weir_at_us", type: "number" 
 
 export const inlet = defineSource({
   options: { channels },
+  order: { output: "none" },
   plan: (options) => ({ config: options.channels, schema: options.channels[0].schema }),
   open(config, { subtask }) {
     const channel = config[subtask];

@@ -1,0 +1,94 @@
+// Keeps two runs from writing in one place. Node has no file locks, so a lock is a folder with one entry that names its
+// holder. Renaming a folder over another succeeds only while that one is empty, so only one contender can win.
+import { randomUUID } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs";
+import { hostname } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { InputError } from "../../base/errors.ts";
+import { fileError } from "../../base/files.ts";
+import { hashOf } from "../../base/hash.ts";
+import { isRunning, processNamespace, readSystemFile } from "../../runtime/usage.ts";
+
+/** A process in another container or on another host cannot be looked up, so each holder keeps touching its entry. */
+const TOUCH_MS = 500;
+const SILENCE_MS = 5000;
+
+/** Names the processes among which a pid means one thing. */
+function pidSpace(): string {
+  return (hashOf([hostname(), readSystemFile("/proc/sys/kernel/random/boot_id"), processNamespace()]) >>> 0).toString(
+    36,
+  );
+}
+
+/** What tells a process from a later one with its pid: its start time, where the system says. See proc(5). */
+function startOf(pid: number): string {
+  return readSystemFile(`/proc/${pid}/stat`)?.split(") ").at(-1)?.split(" ")[19] ?? "";
+}
+
+/** Who holds the lock through this entry, if anyone still does. */
+async function liveHolder(folder: string, entry: string): Promise<string | undefined> {
+  const [space, pid, start] = entry.split("_");
+  if (space === pidSpace())
+    return isRunning(Number(pid)) && [start, ""].includes(startOf(Number(pid))) ? `process ${pid}` : undefined;
+  const touchedMs = (): number | undefined => statSync(join(folder, entry), { throwIfNoEntry: false })?.mtimeMs;
+  const firstMs = touchedMs();
+  for (let waitedMs = 0; waitedMs < SILENCE_MS && touchedMs() === firstMs; waitedMs += TOUCH_MS) await sleep(TOUCH_MS);
+  return [firstMs, undefined].includes(touchedMs()) ? undefined : `process ${pid} of another host or container`;
+}
+
+/** The error's code, if it failed. */
+function attempt(work: () => unknown): string | undefined {
+  try {
+    work();
+  } catch (thrown) {
+    return (thrown as NodeJS.ErrnoException).code;
+  }
+}
+
+async function take(folder: string, offer: string, what: string): Promise<void> {
+  for (;;) {
+    try {
+      return renameSync(offer, folder);
+    } catch (thrown) {
+      if (!["ENOTEMPTY", "EEXIST"].includes((thrown as NodeJS.ErrnoException).code ?? "")) throw thrown;
+    }
+    for (const entry of existsSync(folder) ? readdirSync(folder) : []) {
+      const holder = await liveHolder(folder, entry);
+      if (holder)
+        throw new InputError(
+          `Cannot write ${what}: another run (${holder}) is writing there. Wait for it, stop it, or choose another place.`,
+        );
+      attempt(() => rmdirSync(join(folder, entry)));
+      if (existsSync(join(folder, entry)))
+        throw new Error(`its last holder has ended, but it cannot be emptied. Remove it.`);
+    }
+  }
+}
+
+/** Takes the lock at `folder`, or refuses to write `what`. Returns the function that gives it up. */
+export async function lock(folder: string, what: string): Promise<() => void> {
+  const entry = [pidSpace(), process.pid, startOf(process.pid), randomUUID().slice(0, 8)].join("_");
+  const offer = `${folder}.${entry.slice(-8)}`;
+  // Where nothing can be made, this run can damage nothing either, and its own first write will say why.
+  if (attempt(() => mkdirSync(join(offer, entry), { recursive: true }))) return () => {};
+  const removeOffer = (): void => rmSync(offer, { recursive: true, force: true });
+  process.on("exit", removeOffer);
+  try {
+    await take(folder, offer, what);
+  } catch (thrown) {
+    throw fileError("write", folder, thrown);
+  } finally {
+    process.off("exit", removeOffer);
+    removeOffer();
+  }
+  const own = join(folder, entry);
+  const touching = setInterval(() => attempt(() => utimesSync(own, new Date(), new Date())), TOUCH_MS).unref();
+  const unlock = (): void => {
+    clearInterval(touching);
+    process.off("exit", unlock);
+    for (const path of [own, folder]) attempt(() => rmdirSync(path));
+  };
+  process.on("exit", unlock);
+  return unlock;
+}
