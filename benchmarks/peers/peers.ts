@@ -38,6 +38,7 @@ const RACES: Record<string, string[]> = {
   ),
   scale: ["bench", ...inFile("scale")],
   "scale flood": ["bench", ...inFile("flood")],
+  "scale of rows": ["bench", ...inFile("row_scale")],
 };
 
 const { signal } = new AbortController();

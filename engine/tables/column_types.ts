@@ -3,7 +3,9 @@ import { DECIMAL_MARKS, type DecimalMark, looksLikeNumber, numberOf } from "./nu
 import { quoted } from "./tally.ts";
 
 export type Column = { name: string } & (
-  | { type: "string" | "boolean" }
+  | { type: "boolean" }
+  /** `strayCell` is set where most cells are numbers, and too many others for the column to be. */
+  | { type: "string"; strayCell?: string }
   /** An `empty` one had no value in the first rows, so each later cell is a number if it can be. */
   | { type: "number" | "empty"; mark: DecimalMark }
 );
@@ -21,10 +23,17 @@ function marksThatFit(cells: string[]): DecimalMark[] {
   return DECIMAL_MARKS.filter((mark) => cells.every((cell) => !Number.isNaN(numberOf(cell, mark))));
 }
 
+const isStray = (cell: string): boolean => !(/\d/.test(cell) && /^[\w-]+$/.test(cell)) && !looksLikeNumber(cell);
+
 /** A rare "#DIV/0!" or "about 12" must not turn a column of numbers into text. An id such as "007" or "A12" does. */
 function withoutStrays(cells: string[]): string[] {
-  const rest = cells.filter((cell) => (/\d/.test(cell) && /^[\w-]+$/.test(cell)) || looksLikeNumber(cell));
+  const rest = cells.filter((cell) => !isStray(cell));
   return rest.length >= 0.9 * cells.length ? rest : cells;
+}
+
+function strayAmongNumbers(cells: string[]): string | undefined {
+  const others = cells.filter((cell) => !looksLikeNumber(cell));
+  return others.length * 2 < cells.length && others.every(isStray) ? others[0] : undefined;
 }
 
 export interface ColumnOptions {
@@ -56,7 +65,8 @@ export function settleColumns(columns: { name: string; cells: string[] }[], opti
     const { name } = columns[column];
     if (cells.length === 0) return { name, type: "empty", mark: markOf(column) };
     if (cells.every((cell) => BOOLEAN.test(cell))) return { name, type: "boolean" };
-    return fitting[column].length === 0 ? { name, type: "string" } : { name, type: "number", mark: markOf(column) };
+    if (fitting[column].length === 0) return { name, type: "string", strayCell: strayAmongNumbers(cells) };
+    return { name, type: "number", mark: markOf(column) };
   });
 }
 

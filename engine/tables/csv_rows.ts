@@ -128,6 +128,7 @@ export async function* csvRows(
       const table = options.table ?? settleTable(records, options);
       options.onTable?.(table);
       odd.heading(table.heading, table.columns);
+      odd.textColumns(table.columns);
       records.splice(0, table.heading.length);
       rowOf = recordReader(table, odd);
     }

@@ -19,7 +19,8 @@ function withQuotedIntegers(line: string): string {
   let inText = false;
   return line.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
     if (token === '"') inText = !inText;
-    return !inText && isLongInteger(token) && String(Number(token)) !== token ? `"${token}"` : token;
+    const digits = token.replace(/\.0+$/, "");
+    return !inText && isLongInteger(digits) && String(Number(digits)) !== digits ? `"${digits}"` : token;
   });
 }
 
@@ -31,7 +32,7 @@ export function objectOf(line: string, path: string, lineNumber: number): PlainR
     throw new InputError(`Cannot read ${place}: it is no JSON object. Write one on each line, as jq -c '.[]' does.`);
   const row = parseJson(text, place) as PlainRow;
   const exact = MAY_HOLD_LONG_INTEGER.test(text) ? withQuotedIntegers(text) : text;
-  return exact.length === text.length ? row : { ...JSON.parse(exact), [LINE]: text };
+  return exact === text ? row : { ...JSON.parse(exact), [LINE]: text };
 }
 
 /** The fields in which one of these rows has a long integer as text. */

@@ -18,6 +18,7 @@ test("an integer keeps its digits wherever it stands, and nothing else changes",
 test("a long integer is sent on as a number, and its twin in quotes as text", () => {
   const fields = '"id":1790000000000000001,"id_str":"1790000000000000001"';
   const row = { ...objectOf(`{${fields}}\r`, "f", 1), weir_id: 4, weir_due_us: 9 };
+  assert.is(objectOf('{"id":1790000000000000001.0}', "f", 1).id, row.id);
   assert.is(jsonOf(row), `{${fields},"weir_id":4,"weir_due_us":9}`);
 });
 

@@ -26,6 +26,15 @@ export class Oddities {
     }
   }
 
+  textColumns(columns: Column[]): void {
+    for (const column of columns) {
+      if (column.type !== "string" || column.strayCell === undefined) continue;
+      const cause = `has mostly numbers, but is read as text for cells such as ${quoted(column.strayCell)}`;
+      const message = `the column ${quoted(column.name)} ${cause}. Mend them, or leave them empty.`;
+      this.#add("text_column", () => message, column.name);
+    }
+  }
+
   repeatedHeader(): void {
     this.#add(
       "repeated_header",

@@ -57,9 +57,9 @@ test("a first row with words among numbers is data, and one of units or labels i
   const body = "Bo,12,1\nCy,7,2\n";
   for (const first of ["Ada,pending,3", "Ada,pending,pending", "Ada,open,unknown", "A,,late"]) {
     const { rows, counts } = await readingOf(`name,amount,days\n${first}\n${body}`);
-    assert.equal([rows.length, counts], [3, []], first);
+    assert.equal([rows.length, new Set(counts)], [3, new Set(["text_column 1"])], first);
   }
-  for (const units of [",EUR,h", "text,[kg],km/h", ",%,"]) {
+  for (const units of [",EUR,h", "text,[kg],km/h", ",%,", ",Euro,Tage", ",$,-"]) {
     const { rows, counts } = await readingOf(`name,amount,days\n${units}\n${body}`);
     assert.equal([rows.map(({ amount }) => amount), counts], [[12, 7], ["heading_rows 1"]], units);
   }
@@ -79,7 +79,7 @@ test("stray cells, short rows, cells without a name and a total are each counted
   const { warnings, counts } = await readingOf(`k,n,\n${"a,1,\n".repeat(5000)}a,#DIV/0!\na,?\na\na,1,x\nTotal,5001\n`);
   assert.equal(counts, ["stray_cells 2", "short_rows 1", "unnamed_cells 1", "total_row 1"]);
   assert.match(warnings[0].message, /"n" has 2 cells of text.*"#DIV\/0!" in row 5001/);
-  assert.equal((await readingOf("k,n,note\na,1,\nb,N/A,\n")).counts, []);
+  assert.equal((await readingOf("k,n,note\n1,1,\n2,2,\nA3,N/A,\n")).counts, []);
 });
 
 test("a column may have the name of any property of an object", async () => {

@@ -62,11 +62,13 @@ function continuesHeader(row: string[], below: string[][]): boolean {
   const isWord = (cell: string): boolean => !isMissing(cell) && !isValue(cell);
   const overValues = cellsOver(isValue);
   const words = overValues.filter(isWord);
-  if (words.length * 2 < overValues.length) return false;
-  if (words.filter(isUnit).length * 2 > words.length) return true;
-  if (words.length * 2 === overValues.length) return false;
+  const written = row.filter((cell) => !isMissing(cell));
+  if (words.length > 0 && written.every(isUnit)) return true;
+  if (words.length * 2 <= overValues.length) return false;
+  const lacksKeys = written.length === words.length && row.length > words.length;
   const different = new Set(words).size;
-  return different >= LABELS || (different > 1 && cellsOver(looksLikeTime).some(isWord));
+  const isLabels = different >= LABELS || (different > 1 && cellsOver(looksLikeTime).some(isWord));
+  return lacksKeys || isLabels || words.filter(isUnit).length * 2 > words.length;
 }
 
 export interface Layout {
