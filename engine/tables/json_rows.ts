@@ -12,7 +12,9 @@ const LINE = Symbol("line");
 /** A row as a file or a target has it: any fields, and none of the engine's own. */
 export type PlainRow = Record<string, unknown> & { [LINE]?: string };
 
-const MAY_HOLD_LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+/** Spelled out, since V8 then skips through a line: \d{16} takes ten times as long. */
+const SIXTEEN_DIGITS = new RegExp("\\d".repeat(16));
+const LONG_VALUE = /[:,[]\s*-?\d{16}/;
 
 /** The line, which is sound JSON, with quotes around each integer that would come back with other digits. */
 function withQuotedIntegers(line: string): string {
@@ -31,7 +33,7 @@ export function objectOf(line: string, path: string, lineNumber: number): PlainR
   if (!text.startsWith("{"))
     throw new InputError(`Cannot read ${place}: it is no JSON object. Write one on each line, as jq -c '.[]' does.`);
   const row = parseJson(text, place) as PlainRow;
-  const exact = MAY_HOLD_LONG_INTEGER.test(text) ? withQuotedIntegers(text) : text;
+  const exact = SIXTEEN_DIGITS.test(text) && LONG_VALUE.test(text) ? withQuotedIntegers(text) : text;
   return exact === text ? row : { ...JSON.parse(exact), [LINE]: text };
 }
 

@@ -21,7 +21,7 @@ export class Oddities {
         "heading_rows",
         (count) =>
           `left out ${counted(count, "row")} above the data, as a title or units: ${shown.join("; ")}. ` +
-          "Move a row that is data further down.",
+          "If one is data, move it further down.",
       );
     }
   }
