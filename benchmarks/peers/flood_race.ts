@@ -1,7 +1,8 @@
 // Does a target that floods Weir cost its timeout and no more, in memory that does not grow with the flood?
 // Timed: one trial, with a timeout of 1 s or 10 s. Checked: it ended by naming the flood.
+
+import { benchmarkPlan } from "../../engine/load/trial/plan.ts";
 import { TrialRun } from "../../engine/load/trial/trial.ts";
-import { benchmarkPlan } from "../../engine/load/trial/trial_sample.ts";
 import { benchmark } from "../../engine/mod.ts";
 import { prepareTrial } from "../../engine/targets/request.ts";
 

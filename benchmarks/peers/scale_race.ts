@@ -3,8 +3,8 @@
 import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { benchmarkPlan } from "../../engine/load/trial/plan.ts";
 import { TrialRun } from "../../engine/load/trial/trial.ts";
-import { benchmarkPlan } from "../../engine/load/trial/trial_sample.ts";
 import { benchmark, type Probe } from "../../engine/mod.ts";
 import { seededRandom } from "../../engine/stats/random.ts";
 import { prepareTrial } from "../../engine/targets/request.ts";

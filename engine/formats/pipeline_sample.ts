@@ -12,6 +12,20 @@ export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
 const runWarningSchema = v.object({ code: v.string(), message: v.string(), count: v.optional(finite) });
 export type RunWarning = v.InferOutput<typeof runWarningSchema>;
 
+/** Rows belong to the step in which they were due. Its throughput counts the results that came during it. */
+const stepSchema = v.object({
+  start_ms: finite,
+  duration_ms: finite,
+  offered_rate_rows_per_second: finite,
+  throughput_rows_per_second: finite,
+  sent_rows: finite,
+  processed_rows: finite,
+  failed_rows: finite,
+  p50_ms: maybeNumber,
+  p99_ms: maybeNumber,
+  max_ms: maybeNumber,
+});
+
 /** What one run of a pipeline showed. An unpaced run has no latency, so those fields and both judgements are null. */
 export const pipelineSampleSchema = v.object({
   ...header("pipeline_sample", 1),
@@ -49,7 +63,18 @@ export const pipelineSampleSchema = v.object({
   input_rows_per_second: v.optional(finite),
   // Added by the driver, for a target.
   driver_lateness_p99_ms: v.nullish(finite),
+  connection_wait_max_ms: v.optional(finite),
+  /** The target only counts its rows. They are taken to finish in order, which hides a slow few. */
+  latency_inferred: v.optional(v.boolean()),
   sent_rows: v.optional(finite),
+  /** They are in no throughput and no latency. */
+  failed_rows: v.optional(finite),
+  failures_by_cause: v.optional(v.record(v.string(), finite)),
+  throughput_since_errors_rows_per_second: v.optional(finite),
+  peak_backlog_rows: v.nullish(finite),
+  steps: v.optional(v.array(stepSchema)),
+  /** From an overload's end until rows meet the objective again. Null where the trial ended first. */
+  recovery_ms: v.nullish(finite),
   /** Null where it cannot be known: behind a filter, or in a trial that was cut short. */
   lost_rows: v.nullish(finite),
   unfinished_rows: v.nullish(finite),
@@ -60,7 +85,12 @@ export const pipelineSampleSchema = v.object({
   fell_behind_at_rows_per_second: v.optional(finite),
   buffers_output: v.optional(v.boolean()),
   target_cpu_cores: v.nullish(finite),
+  target_busiest_thread_share: v.nullish(finite),
   target_resident_bytes: v.nullish(finite),
+  memory_growth_bytes_per_second: v.nullish(finite),
+  /** Of all the host's cores: in use, and in use by neither Weir nor the target. */
+  host_busy_share: v.nullish(finite),
+  host_others_share: v.nullish(finite),
   target_event_loop_delay_p99_ms: v.nullish(finite),
   failure: v.nullish(v.string()),
   /** Why it did not keep up. */
@@ -74,6 +104,9 @@ export const pipelineSampleSchema = v.object({
         p50_ms: maybeNumber,
         p99_ms: maybeNumber,
         max_ms: maybeNumber,
+        failed_rows_per_second: v.optional(finite),
+        target_cpu_cores: v.nullish(finite),
+        target_resident_bytes: v.nullish(finite),
       }),
     ),
   ),

@@ -7,7 +7,7 @@ import type { Feed } from "./feeds/feed.ts";
 import { countLatency, createCounts } from "./latency_counts.ts";
 import type { Ledger } from "./ledger.ts";
 import { Pacer } from "./pacer.ts";
-import type { Target } from "./target.ts";
+import type { Target, Tickets } from "./target.ts";
 
 const MAX_BATCH_ROWS = 256;
 /** For a target that only counts, each send may be a round trip. */
@@ -38,6 +38,10 @@ export class Driver {
   /** Since when the target has not been ready for rows. */
   blockedSinceUs: number | undefined;
   lastSentUs = 0;
+  /** The longest that a row has waited for the target to be ready. */
+  longestWaitUs = 0;
+  /** The most rows that were due and not finished, sent or not. */
+  peakBacklogRows = 0;
   readonly #target: Target;
   readonly #ledger: Ledger;
   #wake = (): void => {};
@@ -54,7 +58,9 @@ export class Driver {
 
   /** Returns whether the whole feed was sent. */
   async offer({ feed, startUs, paced, shouldStop }: Offer): Promise<boolean> {
-    const { sharedCostUs, completed } = this.#target;
+    const { sharedCostUs, completed, replies, room } = this.#target;
+    const marksRows = !completed && !replies;
+    const mostRows = completed ? MAX_COUNTED_BATCH_ROWS : MAX_BATCH_ROWS;
     const pacer = new Pacer({ timetable: feed.timetable, originUs: startUs, rows: feed.length });
     let turnAtUs = 0;
     let excusedUs = 0;
@@ -65,7 +71,7 @@ export class Driver {
       if (feed.available === 0) await feed.refill();
       const readingUs = nowUs() - fromUs;
       fromUs = nowUs();
-      const beat = pacer.beat(fromUs, Math.min(feed.available, completed ? MAX_COUNTED_BATCH_ROWS : MAX_BATCH_ROWS));
+      const beat = pacer.beat(fromUs, Math.min(feed.available, room?.() ?? mostRows));
       if (beat.kind === "ended") return true;
       const firstDueUs = pacer.dueAtUs();
       if (shouldStop(fromUs - (paced ? firstDueUs : startUs))) return false;
@@ -74,17 +80,20 @@ export class Driver {
         continue;
       }
       const rows: PlainRow[] = [];
+      const tickets: Tickets = { firstId: this.#ledger.total.sent, duesUs: [] };
       const previousDueUs = lastDueUs;
       while (rows.length < beat.rows) {
         const row = feed.take();
         lastDueUs = Math.ceil(paced ? pacer.dueAtUs(pacer.index + rows.length) : fromUs);
-        if (!completed) {
-          row.weir_id = this.#ledger.total.sent + rows.length;
+        if (marksRows) {
+          row.weir_id = tickets.firstId + rows.length;
           row.weir_due_us = lastDueUs;
         }
+        tickets.duesUs.push(lastDueUs);
         rows.push(row);
       }
       pacer.advance(rows.length);
+      if (paced) this.peakBacklogRows = Math.max(this.peakBacklogRows, this.#ledger.openRows + beat.behind);
       if (sharedCostUs === undefined) {
         excusedUs = Math.min(excusedUs, fromUs - firstDueUs);
         ownLateUs = fromUs - firstDueUs - excusedUs;
@@ -95,10 +104,13 @@ export class Driver {
         ownLateUs = Math.max(0, ownLateUs + workUs - (lastDueUs - previousDueUs));
       }
       countLatency(this.ownLateness, ownLateUs, rows.length);
-      this.#ledger.sent(rows.length, lastDueUs, completed && Math.min(Math.ceil(firstDueUs), lastDueUs));
+      this.#ledger.sent(tickets, completed !== undefined);
       this.lastSentUs = fromUs;
-      const busy = this.#target.send(rows);
-      if (busy !== undefined) excusedUs += await this.#waitFor(busy);
+      const busy = this.#target.send(rows, tickets);
+      if (busy !== undefined) {
+        excusedUs += await this.#waitFor(busy);
+        this.longestWaitUs = Math.max(this.longestWaitUs, Math.min(excusedUs, nowUs() - lastDueUs));
+      }
       if (nowUs() < turnAtUs) continue;
       await turn();
       turnAtUs = nowUs() + TURN_US;

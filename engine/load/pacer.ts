@@ -1,7 +1,9 @@
 // The one pacer, of the load driver and of the engine's sources. A row that cannot go on time keeps its due time.
 import type { Timetable } from "./timetable.ts";
 
-export type Beat = { kind: "due"; rows: number } | { kind: "sleep"; untilUs: number } | { kind: "ended" };
+/** `rows` go now, of the `behind` that are due. */
+export type Beat =
+  { kind: "due"; rows: number; behind: number } | { kind: "sleep"; untilUs: number } | { kind: "ended" };
 
 export interface Pacing {
   timetable: Timetable;
@@ -50,7 +52,7 @@ export class Pacer {
       return { kind: "sleep", untilUs: Math.max(dueAtUs, this.#lingerUntilUs) };
     }
     this.#lingerUntilUs = atUs + this.#lingerUs;
-    return { kind: "due", rows };
+    return { kind: "due", rows, behind };
   }
 
   /** These many rows have gone. */

@@ -1,18 +1,36 @@
 // What the driver needs of any pipeline. engine/targets has an adapter for each kind.
+import type { RunWarning } from "../formats/pipeline_sample.ts";
 import type { PlainRow } from "../tables/row_file.ts";
 
 /** How a target answers. */
 export interface Listener {
   /** A result came. `id` is NaN where it has none, as behind an aggregate. */
   receive(id: number, dueUs: number, atUs: number): void;
+  /** This row failed, and others may go on. Rows are counted by `cause`, so it is short and names no row. */
+  reject(id: number, dueUs: number, cause: string): void;
   /** It will give no more. Before its input has ended, that is a failure. */
   closed(how: string): void;
   fail(cause: string): void;
 }
 
+/** What the driver knows of the rows of one batch. Their ids count up from `firstId`. */
+export interface Tickets {
+  firstId: number;
+  duesUs: number[];
+}
+
 export interface Target {
   /** Returns a promise when it is not ready for more. */
-  send(rows: PlainRow[]): Promise<unknown> | undefined;
+  send(rows: PlainRow[], tickets: Tickets): Promise<unknown> | undefined;
+  /** The most rows that the next `send` may bring. */
+  room?(): number;
+  /** Its adapter reports each row as done or failed, at its timeout at the latest. Such a target gets its rows untouched. */
+  replies?: boolean;
+  /** When it was not ready, that was for want of Weir's connections, and not through a queue of its own. */
+  starved?(): boolean;
+  /** It has never taken a row before it gave the last one back. */
+  oneAtATime?(): boolean;
+  warnings?(): RunWarning[];
   /** For a pipeline that ends elsewhere: the rows that it has finished so far. Such a target gets its rows untouched. */
   completed?(): Promise<number>;
   /** Ends its input, after which it gives what it held back and closes. A server has no such thing. */

@@ -30,3 +30,59 @@ export function ramp(fromRowsPerSecond: number, toRowsPerSecond: number, duratio
     },
   };
 }
+
+/** A part of a load. Its rate, in rows a second, moves in a straight line. */
+export interface Step {
+  from: number;
+  to: number;
+  durationMs: number;
+}
+
+export const durationMsOf = (steps: Step[]): number => steps.reduce((sum, { durationMs }) => sum + durationMs, 0);
+
+/** It need not be a whole number. */
+export function rowsIn(steps: Step[]): number {
+  return steps.reduce((sum, { from, to, durationMs }) => sum + ((from + to) * durationMs) / 2000, 0);
+}
+
+/** One step after another. A step at a rate of 0 is a pause. */
+export function stepped(steps: Step[]): Timetable {
+  const [{ from, to }] = steps;
+  if (steps.length === 1 && from === to) return fixedRate(from);
+  const parts = steps
+    .map((step, at) => ({
+      step,
+      firstIndex: rowsIn(steps.slice(0, at)),
+      startUs: durationMsOf(steps.slice(0, at)) * 1000,
+      timetable: ramp(step.from, step.to, step.durationMs * 1000),
+    }))
+    .filter(({ step }) => rowsIn([step]) > 0);
+  return {
+    dueUs(index) {
+      const part = parts.findLast(({ firstIndex }) => firstIndex <= index) ?? parts[0];
+      return part.startUs + part.timetable.dueUs(index - part.firstIndex);
+    },
+    rowsDue(elapsedUs) {
+      const part = parts.findLast(({ startUs }) => startUs <= elapsedUs);
+      if (part === undefined) return 0;
+      const { step, firstIndex, startUs } = part;
+      const share = (elapsedUs - startUs) / 1000 / step.durationMs;
+      if (share >= 1) return Math.ceil(firstIndex + rowsIn([step]));
+      const soFar = {
+        from: step.from,
+        to: step.from + (step.to - step.from) * share,
+        durationMs: step.durationMs * share,
+      };
+      return Math.floor(firstIndex + rowsIn([soFar])) + 1;
+    },
+  };
+}
+
+/** So many rows fall due together, with the first of them. The time to fill a batch is then in no latency. */
+export function inBatches(timetable: Timetable, rows: number): Timetable {
+  if (rows === 1) return timetable;
+  return {
+    dueUs: (index) => timetable.dueUs(index - (index % rows)),
+    rowsDue: (elapsedUs) => Math.ceil(timetable.rowsDue(elapsedUs) / rows) * rows,
+  };
+}

@@ -74,6 +74,11 @@ export function cpuMsByThread(pid: number = process.pid): Map<number, number> {
   return new Map(threadsOf(pid).map((thread) => [Number(thread), cpuMs(thread)]));
 }
 
+/** Of a process and its descendants. */
+export function treeCpuMsByThread(pid: number): Map<number, number> {
+  return new Map([...cpuMsByThread(pid), ...childrenOf(pid).flatMap((child) => [...treeCpuMsByThread(child)])]);
+}
+
 /** CPU time that the whole machine has used, or lost to its hypervisor. */
 export function hostBusyMs(): number | null {
   const ticks = /^cpu +(.*)/

@@ -1,7 +1,7 @@
 // The program of a trial's own process. The tool watches it from outside, so a target that hangs it is still reported.
 import { InputError, RunFailure } from "../base/errors.ts";
+import type { Progress } from "../load/trial/progress.ts";
 import { TrialRun } from "../load/trial/trial.ts";
-import type { Progress } from "../load/trial/trial_sample.ts";
 import { installLoaders } from "../runtime/build/loaders.ts";
 import { describeThrown } from "./module.ts";
 import { prepareTrial, type TrialRequest } from "./request.ts";

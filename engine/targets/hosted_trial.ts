@@ -1,10 +1,9 @@
 // Runs one trial in a fresh process, and keeps what it had seen if that process hangs or dies.
 import { InputError } from "../base/errors.ts";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
-import { createCounts } from "../load/latency_counts.ts";
-import { Ledger } from "../load/ledger.ts";
 import { IntervalLog } from "../load/trial/interval_log.ts";
-import { initialState, type Progress, sampleOfTrial, UNKNOWN_USAGE } from "../load/trial/trial_sample.ts";
+import { nothingYet } from "../load/trial/progress.ts";
+import { sampleOfTrial } from "../load/trial/trial_sample.ts";
 import { adoptGroup, startNode } from "../runtime/process.ts";
 import type { HostMessage } from "./host.ts";
 import type { TrialRequest } from "./request.ts";
@@ -17,22 +16,6 @@ export interface Outcome {
   log: IntervalLog;
   notes: string[];
   profile: unknown;
-}
-
-function nothingYet(): Progress {
-  const { recorder, counts } = new Ledger();
-  return {
-    elapsedUs: 0,
-    lastArrivalUs: 0,
-    arrivals: recorder.arrivals,
-    counts,
-    plannedRows: null,
-    ownLateness: createCounts(),
-    ownWorkUs: 0,
-    reshapes: false,
-    state: initialState(),
-    usage: UNKNOWN_USAGE,
-  };
 }
 
 export async function hostedTrial(request: TrialRequest, signal: AbortSignal, profile = false): Promise<Outcome> {
@@ -79,13 +62,13 @@ export async function hostedTrial(request: TrialRequest, signal: AbortSignal, pr
   }
   const lastWords = child.outputTail().trim().slice(-1500);
   if (progress.state.failure !== null && lastWords) progress.state.failure += `. Its output ended with:\n${lastWords}`;
-  const sample = sampleOfTrial(progress, plan, rates ?? null);
+  const sample = sampleOfTrial(progress, plan, rates ?? null, log.timeline);
   if (signal.aborted) {
     Object.assign(sample, { keeps_up: null, sustainable: null, driver_limited: false, reason: "it was interrupted" });
     progress.state.notes.push("It was interrupted. These are the figures so far, and no verdict rests on them.");
   }
   return {
-    sample: { ...sample, timeline: log.timeline },
+    sample,
     log,
     notes: progress.state.notes,
     profile: last?.type === "done" ? last.profile : undefined,

@@ -1,4 +1,5 @@
-// A pipeline that runs on the driver's own thread: an async generator, a Node stream or a web stream.
+// A pipeline that runs on the driver's own thread: an async generator, a Node stream, a web stream, or an object
+// that makes requests or sends.
 
 import { once } from "node:events";
 import { type Duplex, PassThrough } from "node:stream";
@@ -7,14 +8,16 @@ import { median } from "simple-statistics";
 import { InputError, messageOf } from "../base/errors.ts";
 import { Ledger } from "../load/ledger.ts";
 import type { Listener, OpenTarget, Target } from "../load/target.ts";
+import type { TrialPlan } from "../load/trial/plan.ts";
 import { originalStack } from "../runtime/build/source_map.ts";
 import { nowUs } from "../runtime/clock.ts";
 import type { PlainRow } from "../tables/row_file.ts";
-import { countingTarget } from "./counting.ts";
 import { lineSender, receiveRow, textReceiver } from "./lines.ts";
+import { type Requesting, requester } from "./requesting.ts";
+import { sendingTarget } from "./sending.ts";
 
 type Generator = (rows: AsyncIterable<PlainRow>) => AsyncIterable<unknown>;
-type Adapter = Pick<Target, "send" | "end"> & { stop(): void };
+type Adapter = Pick<Target, "send" | "end" | "room" | "replies" | "oneAtATime"> & { stop(): unknown };
 
 /** A pipeline that gives results without a pause would keep every timer from firing. It is paused this often. */
 const LONGEST_RUN_US = 50_000;
@@ -26,12 +29,13 @@ export function describeThrown(thrown: unknown): string {
 }
 
 /** Returns the function that stops it. */
-function consume(results: AsyncIterable<unknown>, listener: Listener): () => void {
+function consume(results: AsyncIterable<unknown>, listener: Listener, tally = { given: 0 }): () => void {
   let stopped = false;
   (async () => {
     let pauseAtUs = nowUs() + LONGEST_RUN_US;
     for await (const row of results) {
       const atUs = nowUs();
+      tally.given++;
       receiveRow(listener, row, atUs);
       if (atUs < pauseAtUs) continue;
       await turn();
@@ -52,15 +56,20 @@ function pulled(pipeline: Generator, listener: Listener): Adapter {
   let ended = false;
   let onRows: ((value?: unknown) => void) | undefined;
   let onTaken: typeof onRows;
+  const tally = { taken: 0, given: 0, overlapped: false };
   const next = (): Promise<IteratorResult<PlainRow>> => {
-    if (at < batch.length) return Promise.resolve({ done: false, value: batch[at++] });
+    if (at < batch.length) {
+      if (tally.taken++ > tally.given) tally.overlapped = true;
+      return Promise.resolve({ done: false, value: batch[at++] });
+    }
     onTaken?.();
     return ended
       ? Promise.resolve({ done: true, value: undefined })
       : new Promise((resolve) => (onRows = resolve)).then(next);
   };
   return {
-    stop: consume(pipeline({ [Symbol.asyncIterator]: () => ({ next }) }), listener),
+    stop: consume(pipeline({ [Symbol.asyncIterator]: () => ({ next }) }), listener, tally),
+    oneAtATime: () => !tally.overlapped,
     send(rows) {
       batch = at < batch.length ? [...batch.slice(at), ...rows] : rows;
       at = 0;
@@ -122,17 +131,25 @@ function webPiped({ readable, writable }: TransformStream, listener: Listener): 
 /** What a row costs through the same adapter and a pipeline that does nothing: the median of many short rounds. */
 async function idleCostUs(adapt: (listener: Listener) => Adapter): Promise<number> {
   const ledger = new Ledger();
-  ledger.begin(0, null, true);
-  const adapter = adapt({ receive: (id, dueUs, atUs) => ledger.receive(id, dueUs, atUs), closed() {}, fail() {} });
+  ledger.begin({ fromUs: 0, durationUs: null, paced: true });
+  const adapter = adapt({
+    receive: (id, dueUs, atUs) => ledger.receive(id, dueUs, atUs),
+    reject() {},
+    closed() {},
+    fail() {},
+  });
   const roundsUs: number[] = [];
   for (const endUs = nowUs() + 60_000; nowUs() < endUs; ) {
     const rows = Array.from({ length: 256 }, (_, at) => ({ weir_id: ledger.total.sent + at, weir_due_us: 1 }));
+    const tickets = { firstId: ledger.total.sent, duesUs: rows.map(() => 1) };
     const fromUs = nowUs();
-    ledger.sent(rows.length, 1);
-    await adapter.send(rows);
+    ledger.sent(tickets);
+    await adapter.send(rows, tickets);
+    if (adapter.replies) await turn();
     roundsUs.push((nowUs() - fromUs) / rows.length);
   }
-  adapter.end?.();
+  if (adapter.end) adapter.end();
+  else adapter.stop();
   return median(roundsUs);
 }
 
@@ -140,16 +157,28 @@ async function* passOn(rows: AsyncIterable<PlainRow>): AsyncIterable<PlainRow> {
   for await (const row of rows) yield row;
 }
 
-/** `subject` is a module's default export. `calibrate` measures the driver's share, which only a paced trial needs. */
+/** `subject` is a module's default export. Only a paced trial needs the driver's share measured. */
 export function moduleTarget(
   subject: unknown,
   name: string,
   params: Record<string, unknown>,
-  calibrate = true,
+  plan: TrialPlan,
 ): OpenTarget {
-  if (typeof Object(subject).send === "function") return countingTarget(subject, name, params);
+  async function opened(listener: Listener, [real, idle]: ((listener: Listener) => Adapter)[]): Promise<Target> {
+    const sharedCostUs = plan.paced ? await idleCostUs(idle) : 0;
+    const adapter = real(listener);
+    return { ...adapter, sharedCostUs, ready: true, pid: process.pid, stop: async () => adapter.stop() };
+  }
+  if (typeof Object(subject).send === "function") return sendingTarget(subject, params, plan);
+  if (typeof Object(subject).request === "function") {
+    const service = subject as Requesting;
+    return async (listener) => {
+      await service.start?.(params);
+      return opened(listener, [(to) => requester(service, to, plan), (to) => requester({ request() {} }, to, plan)]);
+    };
+  }
   const refusal = new InputError(
-    `Cannot drive ${name}: its default export must be an async generator function, a function that returns a stream, or { send, completed }.`,
+    `Cannot drive ${name}: its default export must be an async generator function, a function that returns a stream, { request } or { send }.`,
   );
   if (typeof subject !== "function") throw refusal;
   return async (listener) => {
@@ -162,8 +191,6 @@ export function moduleTarget(
     else if (made === passOn || made?.[Symbol.asyncIterator])
       adapters = [(to) => pulled((rows) => subject(rows, params), to), (to) => pulled(passOn, to)];
     else throw refusal;
-    const sharedCostUs = calibrate ? await idleCostUs(adapters[1]) : 0;
-    const adapter = adapters[0](listener);
-    return { ...adapter, sharedCostUs, ready: true, pid: process.pid, stop: async () => adapter.stop() };
+    return opened(listener, adapters);
   };
 }

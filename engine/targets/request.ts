@@ -5,13 +5,15 @@ import type { Job } from "../job/job.ts";
 import { type Feed, generatedRows, moduleRows, type RowSupply, scheduled } from "../load/feeds/feed.ts";
 import { fileRows } from "../load/feeds/replay.ts";
 import { type Timing, timedFeeds } from "../load/feeds/timed_replay.ts";
+import { poisson } from "../load/poisson.ts";
 import type { OpenTarget } from "../load/target.ts";
-import { fixedRate, ramp } from "../load/timetable.ts";
+import { fixedRate, inBatches, rowsIn, type Step, stepped } from "../load/timetable.ts";
+import type { Rates, TrialPlan } from "../load/trial/plan.ts";
 import type { TrialHooks } from "../load/trial/trial.ts";
-import type { Rates, TrialPlan } from "../load/trial/trial_sample.ts";
 import { importModule } from "../runtime/build/build.ts";
 import type { RowFileOptions } from "../tables/row_file.ts";
 import { execTarget } from "./exec.ts";
+import type { HttpOptions } from "./http.ts";
 import { moduleTarget } from "./module.ts";
 import { tcpTarget } from "./tcp.ts";
 
@@ -24,8 +26,11 @@ export interface TrialRequest {
   exec?: string;
   params: Record<string, unknown>;
   plan: TrialPlan;
-  /** Unset with `timing`. */
+  /** Unset with `timing`, and with the plan's steps. */
   rates?: Rates;
+  /** With it, the gaps between rows are random. */
+  poissonSeed?: number;
+  http?: HttpOptions;
   /** The length of an unpaced trial. */
   rowCount?: number;
   warmupMs: number;
@@ -52,13 +57,15 @@ async function adapterOf(
   const { target, exec, params, plan } = request;
   const name = targetName(request);
   if (exec !== undefined) return { open: execTarget(exec, params, onProcess) };
-  if (typeof target !== "string") return { open: moduleTarget(target, name, params, plan.paced) };
+  if (typeof target !== "string") return { open: moduleTarget(target, name, params, plan) };
   if (/^\w+:\/\//.test(target)) {
     const url = URL.canParse(target) ? new URL(target) : undefined;
+    if (url?.protocol === "http:" || url?.protocol === "https:")
+      return { open: (await import("./http.ts")).httpTarget(url, request.http ?? {}, plan) };
     if (url?.protocol === "tcp:") return { open: tcpTarget(url, plan.timeoutMs) };
     if (url?.protocol === "nats:") return { open: (await import("./brokers/nats.ts")).natsTarget(url, plan.timeoutMs) };
     throw new InputError(
-      `Cannot drive ${name}: an address is tcp://HOST:PORT or nats://HOST:PORT/SUBJECT?out=SUBJECT.`,
+      `Cannot drive ${name}: an address is http://HOST:PORT/PATH, tcp://HOST:PORT or nats://HOST:PORT/SUBJECT?out=SUBJECT.`,
     );
   }
   if (!existsSync(target))
@@ -71,7 +78,7 @@ async function adapterOf(
     return { open: jobTarget(job, plan.timeoutMs), rows: sourceRows(job) };
   }
   const { default: exported } = await importModule(target);
-  return { open: moduleTarget(Object(exported).default ?? exported, name, params, plan.paced) };
+  return { open: moduleTarget(Object(exported).default ?? exported, name, params, plan) };
 }
 
 export async function prepareTrial(
@@ -84,22 +91,25 @@ export async function prepareTrial(
   let supply = adapter.rows ?? generatedRows(request.payloadSize);
   if (rowsModule !== undefined) supply = await moduleRows(rowsModule);
   if (from !== undefined) supply = await fileRows(from.path, { ...from.options, expectedFields: from.timing?.fields });
-  const steady = (rate: number, ms: number): Feed =>
-    scheduled(supply(), fixedRate(rate), Math.ceil((rate * ms) / 1000));
   const durationUs = plan.durationMs && plan.durationMs * 1000;
+  const steps = plan.steps ?? [{ from: first, to: last, durationMs: plan.durationMs ?? 0 }];
+
+  function feedOf(own: Step[]): Feed {
+    const rows = Math.ceil(rowsIn(own));
+    const even = stepped(own);
+    const timetable = request.poissonSeed === undefined ? even : poisson(even, rows, request.poissonSeed);
+    return scheduled(supply(), inBatches(timetable, request.http?.batchRows ?? 1), rows);
+  }
 
   function feedFor(phase: Parameters<TrialHooks["feedFor"]>[0]): Feed {
-    if (phase === "probe")
-      return steady(Math.min(PROBE_RATE, Math.max(first, last) || PROBE_RATE), Number.POSITIVE_INFINITY);
+    const [{ from: opening, to }] = steps;
+    if (phase === "probe") {
+      const rate = Math.min(PROBE_RATE, Math.max(opening, to) || PROBE_RATE);
+      return scheduled(supply(), fixedRate(rate), Number.POSITIVE_INFINITY);
+    }
     if (timed) return timed(phase === "warmup" ? warmupMs * 1000 : durationUs);
-    if (phase === "warmup") return steady(first, warmupMs);
-    if (!plan.paced) return scheduled(supply(), fixedRate(0), request.rowCount ?? 0);
-    if (first === last) return steady(first, plan.durationMs ?? 0);
-    return scheduled(
-      supply(),
-      ramp(first, last, durationUs ?? 0),
-      Math.ceil(((first + last) * (durationUs ?? 0)) / 2e6),
-    );
+    if (phase === "warmup") return feedOf([{ from: opening, to: opening, durationMs: warmupMs }]);
+    return plan.paced ? feedOf(steps) : scheduled(supply(), fixedRate(0), request.rowCount ?? 0);
   }
   return { open: adapter.open, feedFor };
 }

@@ -7,8 +7,9 @@ import { PassThrough } from "node:stream";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../../testing/project.ts";
+import { benchmarkPlan } from "../load/trial/plan.ts";
 import { TrialRun } from "../load/trial/trial.ts";
-import { benchmarkPlan, sampleOfTrial } from "../load/trial/trial_sample.ts";
+import { sampleOfTrial } from "../load/trial/trial_sample.ts";
 import { prepareTrial } from "./request.ts";
 
 const echo = createServer((socket) => socket.on("error", () => {}).pipe(socket)).listen(0, "127.0.0.1");

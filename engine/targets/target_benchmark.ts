@@ -52,9 +52,10 @@ export function targetBenchmark<Lists extends ParamLists = Record<never, never>>
       const rowCount = read(rows ?? (Math.ceil(perSecond) || 100_000));
       const { prepareTrial } = await load<typeof import("./request.ts")>("./request.ts");
       const { TrialRun } = await load<typeof import("../load/trial/trial.ts")>("../load/trial/trial.ts");
-      const { benchmarkPlan, sampleOfTrial, withoutWaitUs } = await load<
-        typeof import("../load/trial/trial_sample.ts")
-      >("../load/trial/trial_sample.ts");
+      const { benchmarkPlan } = await load<typeof import("../load/trial/plan.ts")>("../load/trial/plan.ts");
+      const { sampleOfTrial, withoutWaitUs } = await load<typeof import("../load/trial/trial_sample.ts")>(
+        "../load/trial/trial_sample.ts",
+      );
       const plan = benchmarkPlan(perSecond > 0 ? (rowCount * 1000) / perSecond : null, expect === "all");
       const rowsFrom = {
         payloadSize: 256,

@@ -48,7 +48,7 @@ function chartsOf({ timeline = [], latency_percentiles }: PipelineSample): Block
   const line = (name: string, field: keyof Point): Series => ({
     name,
     mark: "line",
-    points: timeline.map((point) => ({ x: point.end_ms / 1000, y: point[field] })),
+    points: timeline.map((point) => ({ x: point.end_ms / 1000, y: point[field] ?? null })),
   });
   const x = { label: "seconds" };
   const latency = { label: "ms", scale: "log" } as const;

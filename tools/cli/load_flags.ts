@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { combinations } from "../../engine/base/combinations.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { oneOf, parseAmount, parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
+import { DEFAULT_MAX_ERROR_SHARE } from "../../engine/load/trial/plan.ts";
 import type { Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { option, optionalPositional, type Parsed, repeated, text } from "./arguments.ts";
@@ -66,6 +67,7 @@ export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, dura
       durationMs,
       expectsAll: args.expect === "all",
       p99LimitMs: args.p99,
+      maxErrorShare: DEFAULT_MAX_ERROR_SHARE,
       timeoutMs: args.timeout,
       giveUpMs: patienceMs,
       drainMs: patienceMs,

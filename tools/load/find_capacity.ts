@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { Bracket, Trial } from "../../engine/formats/capacity.ts";
 import { bracketOf, MAX_TRIALS, nextTrial, type SearchOptions } from "../../engine/load/capacity_search.ts";
-import { TIMEOUTS_FOR_LEFTOVERS } from "../../engine/load/trial/trial_sample.ts";
+import { TIMEOUTS_FOR_LEFTOVERS } from "../../engine/load/trial/plan.ts";
 import { hostedTrial } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { formatNumber } from "../../reports/render/numbers.ts";

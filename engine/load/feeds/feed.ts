@@ -40,8 +40,12 @@ export function scheduled(supply: RowSupply, timetable: Timetable, length: numbe
 }
 
 /** Ids advance by 10,000 a millisecond between trials, which no driver outruns: a database never sees one twice. */
+export function firstUniqueId(): number {
+  return (Date.now() - Date.UTC(2025, 0)) * 10_000;
+}
+
 function numbered(rowOf: (id: number, index: number) => PlainRow): () => RowSupply {
-  const firstId = (Date.now() - Date.UTC(2025, 0)) * 10_000;
+  const firstId = firstUniqueId();
   let index = 0;
   return () => ({
     available: Number.POSITIVE_INFINITY,

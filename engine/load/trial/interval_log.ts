@@ -2,20 +2,20 @@
 import hdr from "hdr-histogram-js";
 import type { PipelineSample } from "../../formats/pipeline_sample.ts";
 import { createCounts, inNanoseconds, percentileMs, toHistogram } from "../latency_counts.ts";
-import type { Progress } from "./trial_sample.ts";
+import type { Progress } from "./progress.ts";
 
 export class IntervalLog {
   readonly timeline: NonNullable<PipelineSample["timeline"]> = [];
   readonly #lines: string[] = [];
   readonly #leastUs: number;
   #startMs = Date.now();
-  #before = { elapsedUs: 0, sent: 0, rows: 0, counts: createCounts() };
+  #before = { elapsedUs: 0, sent: 0, rows: 0, failed: 0, cpuMs: 0, counts: createCounts() };
 
   constructor(durationMs: number | null) {
     this.#leastUs = Math.max(200_000, durationMs ?? 0);
   }
 
-  add({ elapsedUs, counts: { sent }, arrivals: { rows, halves } }: Progress, last: boolean): void {
+  add({ elapsedUs, counts: { sent }, arrivals: { rows, halves }, failures, usage }: Progress, last: boolean): void {
     const before = this.#before;
     const spanUs = elapsedUs - before.elapsedUs;
     if (spanUs <= 0 || (last ? rows === before.rows : spanUs < this.#leastUs)) return;
@@ -31,12 +31,15 @@ export class IntervalLog {
       p50_ms,
       p99_ms,
       max_ms,
+      failed_rows_per_second: perSecond(failures.rows - before.failed),
+      target_cpu_cores: usage.cpuMs === null ? null : ((usage.cpuMs - before.cpuMs) * 1000) / spanUs,
+      target_resident_bytes: usage.residentBytes,
     });
     const times = [before.elapsedUs / 1e6, spanUs / 1e6, max_ms ?? 0].map((value) => value.toFixed(3));
     // Readers of this format take its values for nanoseconds.
     this.#lines.push(`${times.join(",")},${hdr.encodeIntoCompressedBase64(inNanoseconds(fresh))}\n`);
     this.#startMs = Date.now() - elapsedUs / 1000;
-    this.#before = { elapsedUs, sent, rows, counts };
+    this.#before = { elapsedUs, sent, rows, failed: failures.rows, cpuMs: usage.cpuMs ?? 0, counts };
   }
 
   toString(): string {

@@ -4,7 +4,8 @@ import { nowUs } from "../../runtime/clock.ts";
 import { Driver } from "../driver.ts";
 import { Ledger } from "../ledger.ts";
 import type { OpenTarget, Target } from "../target.ts";
-import { initialState, type TrialPlan } from "./trial_sample.ts";
+import type { TrialPlan } from "./plan.ts";
+import { initialState } from "./progress.ts";
 
 /** Characters of a failed target's output to show. */
 const LAST_WORDS = 1500;
@@ -40,6 +41,10 @@ export class Link {
         this.leftovers.rows++;
         this.leftovers.heardUs = atUs;
       },
+      reject: (id, dueUs, cause) => {
+        this.ledger.reject(id, dueUs, cause);
+        this.heard(nowUs(), true);
+      },
       closed: (how) => {
         if (this.input === "open") this.fail(`it ${how} before its input ended`);
         else this.input = "closed";
@@ -73,7 +78,7 @@ export class Link {
 
   /** Each row is to come back, once. */
   get owesAll(): boolean {
-    return this.plan.expectsAll && !this.target.reshapes;
+    return Boolean(this.target.replies) || (this.plan.expectsAll && !this.target.reshapes);
   }
 
   get owedRows(): number {

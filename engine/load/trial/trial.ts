@@ -2,19 +2,23 @@
 import { nowUs } from "../../runtime/clock.ts";
 import { Driver } from "../driver.ts";
 import type { Feed } from "../feeds/feed.ts";
+import { StepLedger } from "../step_ledger.ts";
 import type { OpenTarget } from "../target.ts";
 import { CountFollower } from "./count_follower.ts";
 import { awaitLastRows } from "./last_rows.ts";
 import { Link } from "./link.ts";
 import { failUnanswered, floodOf, Patience } from "./patience.ts";
-import { type Progress, type TrialPlan, UNKNOWN_USAGE } from "./trial_sample.ts";
-import { UsageMeter } from "./usage_meter.ts";
+import type { TrialPlan } from "./plan.ts";
+import type { Progress } from "./progress.ts";
+import { UNKNOWN_USAGE, UsageMeter } from "./usage_meter.ts";
 
 const WATCH_MS = 250;
 /** A warm-up that falls this far behind is ended, so that it builds no backlog. */
 const LATEST_WARMUP_US = 200_000;
 /** After this long a silence, what a phase still owes is not waited for. */
-const PHASE_QUIET_MS = { probe: 100, warmup: 50 };
+const PHASE_QUIET_MS = { probe: 100, warmup: 50, replies: 1000 };
+/** Once too many rows have failed, a trial that may stop early goes on this long, to show what the target still delivers. */
+const FAILING_US = 2e6;
 
 type Phase = "probe" | "warmup" | "measured";
 
@@ -82,10 +86,16 @@ export class TrialRun {
   /** Returns when the first row is due. */
   #beginMeasuring(feed: Feed): number {
     const { target, ledger, plan } = this.#link;
-    const meter = new UsageMeter(target);
+    const meter = new UsageMeter(target, plan.pid);
     const startUs = Math.ceil(nowUs());
     this.#measured = { feed, startUs, meter };
-    ledger.begin(startUs, plan.durationMs && plan.durationMs * 1000, plan.paced);
+    ledger.begin({
+      fromUs: startUs,
+      durationUs: plan.durationMs && plan.durationMs * 1000,
+      paced: plan.paced,
+      overdueUs: plan.giveUpMs * 1000,
+      steps: plan.steps && new StepLedger(plan.steps, plan.p99LimitMs),
+    });
     this.#link.driver = new Driver(target, ledger);
     return startUs;
   }
@@ -103,17 +113,32 @@ export class TrialRun {
     const link = this.#link;
     await this.#offer("warmup", (lateUs) => lateUs > LATEST_WARMUP_US);
     // A backlog from the warm-up is not the measured load's.
-    if (link.owesAll)
-      await link.until(() => link.owedRows <= 0 || link.quietFor(PHASE_QUIET_MS.warmup), link.plan.drainMs);
+    if (!link.owesAll) return;
+    const { drainMs, timeoutMs } = link.plan;
+    if (link.target.replies)
+      await link.until(
+        () => link.owedRows <= 0 || link.quietFor(PHASE_QUIET_MS.replies, link.driver.lastSentUs),
+        timeoutMs,
+      );
+    else await link.until(() => link.owedRows <= 0 || link.quietFor(PHASE_QUIET_MS.warmup), drainMs);
+  }
+
+  /** Whether so many rows were far too slow, or failed, that the rest cannot change the verdict. */
+  #decided(): boolean {
+    const { ledger, plan } = this.#link;
+    const { failures, counts, recorder } = ledger;
+    const rows = this.#measured?.feed.length ?? counts.sent;
+    // An aggregate gives fewer results than it gets rows.
+    const results = this.#link.owesAll ? rows : recorder.arrivals.rows;
+    if (ledger.overdueRows > results / 100) return true;
+    return failures.rows > plan.maxErrorShare * rows && nowUs() - failures.firstDueUs > FAILING_US;
   }
 
   async #measure(): Promise<void> {
     const link = this.#link;
     const { ledger, state, plan } = link;
-    const hopeless = (lateUs: number): boolean => {
-      const behindUs = plan.stopEarly ? Math.max(lateUs, ledger.recorder.arrivals.maxLatencyUs) : lateUs;
-      return plan.paced && behindUs > plan.giveUpMs * 1000;
-    };
+    const hopeless = (lateUs: number): boolean =>
+      plan.paced && (lateUs > plan.giveUpMs * 1000 || (plan.stopEarly && this.#decided()));
     await this.#hooks.profiler?.begin();
     const sentAll = await this.#offer("measured", hopeless);
     const endUs = nowUs();
@@ -132,14 +157,20 @@ export class TrialRun {
       elapsedUs: startUs && nowUs() - startUs,
       lastArrivalUs: Math.max(0, heardUs - startUs),
       state: { ...state },
-      warnings: feed?.warnings?.(),
+      warnings: [...(feed?.warnings?.() ?? []), ...(target.warnings?.() ?? [])],
       arrivals: ledger.recorder.arrivals,
       counts: ledger.counts,
+      failures: ledger.failures,
+      steps: ledger.steps?.tallies,
+      peakBacklogRows: driver.peakBacklogRows,
+      connectionWaitUs: target.starved?.() ? driver.longestWaitUs : 0,
       plannedRows: feed?.length ?? null,
       ownLateness: driver.ownLateness,
       ownWorkUs: driver.ownWorkUs,
       usage: meter?.read() ?? UNKNOWN_USAGE,
-      reshapes: target.reshapes ?? false,
+      owesAll: this.#link.owesAll,
+      counted: target.completed !== undefined,
+      oneAtATime: target.oneAtATime?.() ?? false,
     };
   }
 }

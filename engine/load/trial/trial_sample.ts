@@ -1,81 +1,20 @@
-// What a trial is asked, what it has seen so far, and the sample that follows from the two.
+// The sample that follows from what a trial was asked and what it saw.
 
-import type { PipelineSample } from "../../formats/pipeline_sample.ts";
-import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND, type PipelineSample } from "../../formats/pipeline_sample.ts";
 import { backlogOf } from "../backlog.ts";
-import { type LatencyCounts, percentileMs, toHistogram } from "../latency_counts.ts";
-import type { Arrivals } from "../latency_recorder.ts";
-import type { Ledger } from "../ledger.ts";
+import { burstOf } from "../burst.ts";
+import { percentileMs, toHistogram } from "../latency_counts.ts";
 import { makeSample } from "../sample.ts";
-import { reasonOf } from "./verdict.ts";
+import { durationMsOf, rowsIn } from "../timetable.ts";
+import { memoryGrowthOf } from "./memory_growth.ts";
+import type { Rates, TrialPlan } from "./plan.ts";
+import type { Progress } from "./progress.ts";
+import { type OwnLimit, reasonOf, warningsOf } from "./verdict.ts";
 
 /** Of a shared thread. It is well under half, since the driver's cost is measured beforehand and a core's speed varies. */
 const OWN_SHARE = 0.25;
-
-/** An earlier trial's backlog gets so many timeouts to drain. */
-export const TIMEOUTS_FOR_LEFTOVERS = 5;
-
-/** Rows a second, at a trial's start and at its end. */
-export type Rates = [from: number, to: number];
-
-export interface TrialPlan {
-  paced: boolean;
-  /** Null for as long as the feed lasts. */
-  durationMs: number | null;
-  /** Every row is to come back, once. */
-  expectsAll: boolean;
-  p99LimitMs: number;
-  growthLimit?: number;
-  /** How long a target may be silent. */
-  timeoutMs: number;
-  /** How much longer it may take while it works off an earlier trial's backlog. */
-  leftoversMs?: number;
-  /** How far behind its schedule the offer may fall, and how long the last rows may take. */
-  giveUpMs: number;
-  drainMs: number;
-  /** Also gives up once a result is that late. */
-  stopEarly: boolean;
-}
-
-/** A benchmark's trial, which waits long for every row. Without a duration it is unpaced. */
-export function benchmarkPlan(durationMs: number | null = null, expectsAll = true): TrialPlan {
-  const limits = { p99LimitMs: 1000, timeoutMs: 10_000, giveUpMs: 30_000, drainMs: 30_000, stopEarly: false };
-  const leftoversMs = TIMEOUTS_FOR_LEFTOVERS * limits.timeoutMs;
-  return { ...limits, leftoversMs, paced: durationMs !== null, durationMs, expectsAll };
-}
-
-export interface Progress {
-  /** 0 until the measured phase. */
-  elapsedUs: number;
-  lastArrivalUs: number;
-  state: {
-    failure: string | null;
-    /** It was stopped with rows unsent or still on their way. */
-    cut: boolean;
-    /** Rows that came only when the input was closed, and how long after the last of the others. */
-    held: { rows: number; lateUs: number };
-    /** It failed by staying silent until its input was closed. */
-    answeredOnClose: boolean;
-    offeredUs: number;
-    notes: string[];
-  };
-  arrivals: Arrivals;
-  counts: Ledger["counts"];
-  plannedRows: number | null;
-  /** About the rows that were offered. */
-  warnings?: PipelineSample["warnings"];
-  ownLateness: LatencyCounts;
-  ownWorkUs: number;
-  usage: { cpuMs: number | null; cores: number | null; residentBytes: number | null; loopDelayP99Ms: number | null };
-  reshapes: boolean;
-}
-
-export const UNKNOWN_USAGE: Progress["usage"] = { cpuMs: null, cores: null, residentBytes: null, loopDelayP99Ms: null };
-
-export function initialState(): Progress["state"] {
-  const held = { rows: 0, lateUs: 0 };
-  return { failure: null, cut: false, held, answeredOnClose: false, offeredUs: 0, notes: [] };
-}
+/** Lateness below this decides nothing. */
+const SLIGHT_MS = { keptUp: 50, otherwise: 5 };
 
 /** A span that ends with the last result, had the held rows come at the pace of the others. The rest was Weir's wait. */
 export function withoutWaitUs(spanUs: number, { state: { held }, counts }: Progress): number {
@@ -109,49 +48,97 @@ function onsetOf({ arrivals }: Progress, { durationMs }: TrialPlan, rates: Rates
   return { fell_behind_at_ms, fell_behind_at_rows_per_second: Number(rate.toPrecision(2)) };
 }
 
-/** `rate` is null for a replay at its own times. */
-export function sampleOfTrial(progress: Progress, plan: TrialPlan, rate: number | Rates | null): PipelineSample {
+function failuresOf({ failures, counts }: Progress, rate: number): Partial<PipelineSample> {
+  if (failures.rows === 0) return { failed_rows: 0 };
+  const commonestFirst = [...failures.byCause].sort(([, a], [, b]) => b - a);
+  return {
+    failed_rows: failures.rows,
+    failures_by_cause: Object.fromEntries(commonestFirst),
+    // A limiter lets a first burst through, which is no part of what it sustains.
+    throughput_since_errors_rows_per_second: rate * (1 - failures.rows / (counts.sent - failures.firstIndex)),
+  };
+}
+
+/** Which limit of Weir's own, if any, may have decided the trial. */
+function ownLimitOf(progress: Progress, plan: TrialPlan, base: PipelineSample, lateMs: number): OwnLimit {
+  const { state, connectionWaitUs, ownWorkUs } = progress;
+  if (!plan.paced || state.failure !== null) return null;
+  const p99Ms = base.event_time_latency_p99_ms ?? 0;
+  const behind = state.cut || (base.backlog_growth_ms_per_second ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND;
+  const waitMs = connectionWaitUs / 1000;
+  if (!base.keeps_up && waitMs > SLIGHT_MS.otherwise && (behind || p99Ms - waitMs <= plan.p99LimitMs))
+    return "connections";
+  if (lateMs > Math.max(base.keeps_up ? SLIGHT_MS.keptUp : SLIGHT_MS.otherwise, p99Ms / 2)) return "schedule";
+  return behind && ownWorkUs > (state.offeredUs || progress.elapsedUs) * OWN_SHARE ? "schedule" : null;
+}
+
+function meanRateOf(rates: Rates | null, { steps }: TrialPlan, sentPerSecond: number): number {
+  if (steps !== undefined) return (rowsIn(steps) * 1000) / durationMsOf(steps);
+  return rates ? (rates[0] + rates[1]) / 2 : sentPerSecond;
+}
+
+/** `rate` is null for steps, and for a replay at its own times. */
+export function sampleOfTrial(
+  progress: Progress,
+  plan: TrialPlan,
+  rate: number | Rates | null,
+  timeline: PipelineSample["timeline"] = undefined,
+): PipelineSample {
   const rates: Rates | null = typeof rate === "number" ? [rate, rate] : rate;
-  const { arrivals, counts, state, usage } = progress;
-  const expectsAll = plan.expectsAll && !progress.reshapes;
+  const { arrivals, counts, failures, state, usage, owesAll } = progress;
   const whole = state.failure === null && !state.cut;
-  const offeredUs = (state.offeredUs || progress.elapsedUs) + 1;
   const planned = Math.max(progress.plannedRows ?? 0, counts.sent);
-  const plannedUs = plan.durationMs ? plan.durationMs * 1000 : offeredUs;
-  const meanRate = rates ? (rates[0] + rates[1]) / 2 : (counts.sent * 1e6) / plannedUs;
+  const plannedUs = plan.durationMs ? plan.durationMs * 1000 : (state.offeredUs || progress.elapsedUs) + 1;
+  const meanRate = meanRateOf(rates, plan, (counts.sent * 1e6) / plannedUs);
+  const failing = failures.rows > plan.maxErrorShare * counts.sent;
   const base = makeSample([arrivals], {
     ...plan,
     offeredRowsPerSecond: plan.paced ? meanRate : 0,
-    expectedRows: expectsAll ? planned : null,
-    complete: whole && (!expectsAll || (counts.unique === planned && counts.duplicated === 0)),
+    expectedRows: owesAll ? planned : null,
+    complete: whole && !failing && (!owesAll || (counts.unique === planned && counts.duplicated === 0)),
     cpuTimeUs: usage.cpuMs === null ? null : usage.cpuMs * 1000,
     inputRows: counts.sent,
   });
   const lateMs = plan.paced ? percentileMs(toHistogram(progress.ownLateness), 99) : null;
-  const missing = expectsAll ? counts.sent - counts.unique : null;
-  // Lateness that is small, or small beside the latency, decides nothing.
-  const ownsLatency = (lateMs ?? 0) > Math.max(base.keeps_up ? 50 : 5, (base.event_time_latency_p99_ms ?? 0) / 2);
-  const behind = state.cut || (base.backlog_growth_ms_per_second ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND;
-  const limited =
-    plan.paced && state.failure === null && (ownsLatency || (behind && progress.ownWorkUs > offeredUs * OWN_SHARE));
+  const missing = owesAll ? counts.sent - counts.unique : null;
+  const ownLimit = failing ? null : ownLimitOf(progress, plan, base, lateMs ?? 0);
+  const memory = memoryGrowthOf(timeline ?? [], state.offeredUs / 1000 || Number.POSITIVE_INFINITY);
   const sample: PipelineSample = {
     ...base,
-    ...(limited && !base.keeps_up ? { keeps_up: null, sustainable: null } : {}),
+    ...(ownLimit && !base.keeps_up ? { keeps_up: null, sustainable: null } : {}),
     ...onsetOf(progress, plan, rates),
+    ...failuresOf(progress, meanRate),
+    ...(plan.steps && progress.steps ? burstOf(plan.steps, progress.steps, owesAll) : {}),
     throughput_rows_per_second: throughputOf(progress, base, plannedUs),
-    driver_limited: limited,
+    latency_inferred: progress.counted,
+    driver_limited: ownLimit !== null,
     driver_lateness_p99_ms: lateMs,
+    ...(progress.connectionWaitUs > 0 ? { connection_wait_max_ms: progress.connectionWaitUs / 1000 } : {}),
     sent_rows: counts.sent,
     duplicated_rows: counts.duplicated,
     reordered_rows: counts.reordered,
     lost_rows: whole ? missing : null,
     unfinished_rows: whole ? 0 : missing,
+    peak_backlog_rows: owesAll && plan.paced ? progress.peakBacklogRows : null,
     buffers_output: state.held.rows > 1 || state.answeredOnClose,
     target_cpu_cores: usage.cores,
-    target_resident_bytes: usage.residentBytes,
+    target_busiest_thread_share: usage.busiestThreadShare,
+    target_resident_bytes: usage.peakResidentBytes,
+    memory_growth_bytes_per_second: memory.bytesPerSecond,
     target_event_loop_delay_p99_ms: usage.loopDelayP99Ms,
+    host_busy_share: usage.hostShare,
+    host_others_share: usage.othersShare,
     failure: state.failure,
-    ...(progress.warnings?.length ? { warnings: progress.warnings } : {}),
+    ...(timeline ? { timeline } : {}),
   };
-  return { ...sample, reason: reasonOf(sample, { cut: state.cut, p99LimitMs: plan.p99LimitMs }) };
+  const seen = {
+    ...plan,
+    cut: state.cut,
+    failing,
+    ownLimit,
+    memoryClimbs: memory.steady,
+    oneAtATime: progress.oneAtATime,
+  };
+  const warnings = [...progress.warnings, ...warningsOf(sample, seen)];
+  return { ...sample, ...(warnings.length > 0 ? { warnings } : {}), reason: reasonOf(sample, seen) };
 }

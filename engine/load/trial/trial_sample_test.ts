@@ -2,19 +2,18 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { between } from "../../../testing/checks.ts";
 import { arrivalsOf, dueTimesMs, flusher, worker } from "../../../testing/simulated_load.ts";
-import { createCounts } from "../latency_counts.ts";
 import { fixedRate, ramp } from "../timetable.ts";
-import { benchmarkPlan, initialState, sampleOfTrial, UNKNOWN_USAGE, withoutWaitUs } from "./trial_sample.ts";
+import { benchmarkPlan } from "./plan.ts";
+import { initialState, nothingYet } from "./progress.ts";
+import { sampleOfTrial, withoutWaitUs } from "./trial_sample.ts";
 
 function progressOf(dueMs, doneMs, held = { rows: 0, lateUs: 0 }) {
   return {
+    ...nothingYet(),
     state: { ...initialState(), held, offeredUs: dueMs.at(-1) * 1000 },
     arrivals: arrivalsOf(dueMs, doneMs),
     counts: { sent: dueMs.length, unique: dueMs.length, duplicated: 0, reordered: 0 },
     plannedRows: dueMs.length,
-    ownLateness: createCounts(),
-    ownWorkUs: 0,
-    usage: UNKNOWN_USAGE,
   };
 }
 

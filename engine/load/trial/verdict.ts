@@ -1,10 +1,34 @@
-// Why a trial did not keep up, in words. The first reason that holds is the one given.
-import { BACKLOG_LIMIT_MS_PER_SECOND, type PipelineSample } from "../../formats/pipeline_sample.ts";
+// A trial in words: why it did not keep up, where the first reason that holds is the one given, and its warnings.
+import { BACKLOG_LIMIT_MS_PER_SECOND, type PipelineSample, type RunWarning } from "../../formats/pipeline_sample.ts";
+
+/** A thread that is busy for less of its time mostly waits. */
+export const WAITING_SHARE = 0.5;
+/** Of the host's cores: all that is used, and what is used by neither Weir nor the target. */
+export const BUSY_HOST = { share: 0.9, othersShare: 0.4 };
+
+export type OwnLimit = "schedule" | "connections" | null;
 
 export interface Circumstances {
   /** It was stopped with rows unsent or still on their way. */
   cut: boolean;
   p99LimitMs: number;
+  maxErrorShare: number;
+  /** More rows failed than may. */
+  failing: boolean;
+  ownLimit: OwnLimit;
+  memoryClimbs: boolean;
+  oneAtATime: boolean;
+}
+
+export const percentOf = (share: number): string => `${Number((share * 100).toPrecision(2))}%`;
+
+function failureReason(
+  { failed_rows = 0, sent_rows = 0, failures_by_cause = {} }: PipelineSample,
+  allowed: number,
+): string {
+  const [commonest, ...others] = Object.keys(failures_by_cause);
+  const cause = others.length > 0 ? `most often ${commonest}` : commonest;
+  return `${failed_rows} of ${sent_rows} rows failed (${cause}), and --max-errors allows ${percentOf(allowed)}`;
 }
 
 function backlogReason(sample: PipelineSample): string {
@@ -15,11 +39,15 @@ function backlogReason(sample: PipelineSample): string {
   return `it fell behind${from} after ${(atMs / 1000).toFixed(1)} s, and since then ${grows}`;
 }
 
-export function reasonOf(sample: PipelineSample, { cut, p99LimitMs }: Circumstances): string | null {
+export function reasonOf(sample: PipelineSample, seen: Circumstances): string | null {
+  const { cut, p99LimitMs } = seen;
   const { lost_rows: lost, duplicated_rows: duplicated = 0, sent_rows: sent = 0 } = sample;
   const p99 = sample.event_time_latency_p99_ms;
   if (sample.failure) return `the target failed: ${sample.failure}`;
-  if (sample.driver_limited)
+  if (seen.failing) return failureReason(sample, seen.maxErrorShare);
+  if (seen.ownLimit === "connections")
+    return `rows waited up to ${Math.round(sample.connection_wait_max_ms ?? 0)} ms for one of Weir's connections, so this says nothing about the target. Raise --connections`;
+  if (seen.ownLimit === "schedule")
     return "Weir could not keep its own schedule, so this says nothing about the target. Lower the rate, or give Weir a free core";
   if (sample.keeps_up !== false && sample.complete) return null;
   if (lost)
@@ -29,4 +57,37 @@ export function reasonOf(sample: PipelineSample, { cut, p99LimitMs }: Circumstan
   if ((sample.backlog_growth_ms_per_second ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND) return backlogReason(sample);
   if ((p99 ?? 0) > p99LimitMs) return `its p99 of ${Math.round(p99 ?? 0)} ms is over the objective of ${p99LimitMs} ms`;
   return p99 === null && !cut ? "no result came for the measured rows" : "it was stopped before all rows had come back";
+}
+
+function hostWarning({ host_busy_share: all, host_others_share: others }: PipelineSample): string | undefined {
+  const remedy = "The target may do better on a quiet one.";
+  if ((others ?? 0) >= BUSY_HOST.othersShare)
+    return `The host was busy: other processes took ${percentOf(others ?? 0)} of its CPU. ${remedy}`;
+  if (others === null && (all ?? 0) >= BUSY_HOST.share)
+    return `The host was busy: ${percentOf(all ?? 0)} of its CPU was in use. ${remedy} If it runs here, --pid tells its share from the rest.`;
+  return undefined;
+}
+
+export function warningsOf(sample: PipelineSample, { memoryClimbs, oneAtATime }: Circumstances): RunWarning[] {
+  const warnings: RunWarning[] = [];
+  const busyShare = sample.target_busiest_thread_share ?? 1;
+  if (oneAtATime && sample.keeps_up === false && sample.failure === null && busyShare < WAITING_SHARE)
+    warnings.push({
+      code: "one_row_at_a_time",
+      message: `The generator takes one row at a time, and was busy for only ${percentOf(busyShare)} of the time. If it calls a service, this limit is the loop's and not the service's. Export { request(row) } instead, which Weir calls without waiting for the last row.`,
+    });
+  if (memoryClimbs) {
+    const perMinute = Number((((sample.memory_growth_bytes_per_second ?? 0) * 60) / 2 ** 20).toPrecision(2));
+    const cause =
+      sample.keeps_up === false
+        ? "A backlog can do that, so try a load that it keeps up with."
+        : "That is a leak, or a cache or heap that is still filling, which a longer --duration would show.";
+    warnings.push({
+      code: "memory_growth",
+      message: `The target's memory climbs steadily, by ${perMinute} MiB a minute. ${cause}`,
+    });
+  }
+  const host = hostWarning(sample);
+  if (host !== undefined) warnings.push({ code: "busy_host", message: host });
+  return warnings;
 }

@@ -1,0 +1,69 @@
+// What a trial has seen so far. It is posted from the trial's process several times a second.
+import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import { createCounts, type LatencyCounts } from "../latency_counts.ts";
+import type { Arrivals } from "../latency_recorder.ts";
+import { type Failures, Ledger } from "../ledger.ts";
+import type { StepTallies } from "../step_ledger.ts";
+import { type TrialUsage, UNKNOWN_USAGE } from "./usage_meter.ts";
+
+export interface Progress {
+  /** 0 until the measured phase. */
+  elapsedUs: number;
+  lastArrivalUs: number;
+  state: {
+    failure: string | null;
+    /** It was stopped with rows unsent or still on their way. */
+    cut: boolean;
+    /** Rows that came only when the input was closed, and how long after the last of the others. */
+    held: { rows: number; lateUs: number };
+    /** It failed by staying silent until its input was closed. */
+    answeredOnClose: boolean;
+    offeredUs: number;
+    notes: string[];
+  };
+  arrivals: Arrivals;
+  counts: Ledger["counts"];
+  failures: Failures;
+  steps?: StepTallies;
+  plannedRows: number | null;
+  peakBacklogRows: number;
+  /** About the rows that were offered, and the target's answers. */
+  warnings: RunWarning[];
+  ownLateness: LatencyCounts;
+  ownWorkUs: number;
+  /** The longest that a row waited for one of Weir's connections. */
+  connectionWaitUs: number;
+  usage: TrialUsage;
+  /** Each row is to come back, once. */
+  owesAll: boolean;
+  /** Its latencies are inferred from a count. */
+  counted: boolean;
+  oneAtATime: boolean;
+}
+
+export function initialState(): Progress["state"] {
+  const held = { rows: 0, lateUs: 0 };
+  return { failure: null, cut: false, held, answeredOnClose: false, offeredUs: 0, notes: [] };
+}
+
+export function nothingYet(): Progress {
+  const { recorder, counts, failures } = new Ledger();
+  return {
+    elapsedUs: 0,
+    lastArrivalUs: 0,
+    state: initialState(),
+    arrivals: recorder.arrivals,
+    counts,
+    failures,
+    plannedRows: null,
+    peakBacklogRows: 0,
+    warnings: [],
+    ownLateness: createCounts(),
+    ownWorkUs: 0,
+    connectionWaitUs: 0,
+    usage: UNKNOWN_USAGE,
+    owesAll: true,
+    counted: false,
+    oneAtATime: false,
+  };
+}

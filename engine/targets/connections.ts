@@ -1,0 +1,63 @@
+// The connections to one HTTP service.
+import { Client } from "undici";
+import { nowUs } from "../runtime/clock.ts";
+
+/** Replies to at least so many requests, sent while this share of the connections was busy, show an idle service's speed. */
+const LIGHT_LOAD = { share: 1 / 8, replies: 30 };
+/** A service whose replies have become this many times slower has a queue, which more connections would only lengthen. */
+const QUEUE_SLOWDOWN = 3;
+
+/** Opens connections as they are needed, and lends the one that was used last, so that few stay warm. */
+export class Connections {
+  readonly #url: URL;
+  readonly #most: number;
+  readonly #all = new Set<Client>();
+  readonly #idle: Client[] = [];
+  readonly #light = { replies: 0, totalUs: 0 };
+  readonly #full = { replies: 0, totalUs: 0 };
+  #onFree: ((value?: unknown) => void) | undefined;
+
+  constructor(url: URL, most: number) {
+    this.#url = url;
+    this.#most = most;
+  }
+
+  get free(): number {
+    return this.#most - this.#all.size + this.#idle.length;
+  }
+
+  /** Whether the service has a queue of its own, by how much slower it replies when all connections are busy. */
+  get queued(): boolean {
+    const [light, full] = [this.#light, this.#full].map(({ replies, totalUs }) => totalUs / replies);
+    return this.#light.replies >= LIGHT_LOAD.replies && full > QUEUE_SLOWDOWN * light;
+  }
+
+  whenFree(): Promise<unknown> | undefined {
+    return this.free > 0 ? undefined : new Promise((resolve) => (this.#onFree = resolve));
+  }
+
+  /** Call `giveBack` once. A connection that is not `sound` is closed. */
+  lend(): { client: Client; giveBack(sound: boolean): void } {
+    const client =
+      this.#idle.pop() ?? new Client(this.#url.origin, { headersTimeout: 0, bodyTimeout: 0, connectTimeout: 0 });
+    this.#all.add(client);
+    const busyShare = 1 - this.free / this.#most;
+    const lentUs = nowUs();
+    const giveBack = (sound: boolean): void => {
+      if (busyShare <= LIGHT_LOAD.share || busyShare === 1) {
+        const times = busyShare === 1 ? this.#full : this.#light;
+        times.replies++;
+        times.totalUs += nowUs() - lentUs;
+      }
+      if (sound) this.#idle.push(client);
+      else if (this.#all.delete(client)) void client.destroy();
+      this.#onFree?.();
+      this.#onFree = undefined;
+    };
+    return { client, giveBack };
+  }
+
+  close(): Promise<unknown> {
+    return Promise.all([...this.#all].map((client) => client.destroy()));
+  }
+}

@@ -1,0 +1,57 @@
+// A module that makes one request for each row. It is called without waiting for the last.
+import type { Listener, Target } from "../load/target.ts";
+import type { TrialPlan } from "../load/trial/plan.ts";
+import type { PlainRow } from "../tables/row_file.ts";
+import { causeOf, OpenRows, UNPACED_REQUESTS } from "./open_rows.ts";
+
+export interface Requesting {
+  start?(params: Record<string, unknown>): unknown;
+  request(row: PlainRow): unknown;
+  stop?(): unknown;
+}
+
+/** On a schedule, this limit only keeps a target that never replies from taking all memory. */
+const MOST_REQUESTS = 1_000_000;
+
+/** `fetch` resolves whatever the status, and a module may well return its response unread. */
+function refusalIn(reply: unknown): string | undefined {
+  const response = Object(reply);
+  return response[Symbol.toStringTag] === "Response" && response.status >= 400
+    ? `status ${response.status}`
+    : undefined;
+}
+
+export function requester(service: Requesting, listener: Listener, plan: TrialPlan): Target {
+  const open = new OpenRows(listener, plan);
+  const most = plan.paced ? MOST_REQUESTS : UNPACED_REQUESTS;
+  let onRoom: ((value?: unknown) => void) | undefined;
+
+  function freeOne(): void {
+    onRoom?.();
+    onRoom = undefined;
+  }
+
+  async function request(row: PlainRow, id: number): Promise<void> {
+    let cause: string | undefined;
+    try {
+      cause = refusalIn(await service.request(row));
+    } catch (thrown) {
+      cause = causeOf(thrown);
+    }
+    if (open.settle(id, cause)) freeOne();
+  }
+
+  return {
+    replies: true,
+    room: () => Math.min(UNPACED_REQUESTS, most - open.size),
+    send(rows, tickets) {
+      open.add(tickets, freeOne);
+      for (let at = 0; at < rows.length; at++) void request(rows[at], tickets.firstId + at);
+      return open.size < most ? undefined : new Promise((resolve) => (onRoom = resolve));
+    },
+    async stop() {
+      open.close();
+      await service.stop?.();
+    },
+  };
+}
