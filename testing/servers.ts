@@ -1,6 +1,7 @@
 // Real servers on loopback, for the tests and the demos. Each ends with the process that started it.
 import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Child, startProcess } from "../engine/runtime/process.ts";
 import { scratch } from "./project.ts";
@@ -34,11 +35,29 @@ export interface Server {
   stop(): Promise<unknown>;
 }
 
-async function startServer(command: string, args: string[], announcement: RegExp): Promise<Server> {
+/** Without a port, the announcement's first group is the address. */
+async function startServer(command: string, args: string[], announcement: RegExp, port?: number): Promise<Server> {
   const child = startProcess(command, args, { env: { PATH: `${process.env.PATH}:/usr/sbin` } });
   const what = `${command} (on Debian: apt-get install ${command})`;
   const [, address] = await waitFor(what, () => announcement.exec(child.outputTail()), child);
-  return { address, stop: () => child.stop() };
+  return { address: port === undefined ? address : `127.0.0.1:${port}`, stop: () => child.stop() };
+}
+
+/** It saves nothing. With `tls`, `args` name the certificates. */
+export async function startRedis(args: string[] = [], tls = false): Promise<Server> {
+  const port = await freePort();
+  const ports = tls ? ["--port", "0", "--tls-port", `${port}`] : ["--port", `${port}`];
+  const own = ["--bind", "127.0.0.1", ...ports, "--save", "", "--dir", scratch()];
+  return startServer("redis-server", [...own, ...args], /Ready to accept connections/, port);
+}
+
+/** `settings` are lines of mosquitto.conf. */
+export async function startMosquitto(...settings: string[]): Promise<Server> {
+  const port = await freePort();
+  // As root it would become a user who cannot read the scratch folder.
+  const own = [`listener ${port} 127.0.0.1`, "user root", "allow_anonymous true", "set_tcp_nodelay true"];
+  const folder = scratch({ "mosquitto.conf": [...own, ...settings, ""].join("\n") });
+  return startServer("mosquitto", ["-c", join(folder, "mosquitto.conf")], /mosquitto version \S+ running/, port);
 }
 
 /** With JetStream. `args` can add credentials or TLS. */

@@ -44,10 +44,11 @@ export function longIntegerFields(rows: PlainRow[]): string[] {
   return [...new Set(long.map(([name]) => name))];
 }
 
-/** A row with the driver's two fields, for a target outside the process. Long integers go out as the file had them. */
+/** A row, with the driver's two fields if it has them, for a target outside the process. Long integers go out as the file had them. */
 export function jsonOf(row: PlainRow): string {
   const line = row[LINE];
   if (line === undefined) return JSON.stringify(row);
+  if (row.weir_due_us === undefined) return line;
   return `${line.slice(0, -1)},"weir_id":${row.weir_id},"weir_due_us":${row.weir_due_us}}`;
 }
 

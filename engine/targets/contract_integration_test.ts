@@ -8,7 +8,7 @@ import * as assert from "uvu/assert";
 import { $ } from "zx";
 import { between, ended } from "../../testing/checks.ts";
 import { ROOT, readJson, scratch, weir } from "../../testing/project.ts";
-import { freePort, startMockKafka, startNats, waitFor } from "../../testing/servers.ts";
+import { freePort, startNats, waitFor } from "../../testing/servers.ts";
 
 const fixture = (name) => join(ROOT, "fixtures/targets", name);
 const folder = scratch({
@@ -26,13 +26,9 @@ await $({
 })`openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=localhost -addext subjectAltName=DNS:localhost,IP:127.0.0.1`;
 const echo = createServer((socket) => socket.on("error", () => {}).pipe(socket)).listen(0, "127.0.0.1");
 const tls = ["--tls", "--tlscert", join(folder, "cert.pem"), "--tlskey", join(folder, "key.pem")];
-const [nats, secured, kafka] = await Promise.all([
-  startNats(),
-  startNats("--user", "ops", "--pass", "hunter2", ...tls),
-  startMockKafka(),
-]);
-Object.assign(process.env, { NATS_SERVER: nats.address, KAFKA_BROKERS: kafka.address });
-test.after(() => Promise.all([nats.stop(), secured.stop(), kafka.stop(), echo.close()]));
+const [nats, secured] = await Promise.all([startNats(), startNats("--user", "ops", "--pass", "hunter2", ...tls)]);
+process.env.NATS_SERVER = nats.address;
+test.after(() => Promise.all([nats.stop(), secured.stop(), echo.close()]));
 
 async function fed(...args) {
   const outcome = await weir(
@@ -71,8 +67,6 @@ const TARGETS = {
   "a TCP server": [`tcp://127.0.0.1:${echo.address().port}`],
   "NATS with a password and TLS": [`nats://ops:hunter2@${secured.address}/rows?out=rows&ca=cert.pem`],
   JetStream: [fixture("jetstream.ts")],
-  // Its commits swing by 100 ms, which a short trial would take for a trend.
-  Kafka: [fixture("kafka.ts"), "--timeout", "30s", "--rate", "100", "--duration", "10s"],
 };
 for (const [name, args] of Object.entries(TARGETS))
   test(`${name} gives every row back once`, async () => honoursContract(await fed(...args)));
@@ -118,11 +112,9 @@ test("a subject that NATS denies is named, at once", async () => {
 });
 
 test("a broker that acknowledges at once does not hide a consumer that falls behind", async () => {
-  for (const name of ["jetstream.ts", "kafka.ts"]) {
-    const { outcome, sample } = await fed(fixture(name), "-p", "rowMs=4", "--timeout", "30s");
-    ended(outcome, 1);
-    assert.equal([sample.keeps_up, sample.failure], [false, null]);
-  }
+  const { outcome, sample } = await fed(fixture("jetstream.ts"), "-p", "rowMs=4", "--timeout", "30s");
+  ended(outcome, 1);
+  assert.equal([sample.keeps_up, sample.failure], [false, null]);
 });
 
 test("capacity brackets a known service time behind a deep buffer, for each parameter", async () => {

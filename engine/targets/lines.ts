@@ -1,15 +1,16 @@
 // Rows as lines of JSON, for every target outside the process.
 import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
-import { messageOf } from "../base/errors.ts";
 import type { Listener, Target } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
 import { jsonOf } from "../tables/json_rows.ts";
-import { lineSplitter } from "../tables/lines.ts";
+import { MAX_ROW_CHARACTERS } from "../tables/lines.ts";
 
 /** This many answers are parsed whole. After that only two numbers are read, or Weir would be slower than most targets. */
 const PARSED_LINES = 1000;
-const TAIL = /"weir_id":(\d+),"weir_due_us":(\d+)\}$/y;
+const ID_LABEL = Buffer.from('"weir_id":');
+const DUE_LABEL = Buffer.from(',"weir_due_us":');
+const [NEWLINE, SPACE, ZERO, NINE, OPENING_BRACE, CLOSING_BRACE] = Buffer.from("\n 09{}");
 
 /** Returns whether it was a result. */
 export function receiveRow(listener: Listener, row: unknown, atUs: number): boolean {
@@ -24,15 +25,44 @@ export function receiveRow(listener: Listener, row: unknown, atUs: number): bool
   return isResult;
 }
 
-export function lineReceiver(listener: Listener): (line: string, atUs: number) => void {
+/** Where the digits begin that end at `to`. */
+function digitsBefore(bytes: Uint8Array, to: number): number {
+  let from = to;
+  while (bytes[from - 1] >= ZERO && bytes[from - 1] <= NINE) from--;
+  return from;
+}
+
+/** The digits from `from` to `to`, or NaN unless there are some and `label` stands before them. */
+function numberAfter(label: Uint8Array, bytes: Uint8Array, from: number, to: number): number {
+  if (from === to) return Number.NaN;
+  for (let at = 0; at < label.length; at++) if (bytes[from - label.length + at] !== label[at]) return Number.NaN;
+  let value = 0;
+  for (let at = from; at < to; at++) value = value * 10 + (bytes[at] - ZERO);
+  return value;
+}
+
+/** Reads a line that ends as Weir wrote it, with no decoding. Returns whether it was one. */
+function receiveTail(listener: Listener, bytes: Uint8Array, from: number, to: number, atUs: number): boolean {
+  let last = to - 1;
+  while (last > from && bytes[last] <= SPACE) last--;
+  if (bytes[from] !== OPENING_BRACE || bytes[last] !== CLOSING_BRACE) return false;
+  const dueFrom = digitsBefore(bytes, last);
+  const dueUs = numberAfter(DUE_LABEL, bytes, dueFrom, last);
+  const idTo = dueFrom - DUE_LABEL.length;
+  const id = numberAfter(ID_LABEL, bytes, digitsBefore(bytes, idTo), idTo);
+  if (Number.isNaN(id) || !(dueUs <= atUs + 1)) return false;
+  listener.receive(id, dueUs, atUs);
+  return true;
+}
+
+/** Takes one line or message: the bytes from `from` up to `to`. */
+export function lineReceiver(listener: Listener): (bytes: Uint8Array, from: number, to: number, atUs: number) => void {
   let lines = 0;
   // Refusing a line is slow, and a flood of them would keep the trial from ending.
   let sound = true;
-  return (line, atUs) => {
-    if (!sound) return;
-    TAIL.lastIndex = line.lastIndexOf('"weir_id"');
-    const tail = ++lines > PARSED_LINES && line[0] === "{" ? TAIL.exec(line) : null;
-    if (tail !== null) return listener.receive(Number(tail[1]), Number(tail[2]), atUs);
+  return (bytes, from, to, atUs) => {
+    if (!sound || (++lines > PARSED_LINES && receiveTail(listener, bytes, from, to, atUs))) return;
+    const line = Buffer.from(bytes.buffer, bytes.byteOffset + from, to - from).toString();
     try {
       if (line.trim() !== "") sound = receiveRow(listener, JSON.parse(line), atUs);
     } catch {
@@ -44,25 +74,35 @@ export function lineReceiver(listener: Listener): (line: string, atUs: number) =
   };
 }
 
-export function textReceiver(listener: Listener): (text: string) => void {
-  const linesOf = lineSplitter();
+/** Takes a stream's text in pieces, which may end anywhere. */
+export function textReceiver(listener: Listener): (piece: string | Buffer) => void {
   const receive = lineReceiver(listener);
-  return (text) => {
-    try {
-      const atUs = nowUs();
-      for (const line of linesOf(text)) receive(line, atUs);
-    } catch (thrown) {
-      listener.fail(messageOf(thrown));
+  let unfinished: Buffer[] = [];
+  let unfinishedBytes = 0;
+  return (piece) => {
+    const bytes = typeof piece === "string" ? Buffer.from(piece) : piece;
+    const atUs = nowUs();
+    let from = 0;
+    for (let to = bytes.indexOf(NEWLINE); to >= 0; to = bytes.indexOf(NEWLINE, from)) {
+      if (unfinishedBytes === 0) receive(bytes, from, to, atUs);
+      else {
+        const line = Buffer.concat([...unfinished, bytes.subarray(0, to)]);
+        unfinished = [];
+        unfinishedBytes = 0;
+        receive(line, 0, line.length, atUs);
+      }
+      from = to + 1;
     }
+    unfinishedBytes += bytes.length - from;
+    if (unfinishedBytes > MAX_ROW_CHARACTERS)
+      listener.fail("a line is longer than the limit of 16 MiB. End each row with a newline.");
+    else if (from < bytes.length) unfinished.push(bytes.subarray(from));
   };
 }
 
 export function readLines(input: Readable, listener: Listener): void {
   const receive = textReceiver(listener);
-  input
-    .setEncoding("utf8")
-    .on("data", receive)
-    .on("end", () => receive("\n"));
+  input.on("data", receive).on("end", () => receive("\n"));
 }
 
 export function lineSender(output: Writable): Target["send"] {

@@ -12,6 +12,8 @@ import type { Rates, TrialPlan } from "../load/trial/plan.ts";
 import type { TrialHooks } from "../load/trial/trial.ts";
 import { importModule } from "../runtime/build/build.ts";
 import type { RowFileOptions } from "../tables/row_file.ts";
+import { brokerTarget } from "./brokers/broker_target.ts";
+import { BROKERS } from "./brokers/schemes.ts";
 import { execTarget } from "./exec.ts";
 import type { HttpOptions } from "./http.ts";
 import { moduleTarget } from "./module.ts";
@@ -42,6 +44,8 @@ export interface TrialRequest {
 /** An address without its credentials and settings, which is safe to store. */
 export function targetName({ target, exec }: Pick<TrialRequest, "target" | "exec">): string {
   if (typeof target !== "string") return exec ?? "the target";
+  // With an @ after a ?, there is no telling which part is the password.
+  if (/^\w+:\/\/.*\?.*@/.test(target)) return target.replace(/\/\/.*/s, "//…");
   return /^\w+:\/\//.test(target) ? target.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : target;
 }
 
@@ -63,9 +67,10 @@ async function adapterOf(
     if (url?.protocol === "http:" || url?.protocol === "https:")
       return { open: (await import("./http.ts")).httpTarget(url, request.http ?? {}, plan) };
     if (url?.protocol === "tcp:") return { open: tcpTarget(url, plan.timeoutMs) };
-    if (url?.protocol === "nats:") return { open: (await import("./brokers/nats.ts")).natsTarget(url, plan.timeoutMs) };
+    const broker = await BROKERS.get(target.split(":")[0].toLowerCase())?.();
+    if (broker) return { open: brokerTarget(broker, target, plan) };
     throw new InputError(
-      `Cannot drive ${name}: an address is http://HOST:PORT/PATH, tcp://HOST:PORT or nats://HOST:PORT/SUBJECT?out=SUBJECT.`,
+      `Cannot drive ${name}: an address is http://HOST:PORT/PATH, tcp://HOST:PORT, or a broker's, which begins with kafka://, redis://, mqtt:// or nats://.`,
     );
   }
   if (!existsSync(target))

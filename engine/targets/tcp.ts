@@ -28,7 +28,9 @@ export function tcpTarget(url: URL, timeoutMs: number): OpenTarget {
   const ports = [url.port, url.searchParams.get("out") ?? []].flat().map(Number);
   const unknown = [...url.searchParams.keys()].some((key) => key !== "out" && key !== "listen");
   if (unknown || ports.some((port) => !(Number.isInteger(port) && port > 0 && port < 65_536))) {
-    throw new InputError(`Cannot use ${url.href}. Write tcp://HOST:PORT, with ?listen and out=PORT as needed.`);
+    throw new InputError(
+      `Cannot use this address of ${url.host}. Write tcp://HOST:PORT, with ?listen and out=PORT as needed.`,
+    );
   }
   return async (listener) => {
     const host = url.hostname.replace(/^\[|\]$/g, "");
