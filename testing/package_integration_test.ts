@@ -5,6 +5,7 @@ import { test } from "uvu";
 import { $ } from "zx";
 import { ended } from "./checks.ts";
 import { ROOT, scratch } from "./project.ts";
+import { freePort } from "./servers.ts";
 
 const within = (cwd) => $({ cwd, nothrow: true, quiet: true });
 const QUICK = ["-f", "1", "-wi", "1", "-i", "1", "-w", "50ms", "-r", "50ms"];
@@ -19,7 +20,7 @@ async function usable(from) {
         "state: disk\nsource: { type: generated, rows: 1 }\noperators: [{ type: table, key: id, operation: '\"lookup\"', values: id }]\nsink: { type: measure }",
     }),
   );
-  ended(await run`npm install --no-audit --no-fund ${from} split2`, 0);
+  ended(await run`npm install --no-audit --no-fund --engine-strict ${from} split2`, 0);
   ended(await run`npx weir bench ${QUICK} --json r.json`, 0, "MB/s");
   ended(
     await run`npx weir bench --builtin ${"Row.*copy|sourceTransformSink$"} -p rows=1000 ${QUICK}`,
@@ -33,6 +34,8 @@ async function usable(from) {
     "MB/s",
   );
   ended(await run`npx weir run-job disk.yaml`, 1, "npm install rocksdb-native");
+  for (const [scheme, client] of Object.entries({ kafka: "kafkajs", redis: "ioredis", mqtt: "mqtt" }))
+    ended(await run`npx weir feed ${`${scheme}://127.0.0.1:${await freePort()}/rows?out=done`} --rate 10`, 2, `npm install --save-dev ${client}`);
 }
 
 test("from npm pack, it runs the project's benchmarks and its own", async () => {

@@ -63,7 +63,7 @@ const SUBJECTS: Record<string, () => Promise<Subject>> = {
       let count = 0;
       const subscription = connection.subscribe("bare", { callback: () => void count++ });
       for (let sent = 1; sent <= ROWS; sent++) {
-        connection.publish("bare", JSON.stringify(rows.take()));
+        connection.publish("bare", Buffer.from(JSON.stringify(rows.take())));
         if (sent % 4000 === 0) await connection.flush();
       }
       await subscription.drain();

@@ -8,7 +8,7 @@ import { MAX_ROW_CHARACTERS } from "../tables/lines.ts";
 
 /** This many answers are parsed whole. After that only two numbers are read, or Weir would be slower than most targets. */
 const PARSED_LINES = 1000;
-const ID_LABEL = Buffer.from('"weir_id":');
+const ID_LABEL = Buffer.from(',"weir_id":');
 const DUE_LABEL = Buffer.from(',"weir_due_us":');
 const [NEWLINE, SPACE, ZERO, NINE, OPENING_BRACE, CLOSING_BRACE] = Buffer.from("\n 09{}");
 
