@@ -25,6 +25,9 @@ const BYTES_PER: Record<string, number> = {
   GiB: 2 ** 30,
 };
 const MEMORY = /^([kmg]i?b|b|bytes?|allocs|allocations)$/i;
+const PER = /\s*\/\s*|[-_ ]per[-_ ]/;
+/** Beside a unit of time, as in "ops_sec", these may make a rate. */
+const COUNTED = /^([kmg]?ops|reqs?|requests|msgs|messages|rows|items|events|queries|bytes)$/i;
 
 export function isTimeUnit(text: string): boolean {
   return Object.hasOwn(NS_PER, text);
@@ -68,10 +71,10 @@ export function inUnit(metric: Metric, unit: string): Metric | null {
 
 /** For a metric that does not say: a rate should rise, and time and memory should fall. Null for any other unit. */
 export function directionOf(unit: string): Metric["direction"] | null {
-  const [above, below] = unit.split("/");
+  const [above, below] = unit.split(PER);
   // Go's own metrics put what they measure before the unit, as in "p99-ns" and "peak-RSS-bytes".
   const words = above.split(/[-_ ]/);
-  if (words.some(isTimeUnit)) return "lower";
+  if (words.some(isTimeUnit)) return words.some((word) => COUNTED.test(word)) ? null : "lower";
   if (unit === "share" || isTimeUnit(below)) return "higher";
   return words.some((word) => MEMORY.test(word)) ? "lower" : null;
 }
