@@ -44,7 +44,7 @@ export class Audit {
         "as long as the first. Give each call its own copy with beforeEach.";
       warnings.push({ code: "input_changed", message });
     }
-    const spentStream = await drainsSpentStream(async () => call(await nextInput()));
+    const spentStream = await drainsSpentStream(call, nextInput);
     if (await leavesWorkBehind(call, nextInput, timesDeferredWork)) {
       const message =
         "run leaves promises or timers behind, and their work is not timed. " +

@@ -69,6 +69,8 @@ test("a stream or a generator that was spent by the first call fails, wherever t
   await expectOfEach("spent", {
     ...inInput,
     generator: "{ setup: numbers, run: (rows) => [...rows].length }",
+    iterator: "{ setup: () => new Set(shuffled()).values(), run: (rows) => [...rows].length }",
+    matches: "{ setup: () => ({ found: 'a b'.matchAll(/a/g) }), run({ found }) { for (const _ of found); } }",
     asyncGenerator: "{ setup: async function* () { yield 1; }, run: drain }",
     closure: 'const rows = Readable.from(shuffled()); benchmark("closure", { run: () => drain(rows) });',
   });
@@ -91,6 +93,8 @@ test("an honest body gets no warning, although it keeps state, defers work or cl
     fileStream: "{ run: () => drain(createReadStream(self)) }",
     zipped: "{ run: () => promisify(gzip)(gzipSync('text')) }",
     emptyGenerator: "{ run: () => [...(function* () {})()] }",
+    renewed: `{ setup: () => ({ rows: [1].values() }),
+      run(state) { if (state.rows.next().done) state.rows = [1].values(); } }`,
     endless: "{ setup: function* () { for (;;) yield 1; }, run: (rows) => rows.next() }",
     http: `{ setup: () => new Promise((ready) => createServer((_, reply) => reply.end("ok")).listen(0, "127.0.0.1",
         function () { ready(this.address().port); })),

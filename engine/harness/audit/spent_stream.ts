@@ -1,10 +1,11 @@
 // Whether a body reads a stream or a generator that has nothing left to give.
 import type { Readable } from "node:stream";
 
+type Call = (input: unknown) => unknown;
 type Method = (this: object, ...args: unknown[]) => unknown;
 
 export const SPENT_STREAM =
-  "run reads a stream or a generator that an earlier call has spent, so later calls do no work. " +
+  "run reads a stream or an iterator that an earlier call has spent, so later calls do no work. " +
   "Make a new one for each call, in run or in beforeEach";
 
 type Condition = "spent" | "unspent";
@@ -18,15 +19,24 @@ function conditionOf(value: unknown): Condition | undefined {
   return process.getBuiltinModule("node:stream").isReadable(value as Readable) === false ? "spent" : "unspent";
 }
 
-/** The streams that an input is or holds in a field. */
-export function streamsIn(input: unknown, condition: Condition): unknown[] {
+/** An input, and what it holds in its fields. */
+function heldBy(input: unknown): unknown[] {
   const isRecord = typeof input === "object" && input !== null && Object.getPrototypeOf(input) === Object.prototype;
   const fields = isRecord ? Object.values(Object.getOwnPropertyDescriptors(input)).map(({ value }) => value) : [];
-  return [input, ...fields].filter((value) => conditionOf(value) === condition);
+  return [input, ...fields];
+}
+
+export function streamsIn(input: unknown, condition: Condition): unknown[] {
+  return heldBy(input).filter((value) => conditionOf(value) === condition);
+}
+
+/** Such as `map.values()`. Only those of the input are watched, since every loop over a list makes one. */
+function isBuiltInIterator(value: unknown): value is object {
+  return /Iterator( Helper)?$/.test(String(Object(value)[Symbol.toStringTag]));
 }
 
 /** The spent streams and generators that one call starts to read, wherever it got them. */
-async function spentReadBy(call: () => Promise<unknown>): Promise<Set<object>> {
+async function spentReadBy(call: Call, nextInput: () => unknown): Promise<Set<object>> {
   const spent = new Set<object>();
   const seen = new WeakSet<object>();
   const restorers: (() => void)[] = [];
@@ -59,7 +69,9 @@ async function spentReadBy(call: () => Promise<unknown>): Promise<Set<object>> {
   for (const kind of [function* () {}, async function* () {}])
     watch(Object.getPrototypeOf(kind).prototype, "next", aroundStep);
   try {
-    await call();
+    const input = await nextInput();
+    for (const iterator of heldBy(input).filter(isBuiltInIterator)) watch(iterator, "next", aroundStep);
+    await call(input);
   } finally {
     for (const restore of restorers) restore();
   }
@@ -67,7 +79,7 @@ async function spentReadBy(call: () => Promise<unknown>): Promise<Set<object>> {
 }
 
 /** A new generator may be empty. A spent one is the same in the next call. */
-export async function drainsSpentStream(call: () => Promise<unknown>): Promise<boolean> {
-  const first = await spentReadBy(call);
-  return first.size > 0 && [...(await spentReadBy(call))].some((source) => first.has(source));
+export async function drainsSpentStream(call: Call, nextInput: () => unknown): Promise<boolean> {
+  const first = await spentReadBy(call, nextInput);
+  return first.size > 0 && [...(await spentReadBy(call, nextInput))].some((source) => first.has(source));
 }
