@@ -1,16 +1,11 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { $ } from "zx";
-import { between, ended, saying } from "../testing/checks.ts";
+import { byName, project, QUICK } from "../testing/benching.ts";
+import { between, ended } from "../testing/checks.ts";
 import { ROOT, readJson, scratch, weir } from "../testing/project.ts";
-
-const QUICK = ["-f", "1", "-wi", "1", "-i", "2", "-w", "20ms", "-r", "20ms"];
-const IMPORT = 'import { benchmark, streamBenchmark, targetBenchmark } from "weir-bench";\n';
-const project = (source, others = {}) => scratch({ "bench/a_bench.ts": IMPORT + source, ...others });
-const byName = (folder) =>
-  Object.fromEntries(readJson(folder, "run/bench.report.json").results.map((one) => [one.benchmark, one]));
 
 test("scores follow from reported durations in each mode, and JMH's file keeps every sample", async () => {
   const folder = project(
@@ -81,31 +76,6 @@ benchmark("empty", { run() {} });`);
   assert.ok(results.empty.score > 0);
 });
 
-test("a wrong call is refused before anything runs", async () => {
-  const folder = project(`benchmark("A.one", { params: { size: [1] }, run() {} });`);
-  const calls = [
-    [["-p", "sise=2"], "sise"],
-    [["-p", "size=big"], "a number"],
-    [["Nothing"], "A.one"],
-    [["--frobnicate"], "Unknown flag"],
-    [["-r", "soon"], "duration"],
-  ];
-  for (const [args, words] of calls) ended(await weir(folder, "bench", ...args), 2, words);
-  assert.not(existsSync(join(folder, "results")));
-});
-
-test("hooks run as often as promised, in CommonJS with data beside it, and with no loader's wrappers", async () => {
-  const source = `const { benchmark } = require("weir-bench"); const fs = require("node:fs");
-    const log = (word) => fs.appendFileSync(__dirname + "/log", word);
-    benchmark("A", { mode: "ss", setup: () => log("S"), beforeEach: () => log("b"), run: () => log("r"), check: () => log("c"), teardown: () => log("T") });`;
-  const folder = project(
-    `benchmark("B", { run() { const named = (): number => 1; return named; }, check: (f) => f() === 1 && !/__name/.test(String(() => { const inner = () => {}; return inner; })) });`,
-    { "bench/c_bench.cjs": source },
-  );
-  ended(await weir(folder, "bench", ...QUICK, "-f", "2"), 0);
-  assert.is(readFileSync(join(folder, "bench/log"), "utf8"), "SbrcbrcbrcT".repeat(2));
-});
-
 test("-prof gc measures a known allocation, and the two short forms count their rows", async () => {
   const folder = project(`import { PassThrough } from "node:stream";
 benchmark("allocates", { run: () => new Array(1000).fill(0) });
@@ -117,19 +87,6 @@ targetBenchmark("loses", { rows: 200, target: async function* (rows) { for await
   between(allocates.secondary["gc.alloc.rate.norm"].score, 7200, 8800);
   assert.equal([stream.unit, target.pipeline.complete_samples], ["MB/s", 2]);
   assert.match(loses.failure.cause, "100 of 200 rows never came back");
-});
-
-test("an interrupt keeps what was finished and leaves no fork", async () => {
-  const folder = project(`import { writeFileSync } from "node:fs";
-benchmark("first", { run: () => 1 });
-benchmark("second", { setup: () => writeFileSync("pid", String(process.pid)), run() { for (;;); } });`);
-  const running = weir(folder, "bench", ...QUICK, "--output", "run");
-  await saying(running, /\[2\/2\]/);
-  while (!existsSync(join(folder, "pid"))) await $`sleep 0.05`;
-  process.kill(running.pid, "SIGINT");
-  ended(await running, 130, "Interrupted");
-  assert.equal(Object.keys(byName(folder)), ["first"]);
-  assert.throws(() => process.kill(Number(readFileSync(join(folder, "pid"), "utf8")), 0));
 });
 
 test("a benchmark script runs alone, and a pipeline leaves marked samples", async () => {

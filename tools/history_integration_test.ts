@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -82,6 +83,30 @@ test("compare --fail-on missing fails on a benchmark that the candidate removed,
   const sides = ["results/run/baseline", "results/run/candidate"];
   ended(await weir(folder, "regression_report", ...sides, "--fail-on", "missing"), 1, "from paired forks");
   ended(await compare("--benchmark", "Kept"), 0);
+});
+
+test("concurrent writers lose nothing, and a profiled score is refused", async () => {
+  const result = {
+    benchmark: "A",
+    params: {},
+    mode: "avgt",
+    unit: "ns/op",
+    direction: "lower",
+    score: 1,
+    forks: [[1]],
+  };
+  const run = { kind: "report", version: 1, commit: "c1", created_at: "2024-01-01T00:00:00Z", environment: {} };
+  const report = (more) => JSON.stringify({ ...run, results: [{ ...result, ...more }] });
+  const folder = scratch({
+    "r.json": report({}),
+    "p.json": report({ profiled: "cpu" }),
+  });
+  for (const outcome of await Promise.all(
+    [1, 2, 3, 4].map(() => weir(folder, "save_result", "r.json", "--history", "h")),
+  ))
+    ended(outcome, 0);
+  ended(await weir(folder, "save_result", "p.json", "--history", "h"), 2, "profiled");
+  assert.is(readdirSync(join(folder, "h")).length, 4);
 });
 
 test.run();

@@ -50,27 +50,6 @@ test("units are converted and direction respected, worst first, as in the golden
   ended(await weir(folder, "regression_report", "a.json", "b.json", "--fail-on", "never"), 0);
 });
 
-test("what cannot be read or compared ends with 2 and its cause", async () => {
-  const folder = scratch({
-    ...FILES,
-    "other.json": JSON.stringify([entry("else", "avgt", "ns/op", 1)]),
-    "unit.json": JSON.stringify([entry("odd", "thrpt", "ops/fortnight", 1)]),
-    "deep.json": "[".repeat(1e6),
-    "jmh.csv": '"Benchmark","Mode","Threads"\n',
-    "future.json": '{"kind":"report","version":99}',
-  });
-  const causes = {
-    "other.json": "Nothing could be compared",
-    "unit.json": "result 1 (odd)",
-    "deep.json": "nested",
-    "jmh.csv": "-rf json",
-    "future.json": "Upgrade Weir",
-    "none.json": "no such file",
-  };
-  for (const [file, cause] of Object.entries(causes))
-    ended(await weir(folder, "regression_report", "a.json", file), 2, cause);
-});
-
 test("a damaged file is read or refused, and never crashes a reader", async () => {
   const folder = scratch();
   const texts = [

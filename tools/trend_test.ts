@@ -1,4 +1,3 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -50,6 +49,23 @@ test("planted shifts are found where they are, and noise and outliers are not", 
   between(found, 190, 200);
 });
 
+test("scores that flicker between whole numbers have no shift, and exact counts keep each of theirs", () => {
+  const random = seededRandom(1);
+  const rounded = (levelAt) =>
+    Array.from({ length: 60 }, (_, at) => Math.log(Math.round(levelAt(at) + 0.3 * normal(random))));
+  let [found, invented] = [0, 0];
+  for (let run = 0; run < 200; run++) {
+    const steady = rounded(() => 5.3);
+    const shifted = rounded((at) => (at < 30 ? 5.3 : 7.4));
+    invented += changePoints(steady, 0.05).length;
+    found += Number(changePoints(shifted, 0.05).join() === "30");
+  }
+  between(invented, 0, 4);
+  between(found, 180, 200);
+  assert.equal(changePoints([9, 9, 9, 10, 10, 10, 90, 90, 90].map(Math.log), 0.05), [3, 6]);
+  assert.equal(changePoints([5, 5, 5, 5, 50, 5, 5, 5, 5, 5, 10, 10, 10].map(Math.log), 0.05), [10]);
+});
+
 test("a new runtime and a run marked as the host's are not blamed on a commit", async () => {
   const reports = Array.from({ length: 24 }, (_, at) => {
     const marked = at >= 2 && at < 5;
@@ -64,19 +80,6 @@ test("a new runtime and a run marked as the host's are not blamed on a commit", 
     ];
   });
   assert.equal(await shiftsOf(scratch(Object.fromEntries(reports)), "h"), [[17, "c17", "worse"]]);
-});
-
-test("concurrent writers lose nothing, and a profiled score is refused", async () => {
-  const folder = scratch({
-    "r.json": report(1, 100, "node"),
-    "p.json": report(1, 100, "node").replace('"forks"', '"profiled":"cpu","forks"'),
-  });
-  for (const outcome of await Promise.all(
-    [1, 2, 3, 4].map(() => weir(folder, "save_result", "r.json", "--history", "h")),
-  ))
-    ended(outcome, 0);
-  ended(await weir(folder, "save_result", "p.json", "--history", "h"), 2, "profiled");
-  assert.is(readdirSync(join(folder, "h")).length, 4);
 });
 
 test("a spreadsheet's history, newest first, gives the same shift", async () => {

@@ -1,7 +1,7 @@
 // Where a series moves from one level to another.
 
-import { median } from "simple-statistics";
-import { independentDifference, momentsOf } from "./difference.ts";
+import { median, min } from "simple-statistics";
+import { independentDifference, type Moments, momentsOf } from "./difference.ts";
 import { verdictOn } from "./verdict.ts";
 
 /** A level must hold for this many points: one or two that stray are outliers. */
@@ -16,6 +16,20 @@ const MEDIAN_NORMAL_DIFFERENCE = 0.954;
 /** The standard deviation, from neighbours' differences: shifts and outliers touch too few of them to matter. */
 function noiseOf(values: number[]): number {
   return median(values.slice(1).map((value, at) => Math.abs(value - values[at]))) / MEDIAN_NORMAL_DIFFERENCE;
+}
+
+/**
+ * The noise of scores that were rounded, as whole nanoseconds are, so that most neighbours are equal. It is taken from
+ * how often they move without holding a level. Exact counts that move only in steps have none.
+ */
+function flickerOf(values: number[]): number {
+  const moves = [...values.keys()].filter((at) => at > 0 && values[at] !== values[at - 1]);
+  if (moves.length === 0) return 0;
+  const sizeAt = (at: number): number => Math.abs(values[at] - values[at - 1]);
+  const leastMove = min(moves.map(sizeAt));
+  // A larger move is an outlier's, and not rounding.
+  const brief = moves.filter((at, index) => moves[index + 1] - at < MIN_LEVEL_POINTS && sizeAt(at) < 2 * leastMove);
+  return leastMove * Math.sqrt(brief.length / values.length);
 }
 
 /** A running median keeps a step where it is, and removes what strays for less than a level's length. */
@@ -56,19 +70,26 @@ function candidates(values: number[], leastGain: number): number[] {
 /** The index of the first point of each new level whose median lies at least `leastStep` from the one before. */
 export function changePoints(series: number[], leastStep: number): number[] {
   if (series.length < 2 * MIN_LEVEL_POINTS) return [];
-  const noise = noiseOf(series);
+  const spread = noiseOf(series);
+  const flicker = spread === 0 ? flickerOf(series) : 0;
+  const noise = spread + flicker;
   const values = withoutOutliers(series, noise);
   const edges = [
     0,
     ...candidates(values, Math.max(3 * Math.log(values.length) * noise ** 2, leastStep ** 2 / 4, 1e-18)),
     values.length,
   ];
+  const levelOf = (from: number, to: number): Moments & { median: number } => {
+    const { count, mean, variance } = momentsOf(values.slice(from, to));
+    // The median is of the points as they are, since it is what a reader is shown.
+    return { count, mean, variance: Math.max(variance, flicker ** 2), median: median(series.slice(from, to)) };
+  };
   const strengthAt = (at: number): number => {
-    const before = values.slice(edges[at - 1], edges[at]);
-    const after = values.slice(edges[at], edges[at + 1]);
+    const before = levelOf(edges[at - 1], edges[at]);
+    const after = levelOf(edges[at], edges[at + 1]);
     // The cut was chosen as the best of all places, which the test must allow for.
-    const { p, interval } = independentDifference(momentsOf(before), momentsOf(after), ALPHA);
-    const step = Math.abs(median(after) - median(before));
+    const { p, interval } = independentDifference(before, after, ALPHA);
+    const step = Math.abs(after.median - before.median);
     const clear = p < ALPHA / values.length || step > PLAIN_STEP * noise;
     // A step within a standard error or so of the threshold would come and go as points are added.
     const margin = (interval[1] - interval[0]) / 6;

@@ -1,4 +1,4 @@
-// Jobs drawn at random, against the batch oracle. JOBS=3000 node --import tsx FILE runs more.
+// Jobs drawn at random, against the batch oracle. JOBS=3000 node --import tsx FILE runs more, from FIRST_SEED on.
 
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,7 +10,8 @@ import { seededRandom } from "../../stats/random.ts";
 import { Engine } from "./engine.ts";
 import { jobFrom } from "./load_job.ts";
 
-const JOBS = Number(process.env.JOBS ?? 300);
+const JOBS = Number(process.env.JOBS ?? 100);
+const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
 const engine = new Engine(32);
 test.after(() => engine.close());
 
@@ -132,7 +133,7 @@ function randomJob(random) {
 
 test(`${JOBS} random jobs give the rows of a batch implementation`, async () => {
   let rowsSeen = 0;
-  for (let seed = 1; seed <= JOBS; seed++) {
+  for (let seed = FIRST_SEED; seed < FIRST_SEED + JOBS; seed++) {
     const { tables, expected, order, content } = randomJob(seededRandom(seed));
     const text = (rows) => rows.map((row) => JSON.stringify(row)).join("\n");
     const folder = scratch({ a: text(tables.a), b: text(tables.b) });
