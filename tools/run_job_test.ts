@@ -19,6 +19,7 @@ sinks:
 `;
 const FILES = {
   "job.yaml": JOB,
+  "bare.csv": "1,2\n3,4\n",
   "lib.ts": "export const taxed = (net: number): number => net * 2;",
   "in.csv": 'Orders\r\n\r\nid;note;price\r\n007;=1+1;12,5\r\n008;"a;b";3,0\r\n',
 };
@@ -42,6 +43,7 @@ test("a mistake in a job file is named with its line and its remedy", async () =
     ["split.dear", "split.deer", /line 5.*no stream/],
     ["price <= 10", "price = 10", /line 4.*Compare with ==/],
     ["in.csv", "none.csv", /line 2.*no such file/],
+    ["in.csv", "bare.csv", /line 2.*name its row with "header_row"/],
     ["operators:", `x: ${"[".repeat(100)}`, /nested/],
   ];
   for (const [right, wrong, message] of mistakes) {

@@ -80,6 +80,8 @@ export interface Layout {
 export interface LayoutOptions {
   /** Which row holds the names, from 1, not counting empty ones. */
   headerRow?: number;
+  /** The flag or field that sets it, for the message that asks for it. */
+  headerSetting?: string;
   /** Where the header has several rows, the one with these names is taken. */
   expectedFields?: string[];
 }
@@ -93,7 +95,8 @@ function namesOf(header: string[], body: string[][]): string[] {
 }
 
 /** A column without a name or a value gets the name "". */
-export function findLayout(rows: string[][], { headerRow, expectedFields = [] }: LayoutOptions): Layout {
+export function findLayout(rows: string[][], options: LayoutOptions): Layout {
+  const { headerRow, headerSetting = "--header-row", expectedFields = [] } = options;
   const opening = rows.slice(0, SEARCHED_ROWS);
   const width = commonest(opening.map((row) => row.length)).value;
   const fullest = Math.max(...opening.filter((row) => row.length === width).map(filled));
@@ -104,7 +107,7 @@ export function findLayout(rows: string[][], { headerRow, expectedFields = [] }:
   if (headerRow === undefined && rows[first].filter(isValue).length * 2 >= filled(rows[first])) {
     const shown = rows[first].join(", ").slice(0, 80);
     throw new Error(
-      `its first row (${shown}) holds values, not names. Add a header, or name its row with --header-row.`,
+      `its first row (${shown}) holds values, not names. Add a header, or name its row with ${headerSetting}.`,
     );
   }
   let bodyStart = first + 1;

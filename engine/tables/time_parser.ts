@@ -39,7 +39,7 @@ const EPOCH_SECONDS = { from: 1e8, below: 1e11 };
 /** From 1968 to 2064. */
 const SPREADSHEET_DAYS = { from: 25_000, below: 60_000 };
 
-const COMPACT = /^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:t?([0-2]\d)([0-5]\d)([0-5]\d)?(z?))?$/i;
+const COMPACT = /^((?:19|20)\d\d)(0[1-9]|1[0-2])([0-2]\d|3[01])(?:t?([0-2]\d)([0-5]\d)(?:([0-5]\d)(\d{3})?)?z?)?$/i;
 const OPENS_WITH_DAY_OR_MONTH = /^\D*\d\d?[-/. ]+\d/;
 
 export interface TimeOptions {
@@ -61,7 +61,7 @@ export interface TimeOptions {
 
 /** All that is learned from a field's first values. It is plain data, so a checkpoint can keep it. */
 export interface TimeFormat {
-  /** `compact` is 20240131 or 20240131130507. */
+  /** `compact` is 20240131 or 20240131130507, which may go on with milliseconds. */
   unit: TimeUnit | "compact";
   /** Those that fit. There are several while no date has told them apart. */
   orders: DateOrder[];
@@ -191,8 +191,8 @@ export function timeReader({ unit, orders, yearFromMs }: TimeFormat, options: Ti
   function spelledMs(text: string, place?: string): number {
     const parts = unit === "compact" || /^\d{8}t/i.test(text) ? COMPACT.exec(text) : null;
     if (parts) {
-      const [, year, month, day, hours = "00", minutes = "00", seconds = "00"] = parts;
-      return textMs(`${year}-${month}-${day} ${hours}:${minutes}:${seconds}`, "ymd");
+      const [, year, month, day, hours = "00", minutes = "00", seconds = "00", thousandths = "0"] = parts;
+      return textMs(`${year}-${month}-${day} ${hours}:${minutes}:${seconds}.${thousandths}`, "ymd");
     }
     const count = amountOf(text);
     if (!Number.isNaN(count)) return countMs(count);

@@ -8,7 +8,7 @@ const MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/;
 const DATE = /^(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(\d{1,4})\.?/;
 const CLOCK = /^[t:,_ ]*(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(.*)$/;
-const ZONE = /^(?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?)?(?: utc| ?\[.*\]| \(.*\))?$/;
+const ZONE = /^(?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?(?: [a-z]{3,5})?)?(?: utc| ?\[.*\]| \(.*\))?$/;
 /** A day and a month with the clock straight after them, as syslog and ctime write. */
 const DAY_THEN_CLOCK = /^((?:\d\d?|[a-z]{3,9})[-/. ]+(?:\d\d?|[a-z]{3,9}))[.,]? +(\d\d?:\d\d.*)$/;
 const LATE_YEAR = / (\d{4})(?= |$)/;

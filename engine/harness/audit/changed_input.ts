@@ -91,9 +91,10 @@ export class ChangedInput {
     const untilMs = nowMs() + ROUNDS.budgetMs;
     try {
       while (firstMs.length < ROUNDS.least || (firstMs.length < ROUNDS.most && nowMs() < untilMs)) {
-        firstMs.push(await timeOn(this.#copyWith(changed, this.#first)));
         const used = this.#copyWith(changed, last);
         lastMs.push(await timeOn(used));
+        // In between, since the call after a large copy finds the processor's caches cold.
+        firstMs.push(await timeOn(this.#copyWith(changed, this.#first)));
         againMs.push(await timeOn(used));
       }
     } catch {

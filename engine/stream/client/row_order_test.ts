@@ -56,6 +56,16 @@ test("the same rows of a file are late at any parallelism", async () => {
   }
 });
 
+test("a stray cell does not win a top by coming first", async () => {
+  const lines = range(40).map((t) => `${t},${t === 0 || t === 39 ? "#DIV/0!" : t % 20}`);
+  const source = { type: "csv", path: "in.csv", event_time: "t" };
+  const operators = [{ type: "top", window: "20ms", by: "v" }];
+  assert.equal(await outputOf({ source, operators }, scratch({ "in.csv": ["t,v", ...lines].join("\n") })), [
+    { t: 19, v: 19 },
+    { t: 38, v: 18 },
+  ]);
+});
+
 test("a table sees the rows of a source's subtasks in the order of their ids, also across a restore", async () => {
   const folder = scratch();
   const options = { checkpointFolder: join(folder, "saved"), restore: true };

@@ -7,6 +7,11 @@ function isRank(value: number | null | undefined): value is number {
   return value !== null && value !== undefined && !Number.isNaN(value);
 }
 
+/** No number is greater than text such as "#DIV/0!", so a stray cell that came first would stay the highest. */
+function outranks(rank: number, best: number): boolean {
+  return rank > best || (typeof rank === "number" && Number.isNaN(Number(best)));
+}
+
 /** Of each key and tumbling window, keeps the rows that share the highest value of `by`. Null and NaN are no value. */
 export const top = defineOperator({
   options: { window: positiveDuration, by: expressionText, ...cacheOption },
@@ -30,7 +35,7 @@ export const top = defineOperator({
       const leaders = store.update(windowOf(row), keyOf(row), () => []);
       // A checkpoint of release 0.1 can hold leaders that have no rank.
       const best = leaders.length > 0 ? rankOf(leaders[0]) : null;
-      if (!isRank(best) || rank > best) leaders.length = 0;
+      if (!isRank(best) || outranks(rank, best)) leaders.length = 0;
       if (leaders.length === 0 || rank === best) leaders.push(row);
     }
     return {

@@ -38,6 +38,7 @@ function reading({ fields, delimiter, decimal, header_row }: Options, format: "c
     decimal,
     decimalSetting: "decimal:",
     headerRow: header_row,
+    headerSetting: '"header_row"',
     expectedFields,
     isText: (name) => types[name] === "string",
   };
