@@ -4,8 +4,9 @@
 import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
-import type { Capacity } from "../engine/formats/capacity.ts";
+import type { Bracket, Capacity } from "../engine/formats/capacity.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
+import { scalingOf } from "../engine/load/search/sizing.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { capacityDocument } from "../reports/documents/capacity_document.ts";
 import { option } from "./cli/arguments.ts";
@@ -13,66 +14,99 @@ import { loadFlags, paramSetsOf, parseRate, positive, requestOf } from "./cli/lo
 import { createRunFolder, endRun, keepJson, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { findBracket } from "./load/find_capacity.ts";
+import { findSize } from "./load/find_size.ts";
 
-/** Exits with 1 when the target failed, or sustained no rate. */
+/** By default, a long trial lasts as long as this many short ones. */
+const LONG_TRIAL = 5;
+
+/** The one parameter that has several values, if they are counts. */
+function countedParameter(lists: [string, string[]][]): string | undefined {
+  const varied = lists.filter(([, values]) => new Set(values).size > 1);
+  const counts = varied.length === 1 && varied[0][1].every((value) => /^[1-9]\d*$/.test(value));
+  return counts ? varied[0][0] : undefined;
+}
+
+const isUnanswered = (one: Bracket): boolean =>
+  one.failure !== null || (one.sustainable_rows_per_second === null && !one.driver_limited);
+
+/** Exits with 1 when the target failed, sustained no rate, or meets the need with no value. */
 export default defineTool(import.meta, {
   description: "Find the highest load that a pipeline sustains",
-  examples: ["weir capacity pipeline.ts --from orders.csv --p99 50ms", "weir capacity job.yaml -p parallelism=1,2"],
+  examples: [
+    "weir capacity pipeline.ts --from orders.csv --p99 50ms",
+    "weir capacity http://127.0.0.1:8080/orders --from orders.csv",
+    "weir capacity worker.ts -p workers=1,2,4,8 --need 3000",
+  ],
   args: {
     ...loadFlags,
     duration: option("The length of a trial", "TIME", positive(parseDurationMs), "2s"),
     warmup: option("Load that each trial offers first and leaves out", "TIME", parseDurationMs, "500ms"),
     precision: option("The bracket's width, in percent", "PERCENT", positive(parsePercent), "5"),
     maxRate: option("Never offer more, to protect a shared system", "N", parseRate),
-    confirm: option("Hold the answer for this long in a last trial", "TIME", positive(parseDurationMs)),
+    confirm: option(
+      "Hold the answer this long in a last trial, or 0 for none (default 5 × --duration)",
+      "TIME",
+      parseDurationMs,
+    ),
     rates: option("Try just these rates", "A,B,C", (list, label) =>
       list.split(",").map((rate) => parseRate(rate, label)),
     ),
+    need: option("Find the least value of the -p parameter that sustains this rate", "N", parseRate),
   },
   async run(args, signal) {
     const request = requestOf(args, args.warmup, args.duration);
-    const { maxRate = Number.POSITIVE_INFINITY, rates } = args;
+    const { maxRate = Number.POSITIVE_INFINITY, confirm = LONG_TRIAL * args.duration, rates, need } = args;
+    const parameter = countedParameter(args.p);
     if (rates?.some((rate) => rate > maxRate))
       throw new InputError("--rates goes above --max-rate. Lower the one or raise the other.");
+    if (need !== undefined && need > maxRate)
+      throw new InputError("--need is above --max-rate. Lower the one or raise the other.");
+    if (need !== undefined && parameter === undefined)
+      throw new InputError(
+        "--need sizes one parameter. Give exactly one -p several whole numbers, such as -p workers=1,2,4.",
+      );
+
     const folder = await createRunFolder("capacity", args.output);
     const { commit, environment } = await emptyReport(".", [], signal);
-    const brackets: Capacity["brackets"] = [];
-    const capacityOf = (): Capacity => {
+    const target = targetName(request);
+    const brackets: Bracket[] = [];
+    function capacityOf(): Capacity {
       const { params, failure, ...first } = brackets[0];
+      const scaling = parameter === undefined || rates ? {} : { scaling: scalingOf(brackets, parameter) };
       return {
         kind: "capacity",
         version: 1,
-        target: targetName(request),
+        target,
         commit,
         environment,
         p99_limit_ms: args.p99,
         ...first,
         brackets,
+        ...scaling,
       };
-    };
-    for (const params of paramSetsOf(args.p)) {
+    }
+
+    const paramSets = paramSetsOf(args.p);
+    const runs = paramSets.map((params) => ({
+      request: { ...request, params },
+      confirmMs: confirm || args.duration,
+      folder,
+      signal,
+    }));
+    for (const run of runs) {
       if (signal.aborted && brackets.length > 0) break;
-      progress(
-        `Searching ${targetName(request)} ${Object.entries(params)
-          .map((entry) => entry.join("="))
-          .join(" ")}`,
-      );
-      const search = {
-        request: { ...request, params },
-        rates,
-        maxRate,
-        precisionPercent: args.precision,
-        confirmMs: args.confirm,
-      };
-      brackets.push(await findBracket({ ...search, folder, prefix: `${brackets.length + 1}-`, signal }));
+      const settings = Object.entries(run.request.params).map((entry) => entry.join("="));
+      progress(`Searching ${[target, ...settings].join(" ")}`);
+      const search = { rates, maxRate, precisionPercent: args.precision, confirm: confirm > 0 };
+      brackets.push(await findBracket(run, search, `${brackets.length + 1}-`));
       await keepJson(join(folder, "capacity.json"), capacityOf());
     }
     const capacity = capacityOf();
+    if (need !== undefined && parameter !== undefined) {
+      capacity.sizing = await findSize(runs[0], parameter, need, brackets);
+      await keepJson(join(folder, "capacity.json"), capacity);
+    }
     await endRun({ folder, kept: SUMMARIES, document: capacityDocument(capacity), data: capacity }, args);
-    return brackets.some(
-      (one) => one.failure !== null || (one.sustainable_rows_per_second === null && !one.driver_limited),
-    )
-      ? Exit.Failed
-      : Exit.Ok;
+    return brackets.some(isUnanswered) || capacity.sizing?.value === null ? Exit.Failed : Exit.Ok;
   },
 });

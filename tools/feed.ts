@@ -2,8 +2,9 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { InputError } from "../engine/base/errors.ts";
-import { oneOf, parseAmount, parseDurationMs } from "../engine/base/quantity.ts";
+import { oneOf, parseDurationMs } from "../engine/base/quantity.ts";
 import type { Samples } from "../engine/formats/samples.ts";
+import { durationMsOf } from "../engine/load/timetable.ts";
 import { TIME_UNITS } from "../engine/tables/time_parser.ts";
 import { hostedTrial } from "../engine/targets/hosted_trial.ts";
 import { targetName } from "../engine/targets/request.ts";
@@ -12,25 +13,22 @@ import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
+import { parseLoad } from "./cli/rate_flag.ts";
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { saveProfile } from "./profile/profile_files.ts";
-
-function parseRates(value: string, label: string): [number, number] {
-  const [from, to = from] = value.split(/\.\.(.*)/);
-  return [from === to ? parseRate(from, label) : parseAmount(from, label), parseRate(to, label)];
-}
 
 /** Exits with 1 when the target failed, lost rows or did not keep up. */
 export default defineTool(import.meta, {
   description: "Offer one load to a pipeline, and account for every row",
   examples: [
     "weir feed pipeline.ts --rate 20k --duration 5s",
+    "weir feed http://127.0.0.1:8080/orders --rate 100:5s,500:3s,100:20s --arrivals poisson",
     'weir feed --exec "python3 -u enrich.py" --from orders.csv --time-field created --speed 60',
   ],
   args: {
     ...loadFlags,
-    rate: option("Rows a second, or a ramp such as 1k..50k", "N", parseRates),
+    rate: option("Rows a second, a ramp such as 1k..50k, or steps such as 100:5s,500:3s", "N", parseLoad),
     duration: option(
       "How long to measure (default 5s; with --time-field, the whole file)",
       "TIME",
@@ -52,10 +50,14 @@ export default defineTool(import.meta, {
     profile: option("Profile a module or a job under the load", "cpu", oneOf("cpu")),
   },
   async run(args, signal) {
-    const request = {
-      ...requestOf(args, args.warmup, args.duration ?? (args.timeField ? null : 5000)),
-      rates: args.rate,
-    };
+    const { rates, steps } = args.rate ?? {};
+    if (steps && args.duration !== undefined)
+      throw new InputError("The steps of --rate have their own times. Leave out --duration.");
+    if (args.timeField !== undefined && args.arrivals === "poisson")
+      throw new InputError("--time-field sets the gaps between rows itself. Leave out --arrivals.");
+    const durationMs = steps ? durationMsOf(steps) : (args.duration ?? (args.timeField ? null : 5000));
+    const request = { ...requestOf(args, args.warmup, durationMs), rates };
+    request.plan.steps = steps;
     const [params, ...others] = paramSetsOf(args.p);
     if (others.length > 0) throw new InputError("feed takes one value for each -p. weir capacity takes several.");
     if ((args.rate === undefined) === (args.timeField === undefined))
@@ -78,12 +80,7 @@ export default defineTool(import.meta, {
     const outcome = await hostedTrial({ ...request, params }, signal, args.profile !== undefined);
     await saveTrial(folder, outcome);
     const { sample } = outcome;
-    const document = sampleDocument(
-      name,
-      sample,
-      outcome.notes,
-      args.rate !== undefined && args.rate[0] === args.rate[1],
-    );
+    const document = sampleDocument(name, sample, outcome.notes, rates !== undefined && rates[0] === rates[1]);
     if (outcome.profile) {
       const profile = await saveProfile(
         folder,

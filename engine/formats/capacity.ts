@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { pipelineSampleSchema } from "./pipeline_sample.ts";
+import { pipelineSampleSchema, runWarningSchema } from "./pipeline_sample.ts";
 import { environmentSchema } from "./report.ts";
 import { header } from "./stored.ts";
 
@@ -18,6 +18,12 @@ const trialSchema = v.object({
   sample: pipelineSampleSchema,
 });
 
+/** What was seen just above the answer. */
+const limitSchema = v.object({
+  cause: v.picklist(["errors", "memory", "cpu", "host", "waiting", "unknown"]),
+  message: v.string(),
+});
+
 const bracketEntries = {
   /** The highest rate that kept up in repeated trials; null if none did. */
   sustainable_rows_per_second: v.nullable(rate),
@@ -25,6 +31,12 @@ const bracketEntries = {
   unsustainable_rows_per_second: v.nullable(rate),
   /** Weir could offer no more, so the true capacity may be higher. */
   driver_limited: v.boolean(),
+  /** The most that it delivered when overloaded, where short trials above that rate seemed to keep up. */
+  ceiling_rows_per_second: v.optional(rate),
+  /** The length of the trial that the answer rests on. */
+  held_ms: v.optional(rate),
+  limit: v.optional(limitSchema),
+  warnings: v.optional(v.array(runWarningSchema)),
   trials: v.nullish(v.array(trialSchema), []),
 };
 
@@ -33,6 +45,25 @@ const bracketSchema = v.object({
   /** Why the search ended early. */
   failure: v.nullish(v.string(), null),
   ...bracketEntries,
+});
+
+const scalingSchema = v.object({
+  parameter: v.string(),
+  /** `efficiency` is the rate for each unit of the value, as a share of that at the least value. */
+  points: v.array(
+    v.object({ value: rate, sustainable_rows_per_second: v.nullable(rate), efficiency: v.nullable(rate) }),
+  ),
+  curve: v.nullable(v.object({ single_rows_per_second: rate, contention: rate, crosstalk: rate })),
+});
+
+const sizingSchema = v.object({
+  parameter: v.string(),
+  /** The least that sustained the need in a trial. */
+  value: v.nullable(rate),
+  need_rows_per_second: rate,
+  /** Why the value is null. */
+  reason: v.nullable(v.string()),
+  trials: v.array(v.object({ value: rate, ...trialSchema.entries })),
 });
 
 /** The top level repeats the first of `brackets`, which has one for each combination of parameters. */
@@ -44,8 +75,13 @@ export const capacitySchema = v.object({
   p99_limit_ms: v.nullish(rate, null),
   ...bracketEntries,
   brackets: v.nullish(v.array(bracketSchema), []),
+  scaling: v.optional(scalingSchema),
+  sizing: v.optional(sizingSchema),
 });
 
 export type Capacity = v.InferOutput<typeof capacitySchema>;
 export type Bracket = v.InferOutput<typeof bracketSchema>;
+export type Limit = v.InferOutput<typeof limitSchema>;
+export type Scaling = v.InferOutput<typeof scalingSchema>;
+export type Sizing = v.InferOutput<typeof sizingSchema>;
 export type Trial = v.InferOutput<typeof trialSchema>;

@@ -9,7 +9,7 @@ const maybeFlag = v.nullish(v.boolean(), null);
 export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
 
 /** `count` is the number of rows or cells that it is about. */
-const runWarningSchema = v.object({ code: v.string(), message: v.string(), count: v.optional(finite) });
+export const runWarningSchema = v.object({ code: v.string(), message: v.string(), count: v.optional(finite) });
 export type RunWarning = v.InferOutput<typeof runWarningSchema>;
 
 /** Rows belong to the step in which they were due. Its throughput counts the results that came during it. */

@@ -7,7 +7,7 @@ import { durationMsOf, type Step } from "./timetable.ts";
 
 /** A target has recovered once 99 in 100 rows meet the objective for this long, or up to the trial's end. */
 const CALM_US = 1e6;
-/** A step that misses the objective is an overload if the target delivered less than this share of its rate. */
+/** A step that still misses the objective at its end is an overload if the target delivered less than this share of its rate. */
 const OVERLOADED_SHARE = 0.95;
 
 type StepFigures = NonNullable<PipelineSample["steps"]>[number];
@@ -58,7 +58,10 @@ export function burstOf(steps: Step[], tallies: StepTallies, owesAll: boolean): 
     ({ start_ms, duration_ms, offered_rate_rows_per_second: rate, throughput_rows_per_second: delivered }) =>
       owesAll &&
       delivered < OVERLOADED_SHARE * rate &&
-      !meetsObjective(start_ms * 1000, (start_ms + duration_ms) * 1000),
+      !meetsObjective(
+        Math.max(start_ms * 1000, (start_ms + duration_ms) * 1000 - CALM_US),
+        (start_ms + duration_ms) * 1000,
+      ),
   );
   const lastOfOverloads = figures.filter((_, at) => overloaded[at] && !overloaded[at + 1]);
   if (lastOfOverloads.length > 0) {

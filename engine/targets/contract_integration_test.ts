@@ -124,7 +124,7 @@ test("capacity brackets a known service time behind a deep buffer, for each para
   );
   const { brackets } = readJson(folder, "capacity/capacity.json");
   for (const [at, truth] of [500, 20_000].entries())
-    between(brackets[at].sustainable_rows_per_second, 0.9 * truth, 1.02 * truth);
+    between(brackets[at].sustainable_rows_per_second, 0.9 * truth, truth);
   assert.is(readdirSync(join(folder, "capacity/trials")).length, brackets[0].trials.length + brackets[1].trials.length);
 });
 

@@ -1,26 +1,52 @@
-import type { Bracket, Capacity } from "../../engine/formats/capacity.ts";
+import type { Bracket, Capacity, Sizing, Trial } from "../../engine/formats/capacity.ts";
 import { labelOf } from "../../engine/formats/report.ts";
-import { type Block, type Document, type Series, table } from "../render/document.ts";
-import { formatNumber } from "../render/numbers.ts";
-import { SHORT_FOR_CYCLE } from "./sample_document.ts";
+import { type Block, type Document, type Series, section, table } from "../render/document.ts";
+import { formatDurationMs, formatNumber } from "../render/numbers.ts";
+import { LATENCY_INFERRED, SHORT_FOR_CYCLE } from "./sample_document.ts";
+import { scalingBlocks, sizingAnswer } from "./scaling_blocks.ts";
 
-function answerOf({
-  sustainable_rows_per_second: low,
-  unsustainable_rows_per_second: high,
-  driver_limited,
-  failure,
-  trials,
-}: Bracket): Block[] {
+const warning = (text: string): Block => ({ type: "note", level: "warning", text });
+
+/** A reason's first sentence. The rest is its remedy. */
+export function outcomeOf({ keeps_up, reason, sample }: Trial): string {
+  if (!keeps_up) return reason?.split(/\.\s/)[0] ?? "";
+  return sample.buffers_output ? "keeps up, but buffers its output" : "keeps up";
+}
+
+function upperEndOf(bracket: Bracket): string {
+  const { unsustainable_rows_per_second: high, ceiling_rows_per_second: ceiling, driver_limited, trials } = bracket;
+  if (driver_limited) {
+    const starved = trials.some(({ sample }) => sample.driver_limited && sample.connection_wait_max_ms);
+    return `; above that Weir was the limit (driver_limited), so its capacity may be higher${starved ? ". Raise --connections" : ""}`;
+  }
+  if (high === null) return "; no higher rate was tried";
+  if (ceiling === undefined) return `, and does not keep up with ${formatNumber(high)}`;
+  return `, and not ${formatNumber(high)}. When overloaded it delivered ${formatNumber(ceiling)} at most, so a trial above that kept up only because it was short`;
+}
+
+function lengthsOf({ trials, held_ms }: Bracket): string {
+  const shortMs = trials[0].duration_ms;
+  const lasted = `Each trial lasted ${formatDurationMs(shortMs)}`;
+  if (!trials.some(({ purpose }) => purpose === "confirm")) return `${lasted}, and no longer one confirmed the answer.`;
+  return held_ms === undefined ? `${lasted}.` : `${lasted}, and the answer then held for ${formatDurationMs(held_ms)}.`;
+}
+
+function answerOf(bracket: Bracket): Block[] {
+  const { sustainable_rows_per_second: low, failure, trials, limit, warnings = [] } = bracket;
   const sustains = low === null ? "It sustained none of the rates tried" : `It sustains ${formatNumber(low)} rows/s`;
-  let limit = high === null ? "; no higher rate was tried" : `, and does not keep up with ${formatNumber(high)}`;
-  if (driver_limited) limit = "; above that Weir was the limit (driver_limited), so its capacity may be higher";
-  const unfinished: Block[] = failure
-    ? [{ type: "note", level: "alarm", text: `The search did not finish, so this is no settled answer: ${failure}` }]
-    : [];
-  const unsure: Block[] = trials.some((trial) => trial.rate_rows_per_second === low && trial.sample.short_for_cycle)
-    ? [{ type: "note", level: "warning", text: SHORT_FOR_CYCLE }]
-    : [];
-  return [{ type: "text", text: `${sustains}${limit}.` }, ...unfinished, ...unsure];
+  const atAnswer = trials.filter((trial) => trial.rate_rows_per_second === low).map(({ sample }) => sample);
+  const blocks: Block[] = [{ type: "text", text: `${sustains}${upperEndOf(bracket)}.` }];
+  if (low !== null && trials.length > 0) blocks.push({ type: "text", text: lengthsOf(bracket) });
+  if (limit) blocks.push({ type: "text", text: `Why the limit is there: ${limit.message}` });
+  if (failure)
+    blocks.push({
+      type: "note",
+      level: "alarm",
+      text: `The search did not finish, so this is no settled answer: ${failure}`,
+    });
+  if (atAnswer.at(-1)?.short_for_cycle) blocks.push(warning(SHORT_FOR_CYCLE));
+  if (atAnswer.at(-1)?.latency_inferred) blocks.push(warning(LATENCY_INFERRED));
+  return [...blocks, ...warnings.map(({ message }) => warning(message))];
 }
 
 function chartOf({ trials, sustainable_rows_per_second: knee }: Bracket): Block[] {
@@ -44,29 +70,44 @@ function chartOf({ trials, sustainable_rows_per_second: knee }: Bracket): Block[
     : [];
 }
 
-function trialsOf({ trials }: Bracket): Block {
-  const rows = trials.map(({ rate_rows_per_second, purpose, keeps_up, reason, sample }) => [
-    formatNumber(rate_rows_per_second),
-    purpose,
+const TRIAL_TITLES = [">Time", ">Results/s", ">p99 ms", "Outcome"];
+
+function trialCells(trial: Trial): string[] {
+  const { duration_ms, sample } = trial;
+  return [
+    formatDurationMs(duration_ms),
     formatNumber(sample.throughput_rows_per_second),
     formatNumber(sample.event_time_latency_p99_ms, 3),
-    keeps_up ? `keeps up${sample.buffers_output ? ", but buffers its output" : ""}` : (reason?.split(/\.\s/)[0] ?? ""),
-  ]);
-  return table([">Offered", "Trial", ">Results/s", ">p99 ms", "Outcome"], rows);
+    outcomeOf(trial),
+  ];
 }
 
-/** Of the trial that the answer rests on. */
-function warningsOf({ trials, sustainable_rows_per_second: rate }: Bracket): Block[] {
-  const trial = trials.findLast((one) => one.rate_rows_per_second === rate) ?? trials.at(-1);
-  return (trial?.sample.warnings ?? []).map(({ message }) => ({ type: "note", level: "warning", text: message }));
+function trialsOf({ trials }: Bracket): Block {
+  const rows = trials.map((trial) => [formatNumber(trial.rate_rows_per_second), trial.purpose, ...trialCells(trial)]);
+  return table([">Offered", "Trial", ...TRIAL_TITLES], rows);
 }
 
-export function capacityDocument({ target, brackets, p99_limit_ms }: Capacity): Document {
-  const blocks = brackets.flatMap((bracket): Block[] => [
+function needTrialsOf({ parameter, trials }: Sizing): Block[] {
+  const rows = trials.map((trial) => [formatNumber(trial.value), ...trialCells(trial)]);
+  return section("Trials at the need", [table([`>${parameter}`, ...TRIAL_TITLES], rows)]);
+}
+
+export function capacityDocument({ target, brackets, p99_limit_ms, scaling, sizing }: Capacity): Document {
+  const ofBrackets = brackets.flatMap((bracket): Block[] => [
     ...(Object.keys(bracket.params).length > 0
       ? [{ type: "heading", text: labelOf({ benchmark: target, params: bracket.params }) } as const]
       : []),
-    ...[...answerOf(bracket), ...warningsOf(bracket), ...chartOf(bracket), trialsOf(bracket)],
+    ...answerOf(bracket),
+    ...chartOf(bracket),
+    trialsOf(bracket),
   ]);
-  return { title: `Capacity of ${target}, with p99 within ${formatNumber(p99_limit_ms)} ms`, blocks };
+  return {
+    title: `Capacity of ${target}, with p99 within ${formatNumber(p99_limit_ms)} ms`,
+    blocks: [
+      ...(sizing ? [sizingAnswer(sizing)] : []),
+      ...(scaling ? scalingBlocks(scaling, sizing) : []),
+      ...(sizing ? needTrialsOf(sizing) : []),
+      ...ofBrackets,
+    ],
+  };
 }

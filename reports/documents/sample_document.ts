@@ -1,6 +1,14 @@
 import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
-import { type Block, type Document, type Series, table } from "../render/document.ts";
-import { formatBytes, formatDurationMs, formatNumber, formatQuantity } from "../render/numbers.ts";
+import { type Block, type Document, section, table } from "../render/document.ts";
+import {
+  formatBytes,
+  formatCount,
+  formatDurationMs,
+  formatNumber,
+  formatQuantity,
+  formatShare,
+} from "../render/numbers.ts";
+import { sampleCharts } from "./sample_charts.ts";
 
 const BUFFERS =
   "The target buffers its output: its last rows came only when its input was closed. Its latency is that buffer's, not a lack of speed. Make it flush each row, as python3 -u or stdbuf -oL do.";
@@ -8,13 +16,20 @@ const BUFFERS =
 export const SHORT_FOR_CYCLE =
   "The trial is short for the target's cycle: latency rose and fell too few times to show whether a backlog grows, so the verdict rests on p99 alone. Raise --duration to several times the time between its flushes or commits.";
 
-function verdictOf({ keeps_up, reason, failure, driver_limited }: PipelineSample, load: string): Block[] {
+export const LATENCY_INFERRED =
+  "Latency is inferred from a count (latency_inferred), as if rows finished in order. That hides a slow few, so the tail is not known and the true p99 may be far higher. Have each row reported by its id, or read the results with out=.";
+
+function verdictOf(sample: PipelineSample, load: string): Block[] {
+  const { keeps_up, reason, failure, driver_limited, latency_inferred } = sample;
   if (failure) return [{ type: "note", level: "alarm", text: `The target failed: ${failure}` }];
   if (driver_limited) return [{ type: "note", level: "warning", text: `driver_limited at ${load}: ${reason}.` }];
   if (keeps_up === null) return [];
   return [
     keeps_up
-      ? { type: "text", text: `It keeps up with ${load}.` }
+      ? {
+          type: "text",
+          text: `It keeps up with ${load}${latency_inferred ? ", but the tail of its latency is not known" : ""}.`,
+        }
       : { type: "note", level: "alarm", text: `It does not keep up with ${load}${reason ? `: ${reason}` : ""}.` },
   ];
 }
@@ -28,63 +43,65 @@ function figuresOf(sample: PipelineSample): string[][] {
   return [
     ...known("Throughput", sample.throughput_rows_per_second, (rate) => formatQuantity(rate, "rows/s")),
     ...(["p50", "p95", "p99", "max"] as const).flatMap((name) =>
-      known(`Latency, ${name}`, sample[`event_time_latency_${name}_ms`], formatDurationMs),
+      known(
+        `Latency, ${name}${sample.latency_inferred ? " (inferred)" : ""}`,
+        sample[`event_time_latency_${name}_ms`],
+        formatDurationMs,
+      ),
     ),
     ...known("Backlog growth", sample.backlog_growth_ms_per_second, (growth) => `${growth.toFixed(1)} ms/s`),
+    ...known("Backlog, at most", sample.peak_backlog_rows, (rows) => formatCount(rows, "row")),
     ...known("Rows sent", sample.sent_rows),
     ...known("Rows received", sample.processed_rows),
+    ...known("Rows failed", sample.failed_rows || null),
     ...(["lost", "duplicated", "reordered"] as const).flatMap((name) => known(`Rows ${name}`, sample[`${name}_rows`])),
     ...known("Rows still on their way", sample.unfinished_rows || null),
     ...known("CPU time per row", sample.cpu_time_ns_per_row, (ns) => formatDurationMs(ns / 1e6)),
     ...known("CPU", sample.target_cpu_cores, (cores) => `${cores.toFixed(2)} cores`),
     ...known("Memory, at most", sample.target_resident_bytes, formatBytes),
+    ...known("Memory growth", sample.memory_growth_bytes_per_second, (bytes) => `${formatBytes(bytes)}/s`),
     ...known("Event-loop delay, p99", sample.target_event_loop_delay_p99_ms, formatDurationMs),
     ...known("Lateness from Weir's work, p99", sample.driver_lateness_p99_ms, formatDurationMs),
+    ...known("Longest wait for a connection", sample.connection_wait_max_ms, formatDurationMs),
   ];
 }
 
-function chartsOf({ timeline = [], latency_percentiles }: PipelineSample): Block[] {
-  type Point = (typeof timeline)[number];
-  const line = (name: string, field: keyof Point): Series => ({
-    name,
-    mark: "line",
-    points: timeline.map((point) => ({ x: point.end_ms / 1000, y: point[field] ?? null })),
-  });
-  const x = { label: "seconds" };
-  const latency = { label: "ms", scale: "log" } as const;
-  const tail: Series = {
-    name: "latency",
-    mark: "line",
-    points: latency_percentiles.map(({ percentile, latency_ms }) => ({ x: `p${percentile}`, y: latency_ms })),
-  };
-  const charts: Block[] = [
-    {
-      type: "chart",
-      title: "Rate over time",
-      chart: {
-        form: "xy",
-        x,
-        y: { label: "rows/s" },
-        series: [line("sent", "sent_rows_per_second"), line("received", "processed_rows_per_second")],
+function failuresOf({ failures_by_cause = {}, sent_rows = 0 }: PipelineSample): Block[] {
+  const rows = Object.entries(failures_by_cause).map(([cause, count]) => [
+    cause,
+    formatNumber(count),
+    formatShare(count / sent_rows),
+  ]);
+  return section("Failed rows", [table(["Cause", ">Rows", ">Of those sent"], rows)]);
+}
+
+function stepsOf({ steps = [] }: PipelineSample): Block[] {
+  const rows = steps.map((step) => [
+    formatDurationMs(step.start_ms),
+    formatNumber(step.offered_rate_rows_per_second),
+    formatNumber(step.throughput_rows_per_second),
+    formatNumber(step.failed_rows),
+    ...[step.p50_ms, step.p99_ms, step.max_ms].map(formatDurationMs),
+  ]);
+  return section("Steps", [table([">From", ">Offered/s", ">Results/s", ">Failed", ">p50", ">p99", ">Max"], rows)]);
+}
+
+function recoveryOf({ recovery_ms: recoveryMs, peak_backlog_rows: peak, failure }: PipelineSample): Block[] {
+  if (recoveryMs === undefined || failure) return [];
+  const backlog = typeof peak === "number" ? ` Its backlog peaked at ${formatCount(peak, "row")}.` : "";
+  if (recoveryMs === null)
+    return [
+      {
+        type: "note",
+        level: "warning",
+        text: `It had not recovered from the overload when the load ended. Add or lengthen a calm last step.${backlog}`,
       },
-    },
-    {
-      type: "chart",
-      title: "Latency over time",
-      chart: {
-        form: "xy",
-        x,
-        y: latency,
-        series: [line("p50", "p50_ms"), line("p99", "p99_ms"), line("max", "max_ms")],
-      },
-    },
-    {
-      type: "chart",
-      title: "Latency by percentile",
-      chart: { form: "xy", x: { label: "percentile", scale: "category" }, y: latency, series: [tail] },
-    },
-  ];
-  return timeline.length > 0 && latency_percentiles.length > 0 ? charts : [];
+    ];
+  const when =
+    recoveryMs === 0
+      ? "as soon as the highest load ended"
+      : `again ${formatDurationMs(recoveryMs)} after the overload ended`;
+  return [{ type: "text", text: `Rows met the latency objective ${when}.${backlog}` }];
 }
 
 /** `steady` is false for a ramp or a replay, whose mean rate is not what was borne. */
@@ -94,6 +111,7 @@ export function sampleDocument(title: string, sample: PipelineSample, notes: str
   const warnings = [
     ...(sample.buffers_output && !sample.failure ? [BUFFERS] : []),
     ...(sample.short_for_cycle && sample.keeps_up ? [SHORT_FOR_CYCLE] : []),
+    ...(sample.latency_inferred && !sample.failure ? [LATENCY_INFERRED] : []),
     ...ofInput,
     ...notes,
   ].map((text): Block => ({ type: "note", level: "warning", text }));
@@ -101,9 +119,12 @@ export function sampleDocument(title: string, sample: PipelineSample, notes: str
     title,
     blocks: [
       ...verdictOf(sample, steady ? rate : `this varying load (${rate} on average)`),
+      ...recoveryOf(sample),
       ...warnings,
       table(["Figure", ">Value"], figuresOf(sample)),
-      ...chartsOf(sample),
+      ...stepsOf(sample),
+      ...failuresOf(sample),
+      ...sampleCharts(sample),
     ],
   };
 }

@@ -3,13 +3,15 @@
 import { join } from "node:path";
 import { combinations } from "../../engine/base/combinations.ts";
 import { InputError } from "../../engine/base/errors.ts";
-import { oneOf, parseAmount, parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
+import { oneOf, parseAmount, parseDurationMs, parsePercent, wholeNumber } from "../../engine/base/quantity.ts";
 import { DEFAULT_MAX_ERROR_SHARE } from "../../engine/load/trial/plan.ts";
+import { treeUsage } from "../../engine/runtime/usage.ts";
 import type { Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { option, optionalPositional, type Parsed, repeated, text } from "./arguments.ts";
 import { tableFlags } from "./file_flags.ts";
 import { parseParam } from "./harness_flags.ts";
+import { httpFlags, httpOptionsOf } from "./http_flags.ts";
 import { keepJson, keepText, outputFolder } from "./run_folder.ts";
 import { outputFlags } from "./show.ts";
 
@@ -23,8 +25,25 @@ export function positive(parse: (value: string, label: string) => number): typeo
 
 export const parseRate = positive(parseAmount);
 
+function parseErrorShare(value: string, label: string): number {
+  const percent = parsePercent(value, label);
+  if (percent >= 100) throw new InputError(`${label} must be below 100%.`);
+  return percent / 100;
+}
+
+function parsePid(value: string, label: string): number {
+  const pid = wholeNumber(1)(value, label);
+  if (treeUsage(pid) === null)
+    throw new InputError(
+      `${label} ${pid} is no process that Weir can see. It must run on this host, which must be Linux.`,
+    );
+  return pid;
+}
+
 export const loadFlags = {
-  target: optionalPositional("A job file, a module, tcp://HOST:PORT or nats://HOST:PORT/SUBJECT?out=SUBJECT"),
+  target: optionalPositional(
+    "A job file, a module, or an address: http(s)://, tcp://, nats://, kafka://, redis:// or mqtt://",
+  ),
   exec: option("The target is this program, which reads and writes JSON lines", "COMMAND", text),
   p: repeated("A setting of the job, or a parameter of the module or program", "NAME=A,B", parseParam),
   expect: option(
@@ -35,6 +54,16 @@ export const loadFlags = {
   ),
   p99: option("The latency objective", "TIME", positive(parseDurationMs), "1s"),
   timeout: option("How long the target may be silent", "TIME", positive(parseDurationMs), "10s"),
+  maxErrors: option(
+    "The share of rows that may fail, in percent",
+    "PERCENT",
+    parseErrorShare,
+    `${100 * DEFAULT_MAX_ERROR_SHARE}`,
+  ),
+  pid: option("Watch this running process's CPU and memory as the target's", "PID", parsePid),
+  arrivals: option("The gaps between rows", "even|poisson", oneOf("even", "poisson"), "even"),
+  seed: option("Of the random gaps", "N", wholeNumber(0), "1"),
+  ...httpFlags,
   rows: option("A module whose default export makes a row from an id", "MODULE", text),
   payloadSize: option("Characters in a generated row's payload", "N", wholeNumber(0), "256"),
   from: option("Replay this CSV, TSV or NDJSON file, gzipped or not", "FILE", text),
@@ -59,6 +88,8 @@ export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, dura
     exec,
     warmupMs,
     params: {},
+    poissonSeed: args.arrivals === "poisson" ? args.seed : undefined,
+    http: httpOptionsOf(args, target),
     payloadSize: args.payloadSize,
     rowsModule: args.rows,
     from: from === undefined ? undefined : { path: from, options: { decimal, headerRow } },
@@ -67,7 +98,8 @@ export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, dura
       durationMs,
       expectsAll: args.expect === "all",
       p99LimitMs: args.p99,
-      maxErrorShare: DEFAULT_MAX_ERROR_SHARE,
+      maxErrorShare: args.maxErrors,
+      pid: args.pid,
       timeoutMs: args.timeout,
       giveUpMs: patienceMs,
       drainMs: patienceMs,

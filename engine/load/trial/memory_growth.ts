@@ -1,6 +1,6 @@
 // Does the target's memory climb? A collector makes it rise and fall, and a young process grows until its heap has
 // its size. So only the troughs count, the first part is left out, and a climb must go on at one pace to the end.
-import { linearRegression } from "simple-statistics";
+import { linearRegression, linearRegressionLine, rSquared } from "simple-statistics";
 import type { PipelineSample } from "../../formats/pipeline_sample.ts";
 
 const SETTLING_SHARE = 1 / 4;
@@ -8,6 +8,8 @@ const SETTLING_SHARE = 1 / 4;
 const WINDOWS = 12;
 /** A climb is steady if each third of the windows rises at no less than this share of the whole pace. */
 const STEADY_SHARE = 0.5;
+/** And if a line explains this share of how the windows vary. */
+const STRAIGHT = 0.9;
 /** Less than this says nothing about a leak. */
 const LEAST = { spanMs: 6000, bytes: 4 * 2 ** 20 };
 
@@ -40,6 +42,7 @@ export function memoryGrowthOf(timeline: NonNullable<PipelineSample["timeline"]>
   const steady =
     spanSeconds * 1000 >= LEAST.spanMs &&
     bytesPerSecond * spanSeconds >= LEAST.bytes &&
+    rSquared(troughs, linearRegressionLine(linearRegression(troughs))) >= STRAIGHT &&
     thirds.every((slope) => slope >= STEADY_SHARE * bytesPerSecond);
   return { bytesPerSecond, steady };
 }

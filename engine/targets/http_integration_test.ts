@@ -1,0 +1,107 @@
+import { once } from "node:events";
+import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { test } from "uvu";
+import * as assert from "uvu/assert";
+import { $ } from "zx";
+import { between, ended } from "../../testing/checks.ts";
+import { readJson, scratch, weir } from "../../testing/project.ts";
+
+/** Feeds 200 rows to a server of this process, which answers with `answer(request, response, number)`. */
+async function fed(answer, flags = [], { server = createServer(), prefix = "http://", path = "/orders" } = {}) {
+  const requests = [];
+  server.on("request", async (request, response) => {
+    const { method, url, headers } = request;
+    answer(request, response, requests.push({ method, url, headers, body: await text(request) }));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const folder = scratch();
+  const address = `${prefix}127.0.0.1:${server.address().port}${path}`;
+  const load = ["--rate", "200", "--duration", "1s", "--warmup", "0", "--output", "run"];
+  const outcome = await weir(folder, "feed", address, ...load, ...flags);
+  server.close().closeAllConnections();
+  const stored = readdirSync(join(folder, "run")).map((name) => readFileSync(join(folder, "run", name), "utf8"));
+  return {
+    outcome,
+    requests,
+    sample: readJson(folder, "run/pipeline_sample.json"),
+    everything: outcome.stdall + stored,
+  };
+}
+
+const ok = (_, response) => response.end("{}");
+
+test("each row is one POST of JSON, untouched, and secrets reach the service but no result", async () => {
+  process.env.ORDER_TOKEN = "hunter2";
+  const flags = ["--header", "X-Tenant: acme", "--header-env", "X-Token=ORDER_TOKEN"];
+  const { outcome, requests, sample, everything } = await fed(ok, flags, {
+    prefix: "http://ops:hunter3@",
+    path: "/orders?key=hunter4",
+  });
+  ended(outcome, 0, "It keeps up");
+  const [{ method, url, headers, body }] = requests;
+  assert.equal([requests.length, sample.processed_rows, sample.latency_inferred], [200, 200, false]);
+  assert.equal([method, url, headers["content-type"]], ["POST", "/orders?key=hunter4", "application/json"]);
+  assert.equal(
+    [headers["x-tenant"], headers["x-token"], headers.authorization],
+    ["acme", "hunter2", `Basic ${btoa("ops:hunter3")}`],
+  );
+  assert.equal(Object.keys(JSON.parse(body)), ["id", "key", "value", "payload"]);
+  assert.not.match(everything, "hunter");
+});
+
+test("a batch is NDJSON, and all its rows share its fate", async () => {
+  const answer = (_, response, number) => response.writeHead(number === 2 ? 503 : 200).end();
+  const { requests, sample } = await fed(answer, ["--batch", "25", "--method", "PUT"]);
+  assert.equal(
+    requests.map(({ body }) => body.trim().split("\n").map(JSON.parse).length),
+    Array(8).fill(25),
+  );
+  assert.equal([requests[0].method, requests[0].headers["content-type"]], ["PUT", "application/x-ndjson"]);
+  assert.equal([sample.processed_rows, sample.failed_rows], [175, 25]);
+});
+
+test("a status, a reset and a timeout are counted by cause, and never as throughput", async () => {
+  const fates = [(request) => request.socket.destroy(), () => {}, (_, response) => response.writeHead(404).end(), ok];
+  const { outcome, sample } = await fed(
+    (request, response, number) => fates[number % 4](request, response),
+    ["--timeout", "2s"],
+  );
+  ended(outcome, 1, "150 of 200 rows failed", "Failed rows");
+  assert.equal(sample.failures_by_cause, { reset: 50, "status 404": 50, timeout: 50 });
+  assert.equal([sample.processed_rows, sample.lost_rows, sample.keeps_up], [50, 0, false]);
+  between(sample.throughput_rows_per_second, 40, 51);
+});
+
+test("--max-errors lets some rows fail, and a redirect gets a warning", async () => {
+  const answer = (_, response, number) => response.writeHead(number % 100 === 0 ? 500 : 308).end();
+  ended((await fed(answer, ["--max-errors", "1%"])).outcome, 0, "It keeps up", "198 requests with a redirect");
+});
+
+test("a slow reply holds up no other row, and a wait for a connection is Weir's", async () => {
+  const slow = (_, response) => setTimeout(() => response.end(), 200);
+  const open = await fed(slow);
+  ended(open.outcome, 0, "It keeps up");
+  between(open.sample.event_time_latency_p50_ms, 199, 300);
+  const { outcome, sample } = await fed(slow, ["--connections", "10"]);
+  ended(outcome, 0, "Raise --connections");
+  assert.equal([sample.driver_limited, sample.keeps_up], [true, null]);
+});
+
+test("HTTPS needs a certificate that is trusted", async () => {
+  const cwd = scratch();
+  await $({
+    cwd,
+    quiet: true,
+  })`openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=test -addext subjectAltName=IP:127.0.0.1`;
+  const [key, cert] = ["key", "cert"].map((name) => readFileSync(join(cwd, name)));
+  const secure = () => fed(ok, [], { server: createSecureServer({ key, cert }), prefix: "https://" });
+  ended((await secure()).outcome, 1, "self-signed", "NODE_EXTRA_CA_CERTS");
+  process.env.NODE_EXTRA_CA_CERTS = join(cwd, "cert");
+  ended((await secure()).outcome, 0, "It keeps up");
+});
+
+test.run();

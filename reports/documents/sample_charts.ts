@@ -1,0 +1,39 @@
+// One run of a pipeline, drawn.
+import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
+import type { Axis, Block, Series } from "../render/document.ts";
+
+const LATENCY: Axis = { label: "ms", scale: "log" };
+
+export function sampleCharts({ timeline = [], latency_percentiles, failed_rows }: PipelineSample): Block[] {
+  type Point = (typeof timeline)[number];
+
+  function line(name: string, field: keyof Point, unit = 1): Series {
+    const points = timeline.map(({ end_ms, [field]: value }) => ({
+      x: end_ms / 1000,
+      y: typeof value === "number" ? value / unit : null,
+    }));
+    return { name, mark: "line", points };
+  }
+
+  /** Nothing where no point is known. */
+  function chart(title: string, y: Axis, series: Series[], x: Axis = { label: "seconds" }): Block[] {
+    const known = series.some(({ points }) => points.some((point) => point.y !== null));
+    return known ? [{ type: "chart", title, chart: { form: "xy", x, y, series } }] : [];
+  }
+
+  if (timeline.length === 0) return [];
+  const rates = [line("sent", "sent_rows_per_second"), line("received", "processed_rows_per_second")];
+  if (failed_rows) rates.push(line("failed", "failed_rows_per_second"));
+  const tail: Series = {
+    name: "latency",
+    mark: "line",
+    points: latency_percentiles.map(({ percentile, latency_ms }) => ({ x: `p${percentile}`, y: latency_ms })),
+  };
+  return [
+    ...chart("Rate over time", { label: "rows/s" }, rates),
+    ...chart("Latency over time", LATENCY, [line("p50", "p50_ms"), line("p99", "p99_ms"), line("max", "max_ms")]),
+    ...chart("Latency by percentile", LATENCY, [tail], { label: "percentile", scale: "category" }),
+    ...chart("Memory over time", { label: "MiB" }, [line("resident", "target_resident_bytes", 2 ** 20)]),
+    ...chart("CPU over time", { label: "cores" }, [line("CPU", "target_cpu_cores")]),
+  ];
+}
