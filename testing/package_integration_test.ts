@@ -35,7 +35,11 @@ async function usable(from) {
   );
   ended(await run`npx weir run-job disk.yaml`, 1, "npm install rocksdb-native");
   for (const [scheme, client] of Object.entries({ kafka: "kafkajs", redis: "ioredis", mqtt: "mqtt" }))
-    ended(await run`npx weir feed ${`${scheme}://127.0.0.1:${await freePort()}/rows?out=done`} --rate 10`, 2, `npm install --save-dev ${client}`);
+    ended(
+      await run`npx weir feed ${`${scheme}://127.0.0.1:${await freePort()}/rows?out=done`} --rate 10`,
+      2,
+      `npm install --save-dev ${client}`,
+    );
 }
 
 test("from npm pack, it runs the project's benchmarks and its own", async () => {
