@@ -1,4 +1,4 @@
-.PHONY: help peers trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
+.PHONY: help peers trials load-trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
 .DEFAULT_GOAL := help
 
 WEIR := node bin/weir.js
@@ -23,6 +23,9 @@ peers: $(DEPS) ## Race the engine, the driver and the harness against their peer
 
 trials: $(DEPS) ## Count the verdicts of live comparisons whose truth is known (hours; it can be taken up again)
 	$(TSX) benchmarks/peers/trials/live_trials.ts $(ARGS)
+
+load-trials: $(DEPS) ## Count the capacities, tails and leaks found where the truth is known (an hour; it can be taken up again)
+	$(TSX) benchmarks/peers/trials/load_trials.ts $(ARGS)
 
 flink-demo: $(DEPS) ## Start a local Flink (FLINK_HOME), find a job's capacity, and stop it
 	$(TSX) benchmarks/peers/demos/flink_demo.ts $(ARGS)

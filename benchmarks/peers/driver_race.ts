@@ -1,19 +1,24 @@
-// How fast is the load driver, beside a bare loop or a client that only sends and counts?
+// How fast is the load driver, beside a bare loop, a client that only sends and counts, or autocannon?
 // Timed: making rows and sending them as fast as they are taken, until all have come back. Checked: their number.
 import { once } from "node:events";
 import { connect } from "node:net";
 import { connect as connectNats } from "@nats-io/transport-node";
+import autocannon from "autocannon";
 import { generatedRows } from "../../engine/load/feeds/feed.ts";
 import { benchmarkPlan } from "../../engine/load/trial/plan.ts";
 import { TrialRun } from "../../engine/load/trial/trial.ts";
 import { benchmark } from "../../engine/mod.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
+import { UNPACED_REQUESTS } from "../../engine/targets/open_rows.ts";
 import { prepareTrial } from "../../engine/targets/request.ts";
 import { startNats, waitFor } from "../../testing/servers.ts";
 
 const ROWS = 100_000;
+const REQUESTS = 20_000;
 const ECHO =
   'net.createServer((socket) => socket.on("error", () => {}).pipe(socket)).listen(0, "127.0.0.1", function () { console.log(this.address().port); })';
+const ACCEPT =
+  'http.createServer((request, reply) => request.resume().on("end", () => reply.end("{}"))).listen(0, "127.0.0.1", function () { console.log(this.address().port); })';
 const rows = generatedRows(256)();
 
 async function* passOn(input: AsyncIterable<unknown>): AsyncGenerator<unknown> {
@@ -22,8 +27,36 @@ async function* passOn(input: AsyncIterable<unknown>): AsyncGenerator<unknown> {
 
 interface Subject {
   target: unknown;
-  bare(): Promise<number>;
+  /** Resolves with the number of rows that came back. */
+  bare(probe: { duration(ns: number): void }): Promise<number>;
   stop?(): unknown;
+}
+
+/** With `oneBody`, autocannon sends the same row again and again, which is less work than Weir does. */
+async function overHttp(oneBody: boolean): Promise<Subject> {
+  const server = startProcess(process.execPath, ["--eval", ACCEPT]);
+  const url = `http://127.0.0.1:${Number(await waitFor("the HTTP server", server.outputTail, server))}/`;
+  const nextBody = (): string => JSON.stringify(rows.take());
+  const options: autocannon.Options = {
+    url,
+    method: "POST",
+    headers: { "content-type": "application/json" },
+    connections: UNPACED_REQUESTS,
+    amount: REQUESTS,
+    sampleInt: 100,
+    ...(oneBody
+      ? { body: nextBody() }
+      : { requests: [{ setupRequest: (request) => ({ ...request, body: nextBody() }) }] }),
+  };
+  const bare: Subject["bare"] = (probe) =>
+    new Promise((resolve, reject) => {
+      let replies = 0;
+      const run = autocannon(options, (error, result) => (error ? reject(error) : resolve(result["2xx"])));
+      // Its set-up and its last sampling interval are left out, as Weir's set-up is.
+      const startMs = performance.now();
+      run.on("response", () => ++replies === REQUESTS && probe.duration((performance.now() - startMs) * 1e6));
+    });
+  return { target: url, bare, stop: () => server.stop(0) };
 }
 
 const SUBJECTS: Record<string, () => Promise<Subject>> = {
@@ -71,15 +104,18 @@ const SUBJECTS: Record<string, () => Promise<Subject>> = {
     }
     return { target: `nats://${address}/rows?out=rows`, bare, stop: () => connection.close().then(stop) };
   },
+  http: () => overHttp(false),
+  oneBody: () => overHttp(true),
 };
 
 const plan = benchmarkPlan();
 
 for (const [name, start] of Object.entries(SUBJECTS)) {
+  const rowCount = name === "http" || name === "oneBody" ? REQUESTS : ROWS;
   benchmark(`Driver.${name}`, {
     unit: "rows/s",
     params: { contender: ["bare", "weir"] },
-    operationsPerInvocation: ROWS,
+    operationsPerInvocation: rowCount,
     async setup({ contender }) {
       const subject = await start();
       const request = {
@@ -87,19 +123,19 @@ for (const [name, start] of Object.entries(SUBJECTS)) {
         params: {},
         plan,
         rates: [0, 0] as [number, number],
-        rowCount: ROWS,
+        rowCount,
         warmupMs: 0,
         payloadSize: 256,
       };
       return { ...subject, driven: contender === "weir" && (await prepareTrial(request)) };
     },
     async run({ bare, driven }, probe) {
-      if (!driven) return bare();
+      if (!driven) return bare(probe);
       const { counts, lastArrivalUs } = await new TrialRun(plan, driven).run(driven.open);
       probe.duration(lastArrivalUs * 1000);
       return counts.unique;
     },
-    check: (count) => count === ROWS,
+    check: (count) => count === rowCount,
     teardown: ({ stop }) => stop?.(),
   });
 }

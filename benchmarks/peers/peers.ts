@@ -34,7 +34,10 @@ const RACES: Record<string, string[]> = {
   fork: byContender("harness", "ForkStart", "20s"),
   empty: ["bench", "EmptyBody", ...inFile("harness")],
   ...Object.fromEntries(
-    ["module", "tcp", "nats"].map((name) => [`driver ${name}`, byContender("driver", `Driver.${name}`, "60s")]),
+    ["module", "tcp", "nats", "http", "oneBody"].map((name) => [
+      `driver ${name}`,
+      byContender("driver", `Driver.${name}`, "60s"),
+    ]),
   ),
   scale: ["bench", ...inFile("scale")],
   "scale flood": ["bench", ...inFile("flood")],

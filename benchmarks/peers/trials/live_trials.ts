@@ -1,8 +1,5 @@
 // How often does a live comparison give the right verdict on real code? Beside it, tinybench and mitata.
-// Each trial is appended to a file as it ends, so the run can be stopped and taken up again.
 
-import { appendFileSync, existsSync, mkdirSync, readFileSync } from "node:fs";
-import { dirname } from "node:path";
 import { median } from "simple-statistics";
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { wholeNumber } from "../../../engine/base/quantity.ts";
@@ -11,6 +8,7 @@ import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
 import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
 import { CASES, counterpartOf, isPeer, nameOf, type Outcome, runTrial } from "./trial_cases.ts";
+import { openLog } from "./trial_log.ts";
 
 const VERDICTS = ["worse", "better", "equivalent", "inconclusive"];
 
@@ -46,11 +44,6 @@ function plainLoopTable(trials: Outcome[]): Block {
   return table(["Body", ">Trials", ">Baseline", ">Candidate", ">Least", ">Most"], rows);
 }
 
-function readLog(path: string): Outcome[] {
-  const lines = existsSync(path) ? readFileSync(path, "utf8").split("\n") : [];
-  return lines.filter(Boolean).map((line) => JSON.parse(line));
-}
-
 export default defineTool(import.meta, {
   description: "Count the verdicts of live comparisons whose truth is known",
   examples: ["make trials ARGS=\"--cases 'weir, 5%' --count 4\""],
@@ -61,8 +54,7 @@ export default defineTool(import.meta, {
     markdown: outputFlags.markdown,
   },
   async run(args, signal) {
-    mkdirSync(dirname(args.log), { recursive: true });
-    const trials = readLog(args.log);
+    const { trials, add } = openLog<Outcome>(args.log);
     const cases = CASES.filter((one) => args.cases.test(nameOf(one)));
     // Round by round, so that a change in the machine touches all cases alike.
     for (let number = 1; number <= args.count; number++) {
@@ -76,8 +68,7 @@ export default defineTool(import.meta, {
         }
         const trial = await runTrial(one, number, weir?.elapsed_ms ?? 0, signal);
         if (signal.aborted) break;
-        trials.push(trial);
-        appendFileSync(args.log, `${JSON.stringify(trial)}\n`);
+        add(trial);
         progress(`${number}: ${nameOf(one)}: ${trial.verdict ?? "timed"} in ${(trial.elapsed_ms / 1000).toFixed(1)} s`);
       }
     }

@@ -9,7 +9,7 @@ import * as assert from "uvu/assert";
 import { $, glob } from "zx";
 import { between, ended } from "../../../testing/checks.ts";
 import { GUARDED, LOGIN, TRUST } from "../../../testing/guarded_brokers.ts";
-import { BROKER_KINDS, startKnownConsumer } from "../../../testing/known_consumers.ts";
+import { BROKER_KINDS, startKnownConsumer } from "../../../testing/known/consumers.ts";
 import { ROOT, readJson, scratch } from "../../../testing/project.ts";
 import { freePort, startMockKafka, startMosquitto, startNats, startRedis, waitFor } from "../../../testing/servers.ts";
 

@@ -6,7 +6,7 @@ import { connect as connectNats } from "@nats-io/transport-node";
 import { Redis } from "ioredis";
 import kafkajs from "kafkajs";
 import { connectAsync } from "mqtt";
-import { type Server, startMockKafka, startMosquitto, startNats, startRedis } from "./servers.ts";
+import { type Server, startMockKafka, startMosquitto, startNats, startRedis } from "../servers.ts";
 
 export interface Service {
   workers: number;
