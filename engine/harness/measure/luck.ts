@@ -7,8 +7,9 @@ import type { Random } from "../../stats/random.ts";
 export const PREDICTABLE = [
   // Compiles and collects on the main thread, at the same points of the same work.
   "--predictable",
-  // With no helper threads, marking in steps would slow one fork of a pair by half for a second at a time.
-  "--no-incremental-marking",
+  // Marking ends at once, and does not wait for a task that a busy body never runs. It must stay incremental: marked
+  // in one pause, the shapes of short-lived objects die, and each full collection throws their optimised code away.
+  "--no-incremental-marking-task",
   // V8 guesses once, early, which objects will live long. That makes half of all forks of Node streams twice as slow.
   "--no-allocation-site-pretenuring",
 ];

@@ -1,7 +1,7 @@
 // One contract for every broker, against real servers on loopback.
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
-import { createServer } from "node:net";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { Redis } from "ioredis";
 import { test } from "uvu";
@@ -119,14 +119,33 @@ test("a message that NATS finds too large is a failed row", () =>
     );
   }));
 
+/** Mosquitto refuses a large message with a code that MQTT does not allow there. This makes it "quota exceeded". */
+async function withLawfulRefusals(address) {
+  const [unlawful, lawful] = [0x95, 0x97];
+  const proxy = createServer((client) => {
+    const broker = connect(Number(address.split(":")[1]), "127.0.0.1");
+    client.on("error", () => {}).pipe(broker);
+    broker.on("error", () => {});
+    broker.on("data", (bytes) => {
+      for (let at = bytes.indexOf(unlawful, 4); at >= 0; at = bytes.indexOf(unlawful, at + 1))
+        if (bytes[at - 4] === 0x40 && bytes[at - 3] === 3) bytes[at] = lawful;
+      client.write(bytes);
+    });
+  }).listen(0, "127.0.0.1");
+  await once(proxy.unref(), "listening");
+  return `127.0.0.1:${proxy.address().port}`;
+}
+
 test("MQTT gives every row back at each qos and version, and a refused message is a failed row", () =>
   using(startMosquitto("message_size_limit 1000"), async ({ address }) => {
     const target = `mqtt://${address}/plant/1?out=plant/%2B`;
     for (const settings of ["qos=0", "qos=2", "version=3.1.1"])
       gaveAllBack(await fed(`${target}&${settings}`, "--rate", "1000", "--duration", "2s"), 2000);
     const rows = scratch({ "rows.mjs": 'export default (_, at) => ({ text: "x".repeat(at % 10 ? 1 : 1000) });' });
-    const { outcome, sample } = await fed(target, "--rows", join(rows, "rows.mjs"));
-    ended(outcome, 1);
+    const flags = ["--rows", join(rows, "rows.mjs")];
+    ended((await fed(target, ...flags)).outcome, 1, "Invalid puback reason code");
+    const { outcome, sample } = await fed(target.replace(address, await withLawfulRefusals(address)), ...flags);
+    ended(outcome, 1, "Quota exceeded");
     assert.equal([sample.failed_rows, sample.processed_rows, sample.lost_rows], [100, 900, 0]);
   }));
 
