@@ -70,6 +70,7 @@ export const pipelineSampleSchema = v.object({
   /** They are in no throughput and no latency. */
   failed_rows: v.optional(finite),
   failures_by_cause: v.optional(v.record(v.string(), finite)),
+  /** Only where failures were spread evenly from the first one on. */
   throughput_since_errors_rows_per_second: v.optional(finite),
   peak_backlog_rows: v.nullish(finite),
   steps: v.optional(v.array(stepSchema)),

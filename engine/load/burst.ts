@@ -32,7 +32,7 @@ function figuresOf(steps: Step[], tallies: StepTallies): StepFigures[] {
 }
 
 export function burstOf(steps: Step[], tallies: StepTallies, owesAll: boolean): Partial<PipelineSample> {
-  const { momentUs, moments } = tallies;
+  const { momentUs, moments, objectiveUs } = tallies;
   // A row that never came back did not meet the objective, unless the target may drop rows.
   const owed = owesAll ? moments.sent : moments.ended;
   const between = (counts: Float64Array, fromUs: number, toUs: number): number =>
@@ -40,20 +40,31 @@ export function burstOf(steps: Step[], tallies: StepTallies, owesAll: boolean): 
   const meetsObjective = (fromUs: number, toUs: number): boolean =>
     between(moments.inTime, fromUs, toUs) >= 0.99 * between(owed, fromUs, toUs);
 
-  function recoveryMsAfter({ start_ms, duration_ms }: StepFigures): number | null {
-    const endUs = (start_ms + duration_ms) * 1000;
+  function usUntilCalm(endUs: number): number | null {
     let missed = false;
     for (let moment = Math.ceil(endUs / momentUs); moment < owed.length; moment++) {
       if (owed[moment] === 0) continue;
       const fromUs = moment * momentUs;
       if (moments.inTime[moment] > 0 && meetsObjective(fromUs, fromUs + Math.max(CALM_US, momentUs)))
-        return missed ? Math.round((fromUs - endUs) / 1000) : 0;
+        return missed ? fromUs - endUs : 0;
       missed = true;
     }
     return null;
   }
 
   const figures = figuresOf(steps, tallies);
+
+  /** A target may serve new rows first, as Node's servers do with open connections. So the old ones must be done too. */
+  function recoveryMsAfter(step: StepFigures): number | null {
+    const endUs = (step.start_ms + step.duration_ms) * 1000;
+    const calmUs = usUntilCalm(endUs);
+    const soFar = figures.indexOf(step) + 1;
+    const waiting = figures.slice(0, soFar).some((one) => one.processed_rows + one.failed_rows < one.sent_rows);
+    if (calmUs === null || (owesAll && waiting)) return null;
+    const lastUs = Math.max(...tallies.steps.slice(0, soFar).map((tally) => tally.lastUs));
+    return Math.round(Math.max(calmUs, lastUs - objectiveUs - endUs) / 1000);
+  }
+
   const overloaded = figures.map(
     ({ start_ms, duration_ms, offered_rate_rows_per_second: rate, throughput_rows_per_second: delivered }) =>
       owesAll &&

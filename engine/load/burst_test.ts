@@ -45,6 +45,11 @@ test("recovery is 0 without an overload, null if the load ends first, and the lo
   assert.not("recovery_ms" in burst(flat([50, 1], [100, 1]), worker(200)));
 });
 
+test("a target that serves new rows first has not recovered until the overload's rows are done", () => {
+  const newestFirst = (atMs) => (atMs >= 1500 && atMs < 2000 ? 6100 : atMs + 1);
+  assert.is(burst(flat([100, 1], [500, 1], [100, 6]), newestFirst).recovery_ms, 4000);
+});
+
 test("a target has not recovered while its rows fail, however fast", () => {
   const breaker = (atMs) => (atMs >= 1000 && atMs < 4000 ? null : atMs + 1);
   const { steps, recovery_ms } = burst(flat([100, 1], [500, 1], [100, 6]), breaker);

@@ -13,6 +13,9 @@ export interface Failures {
   /** Of the earliest row that failed, among the measured rows. */
   firstIndex: number;
   firstDueUs: number;
+  lastIndex: number;
+  /** The most rows from one that failed to the next. */
+  longestGap: number;
 }
 
 export interface Measuring {
@@ -32,6 +35,8 @@ export class Ledger {
     byCause: new Map(),
     firstIndex: Number.POSITIVE_INFINITY,
     firstDueUs: Number.POSITIVE_INFINITY,
+    lastIndex: 0,
+    longestGap: 0,
   };
   overdueRows = 0;
   steps: StepLedger | undefined;
@@ -103,7 +108,8 @@ export class Ledger {
     const { byCause } = failures;
     const name = byCause.has(cause) || byCause.size < MAX_CAUSES ? cause : "other causes";
     byCause.set(name, (byCause.get(name) ?? 0) + 1);
-    failures.rows++;
+    if (failures.rows++ > 0) failures.longestGap = Math.max(failures.longestGap, index - failures.lastIndex);
+    failures.lastIndex = Math.max(failures.lastIndex, index);
     failures.firstIndex = Math.min(failures.firstIndex, index);
     failures.firstDueUs = Math.min(failures.firstDueUs, row.dueUs);
     this.steps?.failed(row.dueUs - this.#fromUs);

@@ -5,8 +5,9 @@ import { durationMsOf, type Step } from "./timetable.ts";
 const MOMENTS = 2048;
 
 export interface StepTallies {
-  /** `arrived` counts the results that came during the step. The others count the rows that were due in it. */
-  steps: { sent: number; failed: number; arrived: number; latencies: LatencyCounts }[];
+  /** `arrived` counts the results that came during the step. The others are of the rows that were due in it: `lastUs` is when the last came back. */
+  steps: { sent: number; failed: number; arrived: number; lastUs: number; latencies: LatencyCounts }[];
+  objectiveUs: number;
   momentUs: number;
   /** Rows by the moment in which they were due. `ended` are those that came back or failed. */
   moments: { sent: Float64Array; ended: Float64Array; inTime: Float64Array };
@@ -16,13 +17,12 @@ export interface StepTallies {
 export class StepLedger {
   readonly tallies: StepTallies;
   readonly #endsUs: number[];
-  readonly #objectiveUs: number;
 
   constructor(steps: Step[], objectiveMs: number) {
     this.#endsUs = steps.map((_, at) => durationMsOf(steps.slice(0, at + 1)) * 1000);
-    this.#objectiveUs = objectiveMs * 1000;
     this.tallies = {
-      steps: steps.map(() => ({ sent: 0, failed: 0, arrived: 0, latencies: createCounts() })),
+      steps: steps.map(() => ({ sent: 0, failed: 0, arrived: 0, lastUs: 0, latencies: createCounts() })),
+      objectiveUs: objectiveMs * 1000,
       momentUs: (durationMsOf(steps) * 1000) / MOMENTS,
       moments: { sent: new Float64Array(MOMENTS), ended: new Float64Array(MOMENTS), inTime: new Float64Array(MOMENTS) },
     };
@@ -39,12 +39,14 @@ export class StepLedger {
   }
 
   received(dueUs: number, atUs: number): void {
-    const { moments } = this.tallies;
-    countLatency(this.#dueIn(dueUs).latencies, atUs - dueUs);
+    const { moments, objectiveUs } = this.tallies;
+    const step = this.#dueIn(dueUs);
+    countLatency(step.latencies, atUs - dueUs);
+    step.lastUs = Math.max(step.lastUs, atUs);
     const during = this.#stepAt(atUs);
     if (during !== undefined) during.arrived++;
     moments.ended[this.#momentOf(dueUs)]++;
-    if (atUs - dueUs <= this.#objectiveUs) moments.inTime[this.#momentOf(dueUs)]++;
+    if (atUs - dueUs <= objectiveUs) moments.inTime[this.#momentOf(dueUs)]++;
   }
 
   #stepAt(timeUs: number): StepTallies["steps"][number] | undefined {

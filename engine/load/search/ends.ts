@@ -33,7 +33,7 @@ const isLong = ({ purpose }: Trial): boolean => purpose === "confirm";
 export function deliveryOf({ rate_rows_per_second: rate, keeps_up, sample }: Trial): number | undefined {
   const growth = sample.backlog_growth_ms_per_second ?? 0;
   if (keeps_up || sample.driver_limited || sample.failure || sample.expected_rows === null) return undefined;
-  const accepted = sample.throughput_since_errors_rows_per_second ?? rate;
+  const accepted = sample.throughput_since_errors_rows_per_second ?? sample.throughput_rows_per_second ?? 0;
   if (growth < BACKLOG_LIMIT_MS_PER_SECOND) return sample.failed_rows ? accepted : undefined;
   // Before a backlog began, a limiter may have let a burst through.
   const served = sample.fell_behind_at_ms ? rate / (1 + growth / 1000) : sample.throughput_rows_per_second;

@@ -15,6 +15,8 @@ import { type OwnLimit, reasonOf, warningsOf } from "./verdict.ts";
 const OWN_SHARE = 0.25;
 /** Lateness below this decides nothing. */
 const SLIGHT_MS = { keptUp: 50, otherwise: 5 };
+/** Failures are spread evenly if no stretch without one is longer than this share of the rows since the first. */
+const EVEN_GAP_SHARE = 0.05;
 
 /** A span that ends with the last result, had the held rows come at the pace of the others. The rest was Weir's wait. */
 export function withoutWaitUs(spanUs: number, { state: { held }, counts }: Progress): number {
@@ -48,14 +50,24 @@ function onsetOf({ arrivals }: Progress, { durationMs }: TrialPlan, rates: Rates
   return { fell_behind_at_ms, fell_behind_at_rows_per_second: Number(rate.toPrecision(2)) };
 }
 
-function failuresOf({ failures, counts }: Progress, rate: number): Partial<PipelineSample> {
+/**
+ * A limiter lets a first burst through, which is no part of what it sustains. But where it takes and refuses rows in
+ * long turns, the time since its first refusal holds more of the one than of the other, and says nothing.
+ */
+function throughputSinceErrors({ failures, counts }: Progress, rate: number): number | undefined {
+  const rows = counts.sent - failures.firstIndex;
+  const longestGap = Math.max(failures.longestGap, counts.sent - failures.lastIndex);
+  return failures.rows < rows && longestGap <= EVEN_GAP_SHARE * rows ? rate * (1 - failures.rows / rows) : undefined;
+}
+
+function failuresOf(progress: Progress, rate: number): Partial<PipelineSample> {
+  const { failures } = progress;
   if (failures.rows === 0) return { failed_rows: 0 };
   const commonestFirst = [...failures.byCause].sort(([, a], [, b]) => b - a);
   return {
     failed_rows: failures.rows,
     failures_by_cause: Object.fromEntries(commonestFirst),
-    // A limiter lets a first burst through, which is no part of what it sustains.
-    throughput_since_errors_rows_per_second: rate * (1 - failures.rows / (counts.sent - failures.firstIndex)),
+    throughput_since_errors_rows_per_second: throughputSinceErrors(progress, rate),
   };
 }
 

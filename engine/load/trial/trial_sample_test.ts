@@ -2,6 +2,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { between } from "../../../testing/checks.ts";
 import { arrivalsOf, dueTimesMs, flusher, worker } from "../../../testing/simulated_load.ts";
+import { Ledger } from "../ledger.ts";
 import { fixedRate, ramp } from "../timetable.ts";
 import { benchmarkPlan } from "./plan.ts";
 import { initialState, nothingYet } from "./progress.ts";
@@ -45,6 +46,22 @@ test("a ramp's verdict names the rate at which it fell behind", () => {
   const sample = sampleOfTrial(progressOf(dueMs, dueMs.map(worker(2000))), benchmarkPlan(4000), [0, 2800]);
   assert.equal([sample.keeps_up, sample.offered_rate_rows_per_second], [false, 1400]);
   assert.match(sample.reason, "it fell behind from about 2,000 rows/s");
+});
+
+test("what a limiter sustains is read from its even refusals, and not from a window's turns", () => {
+  function sinceErrors(refuses) {
+    const ledger = new Ledger();
+    ledger.begin({ fromUs: 0, durationUs: 2e6, paced: true });
+    ledger.sent({ firstId: 0, duesUs: DUE_MS.map((ms) => ms * 1000) });
+    for (const [id, ms] of DUE_MS.entries()) if (refuses(id)) ledger.reject(id, ms * 1000, "status 429");
+    const progress = { ...progressOf(DUE_MS, DUE_MS), failures: ledger.failures };
+    return sampleOfTrial(progress, benchmarkPlan(2000), 1000).throughput_since_errors_rows_per_second;
+  }
+  const bucket = (id) => id >= 600 && id % 5 >= 2;
+  const window = (id) => id % 1000 >= 400;
+  const quota = (id) => id >= 1500;
+  between(sinceErrors(bucket), 399, 401);
+  assert.equal([sinceErrors(window), sinceErrors(quota)], [undefined, undefined]);
 });
 
 test.run();
