@@ -14,7 +14,7 @@ import { prepareTrial } from "../../engine/targets/request.ts";
 import { startNats, waitFor } from "../../testing/servers.ts";
 
 const ROWS = 100_000;
-const REQUESTS = 20_000;
+const REQUESTS = 10_000;
 const ECHO =
   'net.createServer((socket) => socket.on("error", () => {}).pipe(socket)).listen(0, "127.0.0.1", function () { console.log(this.address().port); })';
 const ACCEPT =

@@ -36,7 +36,7 @@ const RACES: Record<string, string[]> = {
   ...Object.fromEntries(
     ["module", "tcp", "nats", "http", "oneBody"].map((name) => [
       `driver ${name}`,
-      byContender("driver", `Driver.${name}`, "60s"),
+      byContender("driver", `Driver.${name}`, "100s"),
     ]),
   ),
   scale: ["bench", ...inFile("scale")],

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import type { Listener, Target } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
-import { jsonOf } from "../tables/json_rows.ts";
+import { jsonBatcher } from "../tables/json_rows.ts";
 import { MAX_ROW_CHARACTERS } from "../tables/lines.ts";
 
 /** This many answers are parsed whole. After that only two numbers are read, or Weir would be slower than most targets. */
@@ -106,9 +106,9 @@ export function readLines(input: Readable, listener: Listener): void {
 }
 
 export function lineSender(output: Writable): Target["send"] {
+  const linesOf = jsonBatcher();
   return (rows) => {
-    let text = "";
-    for (const row of rows) text += `${jsonOf(row)}\n`;
+    const text = `${linesOf(rows).join("\n")}\n`;
     // A write that fails shows as the target's closing, with a better cause.
     return output.write(text) ? undefined : once(output, "drain").catch(() => new Promise(() => {}));
   };

@@ -4,7 +4,7 @@ import { InputError, RunFailure } from "../../base/errors.ts";
 import type { Listener, OpenTarget, Target } from "../../load/target.ts";
 import type { TrialPlan } from "../../load/trial/plan.ts";
 import { nowUs } from "../../runtime/clock.ts";
-import { jsonOf } from "../../tables/json_rows.ts";
+import { jsonBatcher } from "../../tables/json_rows.ts";
 import { lineReceiver } from "../lines.ts";
 import { type Address, badAddress, parseAddress } from "./address.ts";
 import { type Broker, type Connection, causeOf, type GroupReading } from "./broker.ts";
@@ -27,9 +27,10 @@ function sender(connection: Connection, reject: Listener["reject"], fail: (throw
   const unconfirmed = { rows: 0, characters: 0 };
   const isFull = (): boolean =>
     unconfirmed.rows >= MOST_UNCONFIRMED.rows || unconfirmed.characters >= MOST_UNCONFIRMED.characters;
+  const messagesOf = jsonBatcher();
   let onRoom: ((value?: unknown) => void) | undefined;
   return (rows, { firstId, duesUs }) => {
-    const messages = rows.map(jsonOf);
+    const messages = messagesOf(rows);
     const characters = messages.reduce((sum, message) => sum + message.length, 0);
     unconfirmed.rows += duesUs.length;
     unconfirmed.characters += characters;
