@@ -1,4 +1,5 @@
 import * as v from "valibot";
+import { diagnosisSchema } from "./diagnosis.ts";
 import { pipelineSampleSchema, runWarningSchema } from "./pipeline_sample.ts";
 import { environmentSchema } from "./report.ts";
 import { header } from "./stored.ts";
@@ -36,6 +37,8 @@ const bracketEntries = {
   /** The length of the trial that the answer rests on. */
   held_ms: v.optional(rate),
   limit: v.optional(limitSchema),
+  /** With --explain: of a run at `unsustainable_rows_per_second`. */
+  diagnosis: v.optional(diagnosisSchema),
   warnings: v.optional(v.array(runWarningSchema)),
   trials: v.nullish(v.array(trialSchema), []),
 };

@@ -18,6 +18,10 @@ const finding = v.object({
   to_ms: v.nullable(v.number()),
   evidence: v.string(),
   advice: v.string(),
+  /** The subtasks that its subject needs. For a Node stage: the calls in flight, or the threads. */
+  parallelism: v.optional(v.number()),
+  /** How long the present lag would then take to go, once all findings with a `parallelism` are followed. */
+  catch_up_ms: v.optional(v.number()),
   /** The settings that the advice gives its subject, where it is that simple. */
   rewrite: v.optional(v.object({ parallelism: v.optional(v.number()), own_thread: v.optional(v.boolean()) })),
   verification: v.nullable(verification),
@@ -28,6 +32,7 @@ export const diagnosisSchema = v.object({
   job: v.string(),
   /** The time for which rates are known: gaps, restarts and stale replies are left out. */
   observed_ms: v.number(),
+  /** False also where part of the data is missing. */
   enough_data: v.boolean(),
   findings: v.array(finding),
   /** What could not be judged, and what it would take. */

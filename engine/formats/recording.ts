@@ -15,6 +15,8 @@ const subtask = v.object({
   rows_out: measure,
   /** Counter: wall time in this operator's own code, awaited promises included, fused neighbours not. */
   busy_ms: measure,
+  /** Counter, of a Node stage: the part of `busy_ms` in which it held the thread. For the rest it waited on its own I/O. */
+  cpu_ms: measure,
   /** Counters of the thread, the same for all operators fused on it: waiting for input, and for room downstream. */
   idle_ms: measure,
   backpressured_ms: measure,
@@ -34,7 +36,7 @@ const operator = v.object({
   /** "source", "sink", "merge", "join" and "gather" mean something to the rules. Any other word is only shown. */
   kind: v.string(),
   inputs: v.optional(v.array(v.string()), []),
-  /** Operators that share their threads share this name. */
+  /** Operators that share their threads share this name. Flink times a chain whole: its first operator has `busy_ms`. */
   chain: v.string(),
   /** What its input is partitioned by. */
   key: words,
@@ -48,6 +50,10 @@ const operator = v.object({
   blocking_ms: measure,
   /** The system's own count, where `subtasks` holds only their sum. */
   parallelism: measure,
+  /** The most subtasks that the system would let it have. */
+  max_parallelism: v.optional(measure),
+  /** Of a Node stage that computes: where a profile found it most often, and in what share of its samples. */
+  hottest: v.optional(v.object({ function: v.string(), file: v.string(), line: v.number(), share: v.number() })),
   subtasks: v.array(subtask),
 });
 
@@ -96,9 +102,11 @@ const trace = v.object({ row: v.number(), stages: v.array(v.object({ name: v.str
 export const snapshotSchema = v.object({
   /** Milliseconds since 1970 at which the counters were read. */
   time_ms: v.pipe(v.number(), v.minValue(0), v.maxValue(8e15)),
-  system: v.picklist(["weir", "flink", "risingwave"]),
+  system: v.picklist(["weir", "flink", "risingwave", "node", "kafka"]),
   job: v.string(),
-  status: v.optional(v.picklist(["running", "restarting", "finished", "failed"]), "running"),
+  status: v.optional(v.picklist(["running", "restarting", "finished", "failed", "unknown"]), "running"),
+  /** What the reader knows that it could not see. With the status "unknown", it saw nothing until the next snapshot. */
+  missing: v.optional(v.array(v.string())),
   restarts: measure,
   /** The cause of the latest restart or failure. */
   failure: words,
@@ -128,4 +136,13 @@ export type SubtaskInput = OperatorInput["subtasks"][number];
 /** Puts null wherever the system said nothing. */
 export function completeSnapshot(input: SnapshotInput): Snapshot {
   return v.parse(snapshotSchema, input);
+}
+
+/** Marks the time from which nothing is known of a job. */
+export function blankSnapshot(
+  { system, job }: Pick<Snapshot, "system" | "job">,
+  timeMs: number,
+  why: string,
+): Snapshot {
+  return completeSnapshot({ time_ms: timeMs, system, job, status: "unknown", missing: [why], operators: [] });
 }
