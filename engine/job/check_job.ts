@@ -149,6 +149,7 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     calls: [...calls],
     config: plan.config,
     writes: plan.writes,
+    single: plan.single ?? false,
     parallelism: plan.single ? 1 : (settings.parallelism ?? job.settings.parallelism),
   };
   return { ...node, chain: chainOf(node, settings.own_thread ?? false, job.nodes) };

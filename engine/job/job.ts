@@ -51,6 +51,8 @@ export interface JobNode {
   inputs: Stream[];
   outputs: Stream[];
   parallelism: number;
+  /** It can only run as one subtask. */
+  single: boolean;
   /** What each input is partitioned by. Empty if it is not. */
   keys: Expression[];
   order: OrderRules;

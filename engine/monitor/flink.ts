@@ -1,8 +1,9 @@
-// Snapshots from Flink's REST interface. Flink measures tasks, so a chain of its operators is one operator here.
+// Snapshots from Flink's REST interface.
 
 import { InputError } from "../base/errors.ts";
-import { completeSnapshot, type OperatorInput, type Snapshot, type SnapshotInput } from "../formats/recording.ts";
+import { completeSnapshot, type Snapshot, type SnapshotInput } from "../formats/recording.ts";
 import { sumKnown } from "../stats/estimate.ts";
+import { flinkOperators, realTime, type Task } from "./flink_chain.ts";
 import type { Client } from "./http.ts";
 
 const SUBTASK_METRICS = {
@@ -14,7 +15,9 @@ const SUBTASK_METRICS = {
   watermark_ms: "currentInputWatermark",
 };
 /** Flink refuses a request line of over 4,096 characters. */
-const NAMES_PER_REQUEST = 40;
+const CHARACTERS_PER_REQUEST = 3000;
+/** SUBTASK.OPERATOR.METRIC, where a task's own metric has no operator. */
+const OPERATOR_METRIC = /^\d+\.([^.]+)\.numRecords(In|Out)$/;
 const STATUSES: Record<string, Snapshot["status"]> = {
   RUNNING: "running",
   FINISHED: "finished",
@@ -26,53 +29,81 @@ interface Vertex {
   id: string;
   name: string;
   parallelism: number;
+  maxParallelism?: number;
 }
-type PlanNode = { id: string; inputs?: { id: string; ship_strategy?: string }[] };
+type PlanNode = { id: string; inputs?: { id: string }[] };
+type JobDetail = { name: string; state: string; vertices: Vertex[]; plan: { nodes: PlanNode[] } };
 
-/** A task that only writes is a sink. One with operators chained before its writer may be slow in any of them. */
-export function flinkKind(name: string): string {
-  if (/^Source\b/.test(name)) return "source";
-  return /^Sink\b|: Writer$/.test(name.split(" -> ")[0]) ? "sink" : "task";
+/** How Flink's REST interface spells an operator's name within a metric's. */
+const spelled = (name: string): string => name.replace(/[ .:,]/g, "_");
+
+function batchesOf(names: string[]): string[][] {
+  const batches: string[][] = [];
+  let characters = Number.POSITIVE_INFINITY;
+  for (const name of names) {
+    const length = new URLSearchParams({ name }).toString().length;
+    if (characters + length > CHARACTERS_PER_REQUEST) {
+      batches.push([]);
+      characters = 0;
+    }
+    batches[batches.length - 1].push(name);
+    characters += length;
+  }
+  return batches;
 }
-
-/** Long.MIN_VALUE and MAX_VALUE stand for "none yet" and "ended". */
-export const realTime = (timeMs: number | null): number | null => (Math.abs(timeMs ?? 0) < 9e15 ? timeMs : null);
 
 async function metricsAt(client: Client, path: string, names: string[]): Promise<(name: string) => number | null> {
   const values = new Map<string, number>();
-  for (let at = 0; at < names.length; at += NAMES_PER_REQUEST) {
-    const answer = await client.get(`${path}/metrics`, { get: names.slice(at, at + NAMES_PER_REQUEST).join(",") });
+  for (const batch of batchesOf(names)) {
+    const answer = await client.get(`${path}/metrics`, { get: batch.join(",") });
     for (const { id, value } of answer ?? []) values.set(id, Number(value));
   }
   return (name) => (Number.isFinite(values.get(name)) ? (values.get(name) ?? null) : null);
 }
 
-async function operatorOf(
+/** `offered` keeps each task's names of metrics, since the list is long. A source's may still grow. */
+async function taskOf(
   client: Client,
-  path: string,
+  jobPath: string,
   vertex: Vertex,
   plan: PlanNode[],
-  nameOf: (id: string) => string,
-): Promise<OperatorInput> {
-  const inputs = plan.find(({ id }) => id === vertex.id)?.inputs ?? [];
+  offered: Map<string, string[]>,
+): Promise<Task> {
+  const path = `${jobPath}/vertices/${vertex.id}`;
+  const inputs = (plan.find(({ id }) => id === vertex.id)?.inputs ?? []).map(({ id }) => id);
+  if (inputs.length === 0 || !offered.get(vertex.id)?.length) {
+    const listed: { id: string }[] = (await client.get(`${path}/metrics`)) ?? [];
+    offered.set(
+      vertex.id,
+      listed.map(({ id }) => id).filter((id) => OPERATOR_METRIC.test(id) || id.endsWith(".pendingRecords")),
+    );
+  }
+  const ids = offered.get(vertex.id) ?? [];
+  const keys = [...new Set(ids.flatMap((id) => OPERATOR_METRIC.exec(id)?.[1] ?? []))];
+  const pending = ids.filter((id) => id.endsWith(".pendingRecords"));
   const indexes = [...Array(vertex.parallelism).keys()];
-  const offered: { id: string }[] = inputs.length === 0 ? ((await client.get(`${path}/metrics`)) ?? []) : [];
-  const pending = offered.map(({ id }) => id).filter((id) => id.endsWith(".pendingRecords"));
+  const names = [
+    ...Object.values(SUBTASK_METRICS),
+    ...keys.flatMap((key) => [`${key}.numRecordsIn`, `${key}.numRecordsOut`]),
+  ];
   const read = await metricsAt(client, path, [
-    ...indexes.flatMap((at) => Object.values(SUBTASK_METRICS).map((name) => `${at}.${name}`)),
+    ...indexes.flatMap((at) => names.map((name) => `${at}.${name}`)),
     ...pending,
   ]);
   return {
-    name: nameOf(vertex.id),
-    chain: vertex.id,
-    kind: flinkKind(vertex.name),
-    inputs: inputs.map(({ id }) => nameOf(id)),
-    lag_rows: sumKnown(pending.map(read)),
+    id: vertex.id,
+    name: vertex.name,
+    spelledName: spelled(vertex.name),
+    keys,
+    inputs,
+    maxParallelism: vertex.maxParallelism,
     subtasks: indexes.map((at) =>
       Object.fromEntries(
         Object.entries(SUBTASK_METRICS).map(([field, name]) => [field, realTime(read(`${at}.${name}`))]),
       ),
     ),
+    rowsOf: (key, at) => ({ rows_in: read(`${at}.${key}.numRecordsIn`), rows_out: read(`${at}.${key}.numRecordsOut`) }),
+    pendingOf: (key) => sumKnown(pending.filter((id) => key === undefined || id.split(".")[1] === key).map(read)),
   };
 }
 
@@ -116,20 +147,12 @@ export async function flinkReader(client: Client, wanted: string | undefined): P
     );
   }
   const path = `/jobs/${matching[0].jid}`;
+  const offered = new Map<string, string[]>();
   return async () => {
-    const {
-      name,
-      state,
-      vertices,
-      plan,
-    }: { name: string; state: string; vertices: Vertex[]; plan: { nodes: PlanNode[] } } = await client.get(path);
-    const nameOf = (id: string): string => {
-      const own = vertices.find((vertex) => vertex.id === id)?.name ?? id;
-      return vertices.filter((vertex) => vertex.name === own).length > 1 ? `${own} (${id.slice(0, 6)})` : own;
-    };
-    const operators = await Promise.all(
-      vertices.map((vertex) => operatorOf(client, `${path}/vertices/${vertex.id}`, vertex, plan.nodes, nameOf)),
-    );
+    const job: JobDetail | undefined = await client.get(path);
+    if (job === undefined) throw new InputError(`${client.address} no longer knows the job.`);
+    const { name, state, vertices, plan } = job;
+    const tasks = await Promise.all(vertices.map((vertex) => taskOf(client, path, vertex, plan.nodes, offered)));
     const restarts = (await metricsAt(client, path, ["numRestarts"]))("numRestarts");
     const [exception] =
       (restarts || state !== "RUNNING" ? await client.get(`${path}/exceptions`) : undefined)?.exceptionHistory
@@ -144,7 +167,7 @@ export async function flinkReader(client: Client, wanted: string | undefined): P
         status: STATUSES[state] ?? "restarting",
         restarts,
         failure,
-        operators,
+        operators: flinkOperators(tasks),
         checkpoints,
         processes,
       }),

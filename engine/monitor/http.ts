@@ -1,12 +1,17 @@
 // Asking another system for JSON. No error or recording ever holds the address's credentials or the header.
+import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, messageOf } from "../base/errors.ts";
 
 const TIMEOUT_MS = 10_000;
+const ATTEMPTS = 3;
+const RETRY_MS = 200;
+
+type Answer = { body: unknown } | { fault: string; mayPass: boolean };
 
 export interface Client {
   /** Without credentials or query. */
   address: string;
-  /** Undefined where the server has no such path. */
+  /** Undefined where the server has no such path, or no JSON there. A fault that may pass is tried again. */
   // biome-ignore lint/suspicious/noExplicitAny: each reader checks what it takes from a foreign reply
   get(path: string, query?: Record<string, string>): Promise<any>;
 }
@@ -32,26 +37,48 @@ export function httpClient(given: string, headerVariable: string | undefined, si
       "authorization",
       `Basic ${Buffer.from(decodeURIComponent(`${username}:${password}`)).toString("base64")}`,
     );
+
+  async function ask(path: string, query: Record<string, string> | undefined): Promise<Answer> {
+    // A redirect could carry the header to another host.
+    const options = {
+      headers,
+      redirect: "manual",
+      signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+    } as const;
+    const url = address + path + (query ? `?${new URLSearchParams(query)}` : "");
+    let response: Response;
+    try {
+      response = await fetch(url, options);
+    } catch (thrown) {
+      const fault = `Cannot reach ${address}: ${messageOf(Object(thrown).cause ?? thrown)}. Check the address.`;
+      return { fault, mayPass: true };
+    }
+    const { ok, status } = response;
+    const body = await response.json().catch(() => undefined);
+    if (ok && body === undefined && response.headers.get("content-type")?.includes("json"))
+      return {
+        fault: `Cannot read ${address}${path}: its reply was cut off, or took over ${TIMEOUT_MS / 1000} s.`,
+        mayPass: true,
+      };
+    if (ok || status === 404) return { body: ok ? body : undefined };
+    const remedy = [401, 403].includes(status)
+      ? "Give it credentials with --header-env."
+      : (Object(body).error ?? "Check the address.");
+    return {
+      fault: `Cannot read ${address}${path}: it answered ${status}. ${remedy}`,
+      mayPass: status >= 500 || status === 429,
+    };
+  }
+
   return {
     address,
     async get(path, query) {
-      // A redirect could carry the header to another host.
-      const options = {
-        headers,
-        redirect: "manual",
-        signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
-      } as const;
-      const response = await fetch(address + path + (query ? `?${new URLSearchParams(query)}` : ""), options).catch(
-        (thrown) => {
-          throw new InputError(`Cannot reach ${address}: ${messageOf(thrown.cause ?? thrown)}. Check the address.`);
-        },
-      );
-      const body = await response.json().catch(() => undefined);
-      if (response.ok || response.status === 404) return response.ok ? body : undefined;
-      const remedy = [401, 403].includes(response.status)
-        ? "Give it credentials with --header-env."
-        : (Object(body).error ?? "Check the address.");
-      throw new InputError(`Cannot read ${address}${path}: it answered ${response.status}. ${remedy}`);
+      for (let attempt = 1; ; attempt++) {
+        const answer = await ask(path, query);
+        if ("body" in answer) return answer.body;
+        if (!answer.mayPass || attempt === ATTEMPTS || signal.aborted) throw new InputError(answer.fault);
+        await sleep(attempt * RETRY_MS);
+      }
     },
   };
 }

@@ -1,13 +1,15 @@
 // The program of a trial's own process. The tool watches it from outside, so a target that hangs it is still reported.
 import { InputError, RunFailure } from "../base/errors.ts";
+import type { Snapshot } from "../formats/recording.ts";
 import type { Progress } from "../load/trial/progress.ts";
 import { TrialRun } from "../load/trial/trial.ts";
 import { installLoaders } from "../runtime/build/loaders.ts";
-import { describeThrown } from "./module.ts";
 import { prepareTrial, type TrialRequest } from "./request.ts";
+import { describeThrown } from "./stages/ends.ts";
 
 export type HostMessage =
   | { type: "process"; pid: number }
+  | { type: "snapshot"; snapshot: Snapshot }
   | { type: "progress"; progress: Progress }
   | { type: "done"; progress: Progress; profile: unknown }
   | { type: "failed" | "refused"; message: string };
@@ -22,7 +24,10 @@ async function serve(request: TrialRequest & { profile: boolean }): Promise<void
   const profiler = request.profile
     ? (await import("../harness/profile/profiler_stacks.ts")).default({ by: "time" })
     : undefined;
-  const { open, feedFor } = await prepareTrial(request, (pid) => send({ type: "process", pid }));
+  const { open, feedFor } = await prepareTrial(request, {
+    onProcess: (pid) => send({ type: "process", pid }),
+    onSnapshot: (snapshot) => send({ type: "snapshot", snapshot }),
+  });
   const trial = new TrialRun(request.plan, {
     feedFor,
     profiler,

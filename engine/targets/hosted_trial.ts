@@ -1,6 +1,7 @@
 // Runs one trial in a fresh process, and keeps what it had seen if that process hangs or dies.
 import { InputError } from "../base/errors.ts";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
+import type { Snapshot } from "../formats/recording.ts";
 import { IntervalLog } from "../load/trial/interval_log.ts";
 import { nothingYet } from "../load/trial/progress.ts";
 import { sampleOfTrial } from "../load/trial/trial_sample.ts";
@@ -18,7 +19,11 @@ export interface Outcome {
   profile: unknown;
 }
 
-export async function hostedTrial(request: TrialRequest, signal: AbortSignal, profile = false): Promise<Outcome> {
+export async function hostedTrial(
+  request: TrialRequest,
+  signal: AbortSignal,
+  { profile = false, onSnapshot }: { profile?: boolean; onSnapshot?(snapshot: Snapshot): void } = {},
+): Promise<Outcome> {
   const { plan, rates } = request;
   const child = await startNode(new URL("./host.ts", import.meta.url), { serialization: "advanced" });
   const log = new IntervalLog(plan.durationMs);
@@ -40,6 +45,7 @@ export async function hostedTrial(request: TrialRequest, signal: AbortSignal, pr
   signal.addEventListener("abort", interrupt);
   child.process.on("message", (message: HostMessage) => {
     if (message.type === "process") endGroup = adoptGroup(message.pid);
+    else if (message.type === "snapshot") onSnapshot?.(message.snapshot);
     else if (message.type !== "progress") endings.push(message);
     if (!("progress" in message)) return;
     progress = message.progress;

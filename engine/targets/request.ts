@@ -1,6 +1,7 @@
 // From what a user asked for to a trial: which adapter, which rows, which schedule.
 import { existsSync } from "node:fs";
 import { InputError } from "../base/errors.ts";
+import type { Snapshot } from "../formats/recording.ts";
 import type { Job } from "../job/job.ts";
 import { type Feed, generatedRows, moduleRows, type RowSupply, scheduled } from "../load/feeds/feed.ts";
 import { fileRows } from "../load/feeds/replay.ts";
@@ -39,6 +40,14 @@ export interface TrialRequest {
   payloadSize: number;
   rowsModule?: string;
   from?: { path: string; options: RowFileOptions; timing?: Timing };
+  /** With it, a module is watched stage by stage, and gives a snapshot this often. */
+  watchIntervalMs?: number;
+}
+
+/** What a trial's process tells its tool. */
+interface Tidings {
+  onProcess?(pid: number): void;
+  onSnapshot?(snapshot: Snapshot): void;
 }
 
 /** An address without its credentials and settings, which is safe to store. */
@@ -54,14 +63,32 @@ async function jobOf(path: string, params: TrialRequest["params"]): Promise<Job>
   return revised(await readJob(path), params);
 }
 
+async function defaultExportOf(path: string): Promise<unknown> {
+  const { default: exported } = await importModule(path);
+  return Object(exported).default ?? exported;
+}
+
+/** A module that is watched is loaded only once its watch has begun. */
+async function moduleOf(
+  load: () => Promise<unknown>,
+  request: TrialRequest,
+  onSnapshot: Tidings["onSnapshot"],
+): Promise<OpenTarget> {
+  const { watchIntervalMs: intervalMs, rates, params, plan } = request;
+  const name = targetName(request);
+  if (intervalMs === undefined || rates === undefined) return moduleTarget(await load(), name, params, plan);
+  const { watchedTarget } = await import("./stages/watched_target.ts");
+  return watchedTarget(load, { name, params, rate: rates[0], intervalMs, onSnapshot });
+}
+
 async function adapterOf(
   request: TrialRequest,
-  onProcess?: (pid: number) => void,
+  { onProcess, onSnapshot }: Tidings,
 ): Promise<{ open: OpenTarget; rows?: () => RowSupply }> {
   const { target, exec, params, plan } = request;
   const name = targetName(request);
   if (exec !== undefined) return { open: execTarget(exec, params, onProcess) };
-  if (typeof target !== "string") return { open: moduleTarget(target, name, params, plan) };
+  if (typeof target !== "string") return { open: await moduleOf(async () => target, request, onSnapshot) };
   if (/^\w+:\/\//.test(target)) {
     const url = URL.canParse(target) ? new URL(target) : undefined;
     if (url?.protocol === "http:" || url?.protocol === "https:")
@@ -82,16 +109,15 @@ async function adapterOf(
     const { jobTarget, sourceRows } = await import("./job.ts");
     return { open: jobTarget(job, plan.timeoutMs), rows: sourceRows(job) };
   }
-  const { default: exported } = await importModule(target);
-  return { open: moduleTarget(Object(exported).default ?? exported, name, params, plan) };
+  return { open: await moduleOf(() => defaultExportOf(target), request, onSnapshot) };
 }
 
 export async function prepareTrial(
   request: TrialRequest,
-  onProcess?: (pid: number) => void,
+  tidings: Tidings = {},
 ): Promise<{ open: OpenTarget; feedFor: TrialHooks["feedFor"] }> {
   const { from, rowsModule, plan, warmupMs, rates: [first, last] = [PROBE_RATE, PROBE_RATE] } = request;
-  const adapter = await adapterOf(request, onProcess);
+  const adapter = await adapterOf(request, tidings);
   const timed = from?.timing && (await timedFeeds(from.path, from.options, from.timing));
   let supply = adapter.rows ?? generatedRows(request.payloadSize);
   if (rowsModule !== undefined) supply = await moduleRows(rowsModule);

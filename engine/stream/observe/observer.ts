@@ -78,7 +78,8 @@ export class Observer {
       processes: [
         {
           name: "engine",
-          cpu_ms: (cpu.user + cpu.system) / 1000,
+          // The main thread runs no task. Its time is the tool's, which may be drawing pages.
+          cpu_ms: (cpu.user + cpu.system) / 1000 - (byThread.get(process.pid) ?? 0),
           cores: availableParallelism(),
           resident_bytes: process.memoryUsage.rss(),
           memory_used_bytes: Number(Atomics.load(this.#tasks[0].heldBytes, 0)),
@@ -117,6 +118,7 @@ export class Observer {
       subtasks,
       kind: role === "operator" ? type : role,
       key: keys[0]?.text,
+      max_parallelism: node.single ? 1 : undefined,
       rows_by_input: byInput,
     };
     const wiring = { ...operator, inputs: inputs.map((input) => input.node) };

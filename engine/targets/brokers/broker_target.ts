@@ -16,7 +16,7 @@ const SHARE_OF_TIMEOUT = 0.95;
 const EARLIER_POLL_MS = 50;
 
 /** The clients' own limits cover the socket, but not a server that accepts it and then says nothing. */
-function within<T>(limitMs: number, answer: Promise<T>): Promise<T> {
+export function within<T>(limitMs: number, answer: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
     const timer = setTimeout(() => reject("it gave no answer in time"), limitMs);
     answer.then(resolve, reject).finally(() => clearTimeout(timer));
