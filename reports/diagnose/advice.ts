@@ -1,12 +1,10 @@
 // The setting that each piece of advice names, in each system's own words.
-import type { Snapshot } from "../../engine/formats/recording.ts";
+import type { JobSystem as System } from "./episodes.ts";
 
-type System = Snapshot["system"];
-
-export function raiseParallelism(system: System, name: string, to: number): string {
+export function setParallelism(system: System, name: string, to: number): string {
   return {
     weir: `Set parallelism: ${to} on "${name}"`,
-    flink: `Give "${name}" setParallelism(${to}), or raise parallelism.default to ${to}`,
+    flink: `Give ${name.includes("->") ? "each operator of " : ""}"${name}" setParallelism(${to})`,
     risingwave: `Run ALTER MATERIALIZED VIEW … SET PARALLELISM = ${to} on the view that has ${name}`,
   }[system];
 }

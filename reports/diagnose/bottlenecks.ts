@@ -3,26 +3,41 @@
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Finding } from "../../engine/formats/diagnosis.ts";
 import { sumKnown } from "../../engine/stats/estimate.ts";
-import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
-import { raiseParallelism } from "./advice.ts";
-import { average, findingOf, last, perSecond, type Rule, type Timeline, type Trouble, troubles } from "./episodes.ts";
-import { isSource, lagMs, type OperatorLoad, type Period, ratio, rise } from "./intervals.ts";
+import { formatCount, formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
+import { setParallelism } from "./advice.ts";
+import { demandsOf } from "./demand.ts";
+import {
+  average,
+  climbsDuring,
+  findingOf,
+  last,
+  perSecond,
+  type Rule,
+  type Timeline,
+  type Trouble,
+  troubles,
+} from "./episodes.ts";
+import {
+  chainOf,
+  isFarBehind,
+  isLagging,
+  type Known,
+  lagMs,
+  lagOf,
+  type OperatorLoad,
+  operatorIn,
+  type Period,
+  ratio,
+  rise,
+  timedName,
+} from "./intervals.ts";
+import { type Change, isSkewed, loadText, remedyFor, type Sizing, sizingOf, subtasksFor } from "./sizing.ts";
 
 const SATURATED = 0.85;
 const BACKPRESSURED = 0.2;
-const LAG_MS = 250;
 
 const most = (operator: OperatorLoad, field: "working" | "backpressured" | "busy" | "rowsIn"): number =>
   Math.max(0, ...operator.subtasks.map((subtask) => subtask[field] ?? 0));
-
-/** Behind, and not catching up. A small steady lag is only the rows on their way. */
-export function isLagging(source: OperatorLoad, interval: Period): boolean {
-  const lag = lagMs(source, interval) ?? (source.after.lag_rows && source.rowsOut === 0 ? Number.POSITIVE_INFINITY : 0);
-  const field = source.after.lag_ms === null ? "lag_rows" : "lag_ms";
-  const before = source.before[field] ?? 0;
-  const after = source.after[field] ?? 0;
-  return isSource(source) && lag >= LAG_MS && (lag >= 20 * LAG_MS ? after >= before : after > before);
-}
 
 /** Where the system does not tell its graph, any other operator may be upstream. */
 function upstreamOf(chain: OperatorLoad[], { operators }: Period): OperatorLoad[] {
@@ -32,11 +47,6 @@ function upstreamOf(chain: OperatorLoad[], { operators }: Period): OperatorLoad[
   return [...found];
 }
 
-/** How busy the advice means to leave a subtask. */
-const UTILISATION = 0.8;
-/** The offered rate over the rate that is read, from which the source is surely behind. */
-const CLEAR_SHORTFALL = 1.02;
-
 interface Limit {
   rule: "hot_operator" | "slow_sink" | "skew";
   operator: OperatorLoad;
@@ -45,7 +55,8 @@ interface Limit {
   rowShare: number;
   backpressure: number;
   source: OperatorLoad | undefined;
-  fused: boolean;
+  /** It is its own source, which does not say how many rows wait for it. */
+  unrelieved: boolean;
 }
 
 function limitOf(chain: OperatorLoad[], interval: Period, unpaced: boolean): Limit | undefined {
@@ -67,10 +78,11 @@ function limitOf(chain: OperatorLoad[], interval: Period, unpaced: boolean): Lim
     head.working === null ? (backpressure >= 0.5 ? 1 - (head.backpressured ?? 0) : 0) : most(head, "working");
   const operator = chain.reduce((busiest, other) => (most(other, "busy") > most(busiest, "busy") ? other : busiest));
   const rowShare = ratio(most(head, "rowsIn"), head.rowsIn) ?? 0;
-  const seen = { working, rowShare, backpressure, source, fused: chain.length > 1 };
-  if (head.subtasks.length > 1 && working >= 0.5 && rowShare >= Math.min(0.75, 2 / head.subtasks.length))
-    return { ...seen, rule: "skew", operator: head };
-  if (working < SATURATED || !(backpressure >= BACKPRESSURED || source || queueGrows || unpaced)) return undefined;
+  const unrelieved = !unpaced && head.after.kind === "source" && lagOf(head.after) === null;
+  const seen = { working, rowShare, backpressure, source, unrelieved };
+  if (working >= 0.5 && isSkewed(rowShare, head.subtasks.length)) return { ...seen, rule: "skew", operator: head };
+  if (working < SATURATED || !(backpressure >= BACKPRESSURED || source || queueGrows || unpaced || unrelieved))
+    return undefined;
   return { ...seen, rule: operator.after.kind === "sink" ? "slow_sink" : "hot_operator", operator };
 }
 
@@ -81,13 +93,15 @@ function limitsOf(timeline: Timeline, rule: Limit["rule"]): Trouble<Limit>[] {
     const limits = [...groupBy(interval.operators, ({ after }) => after.chain).values()].flatMap(
       (chain) => limitOf(chain, interval, unpaced) ?? [],
     );
-    return limits.filter((limit) => limit.rule === rule).map((limit): [string, Limit] => [limit.operator.name, limit]);
+    return limits
+      .filter((limit) => limit.rule === rule)
+      .map((limit): [string, Limit] => [timedName(limit.operator, interval), limit]);
   });
 }
 
 /** An unpaced job always has a slowest part, and no rate that it fails to meet. */
 function pressureOf(trouble: Trouble<Limit>): Pick<Finding, "severity" | "evidence"> {
-  const { source, operator } = last(trouble.seen);
+  const { source, operator, unrelieved } = last(trouble.seen);
   const backpressure = average(trouble, (seen) => seen.backpressure) ?? 0;
   const busy = average(trouble, (seen) => seen.operator.busy);
   const queued = sumKnown(operator.after.subtasks.map((one) => one.queued_rows));
@@ -96,52 +110,74 @@ function pressureOf(trouble: Trouble<Limit>): Pick<Finding, "severity" | "eviden
     source &&
       `"${source.name}" lags by ${source.after.lag_ms === null ? `${formatNumber(source.after.lag_rows)} rows` : formatDurationMs(source.after.lag_ms)}`,
     queued && `${formatNumber(queued)} rows wait for it`,
+    unrelieved && "its source hardly ever has to wait for rows",
   ].filter(Boolean);
   const own =
     busy === null
       ? "It does not wait for others"
-      : `It is busy ${formatShare(busy)} of the time, at ${formatNumber(perSecond(trouble, (seen) => seen.operator.rowsIn ?? seen.operator.rowsOut))} rows/s`;
+      : `It is busy ${formatShare(busy)} of the time, at ${formatNumber(perSecond(trouble, ({ operator }) => (operator.after.kind === "source" ? operator.rowsOut : operator.rowsIn)))} rows/s`;
   return {
     severity: effects.length > 0 ? "alarm" : "note",
     evidence: `${own}, while ${effects.join(" and ") || "the job runs unpaced: it is the largest cost"}.`,
   };
 }
 
-export const hotOperator: Rule = (timeline) =>
-  limitsOf(timeline, "hot_operator").map((trouble) => {
-    const { operator, fused } = last(trouble.seen);
-    const { operators } = last(trouble.intervals);
-    const offered = sumKnown(operators.map(({ after }) => after.offered_rows_per_second));
-    const emitted = trouble.intervals.reduce(
-      (rows, interval) => rows + (sumKnown(interval.operators.filter(isSource).map(({ rowsOut }) => rowsOut)) ?? 0),
-      0,
-    );
-    const shortfall =
-      offered && emitted
-        ? (offered * trouble.intervals.reduce((ms, interval) => ms + interval.ms, 0)) / 1000 / emitted
-        : 1;
-    const busy = average(trouble, (seen) => seen.operator.busy) ?? 1;
-    // While a queue fills, the source still meets its rate, and how much is missing is not known.
-    const needed =
-      shortfall > CLEAR_SHORTFALL
-        ? Math.ceil((operator.parallelism * shortfall * busy) / UTILISATION)
-        : 2 * operator.parallelism;
-    const alone = fused && needed <= operator.parallelism && operator.after.kind !== "source";
-    const why = shortfall > CLEAR_SHORTFALL ? `, which the offered ${formatNumber(offered)} rows/s needs` : "";
-    const parallelism = Math.max(needed, operator.parallelism + 1);
-    const advice = alone
-      ? `Set own_thread: true on "${operator.name}".`
-      : `${raiseParallelism(timeline.system, operator.name, parallelism)}${why}.`;
-    const rewrite = alone ? { own_thread: true } : { parallelism };
-    return findingOf("hot_operator", trouble, { ...pressureOf(trouble), advice, rewrite });
-  });
+/** For an operator that is not the limit yet, and that the load would bring to it. */
+function foreseen({ demand, obstacle }: Change, sizing: Sizing, intervals: Period[]): Finding {
+  const { name, operator, wantedRate, rateWhileBusy, load } = demand;
+  const busy = (load ?? 0) * (obstacle === "skew" ? demand.busiestShare : 1 / operator.parallelism);
+  const evidence = `At ${loadText(sizing.demands, sizing.goal)} it would get ${formatNumber(Math.round(wantedRate))} rows/s. It has ${formatCount(operator.parallelism, "subtask")}, and one is good for ${formatNumber(Math.round(rateWhileBusy ?? 0))} rows/s.`;
+  const said = { severity: busy >= 1 ? "alarm" : "note", evidence, ...remedyFor(name, sizing) } as const;
+  return findingOf(obstacle === "skew" ? "skew" : "hot_operator", { subject: name, intervals }, said);
+}
 
-export const slowSink: Rule = (timeline) =>
-  limitsOf(timeline, "slow_sink").map((trouble) => {
-    const { name, parallelism } = last(trouble.seen).operator;
-    const advice = `Look downstream, at the system that it writes to. If that takes parallel writes: ${raiseParallelism(timeline.system, name, 2 * parallelism)}.`;
-    return findingOf("slow_sink", trouble, { ...pressureOf(trouble), advice });
+/** The operators that hold the job up, and then those that would do so next. */
+export const limits: Rule = (timeline, goal) => {
+  const { system } = timeline;
+  const found = (["slow_sink", "hot_operator"] as const).flatMap((rule) =>
+    limitsOf(timeline, rule).map((trouble) => ({ rule, trouble, sizing: sizingOf(system, trouble.intervals, goal) })),
+  );
+  const seen = found.map(({ rule, trouble, sizing }) => {
+    const remedy = remedyFor(trouble.subject, sizing);
+    const downstream =
+      "Look downstream, at the system that it writes to. More subtasks help only if that takes parallel writes. ";
+    const advice = rule === "slow_sink" ? downstream + remedy.advice : remedy.advice;
+    return findingOf(rule, trouble, { ...pressureOf(trouble), ...remedy, advice });
   });
+  if (found.length === 0 && goal.needRowsPerSecond === undefined) return [];
+  const intervals = found[0]?.trouble.intervals ?? timeline.intervals;
+  const sizing = found[0]?.sizing ?? sizingOf(system, intervals, goal);
+  const named = [...seen, ...limitsOf(timeline, "skew")].map(({ subject }) => subject);
+  const next = sizing.changes.filter(({ demand }) => !named.includes(demand.name));
+  return [...seen, ...next.map((change) => foreseen(change, sizing, intervals))];
+};
+
+/** Judged by its busiest interval, so that a peak is still met. */
+export const parallelismSpare: Rule = ({ intervals, system }, goal) => {
+  const latest = last(intervals);
+  const { rate, operators } = demandsOf(intervals, goal);
+  if (rate === null) return [];
+  const heads = operators.filter(({ operator }) => chainOf(operator, latest)[0] === operator);
+  return heads.flatMap(({ name, operator, seenRate, wantedRate }) => {
+    const { parallelism } = operator;
+    const shares = intervals.flatMap(
+      (interval) => operatorIn(interval, operator.name)?.subtasks.map((one) => one.working) ?? [],
+    );
+    if (parallelism === 1 || seenRate === 0 || operator.working === null) return [];
+    const peak = shares.reduce((high: number, share) => Math.max(high, share ?? 0), 0);
+    const enough = subtasksFor(peak * parallelism * Math.max(1, wantedRate / seenRate), goal);
+    if (2 * enough > parallelism) return [];
+    const fused =
+      system === "weir" && chainOf(operator, latest).length > 1 ? ", and on the operators that share its threads" : "";
+    const said = {
+      evidence: `None of its ${parallelism} subtasks worked more than ${formatShare(peak)} of the time.`,
+      advice: `${setParallelism(system, name, enough)}${fused}, if the load will not be higher.`,
+    };
+    return [
+      findingOf("parallelism_spare", { subject: name, intervals }, { ...said, severity: "note", parallelism: enough }),
+    ];
+  });
+};
 
 export const skew: Rule = (timeline) =>
   limitsOf(timeline, "skew").map((trouble) => {
@@ -152,17 +188,33 @@ export const skew: Rule = (timeline) =>
     });
   });
 
-export const sourceBound: Rule = (timeline) =>
-  troubles(timeline, (interval) => {
+export const sourceBound: Rule = (timeline) => {
+  const found = troubles(timeline, (interval) => {
     const idle = interval.operators.every(
       (operator) => operator.idle !== null && most(operator, "working") < 0.5 && most(operator, "backpressured") < 0.1,
     );
     return interval.operators
       .filter((source) => idle && isLagging(source, interval))
       .map((source): [string, OperatorLoad] => [source.name, source]);
-  }).map((trouble) =>
-    findingOf("source_bound", trouble, {
-      evidence: `It lags by ${formatDurationMs(lagMs(last(trouble.seen), last(trouble.intervals)))} and reads ${formatNumber(perSecond(trouble, (seen) => seen.rowsOut))} rows/s, while it is idle ${formatShare(average(trouble, (seen) => seen.idle))} of the time and no operator is busy.`,
-      advice: `Look at the upstream system's CPU, disk and network. If it has partitions to spare: ${raiseParallelism(timeline.system, trouble.subject, 2 * last(trouble.seen).parallelism)}.`,
-    }),
-  );
+  });
+  const lagIn = (interval: Period, name: string): Known => {
+    const source = operatorIn(interval, name);
+    return source ? lagOf(source.after) : null;
+  };
+  const lasts = (trouble: Trouble<OperatorLoad>): boolean =>
+    trouble.seen.every((source, at) => isFarBehind(source, trouble.intervals[at])) ||
+    climbsDuring(timeline, trouble, (interval) => lagIn(interval, trouble.subject));
+  return found.filter(lasts).map((trouble) => {
+    const source = last(trouble.seen);
+    const { parallelism, after } = source;
+    const rate = perSecond(trouble, (seen) => seen.rowsOut);
+    const more =
+      parallelism < (after.max_parallelism ?? Number.POSITIVE_INFINITY)
+        ? ` If it has partitions to spare, each subtask may add ${formatNumber(Math.round(rate / parallelism))} rows/s.`
+        : "";
+    return findingOf("source_bound", trouble, {
+      evidence: `It lags by ${formatDurationMs(lagMs(source, last(trouble.intervals)))} and reads ${formatNumber(rate)} rows/s, while it is idle ${formatShare(average(trouble, (seen) => seen.idle))} of the time and no operator is busy.`,
+      advice: `Look at the upstream system's CPU, disk and network.${more}`,
+    });
+  });
+};

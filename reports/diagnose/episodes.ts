@@ -1,5 +1,6 @@
 // What the rules share: a recording as they see it, and the search for the times at which something held.
 
+import { max, median, min } from "simple-statistics";
 import type { Finding } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { sumKnown } from "../../engine/stats/estimate.ts";
@@ -11,14 +12,28 @@ const MAX_REQUIRED_MS = 30_000;
 /** An episode survives this many intervals in a row in which it does not hold. */
 const MAX_LULL = 2;
 
-export interface Timeline {
-  system: Snapshot["system"];
+/** Anything that swings with a shorter period than this is not seen to climb. */
+const CLIMB_MS = 60_000;
+
+/** The systems that run a graph of operators. */
+export type JobSystem = Exclude<Snapshot["system"], "node" | "kafka">;
+
+export interface Timeline<System = Snapshot["system"]> {
+  system: System;
   snapshots: Snapshot[];
   intervals: Period[];
   observedMs: number;
 }
 
-export type Rule = (timeline: Timeline) => Finding[];
+/** What the advice sizes for. */
+export interface Goal {
+  /** How busy it means to leave a subtask, from 0 to 1. */
+  utilisation: number;
+  /** A load to come, in place of the one that is offered. */
+  needRowsPerSecond?: number;
+}
+
+export type Rule<System = JobSystem> = (timeline: Timeline<System>, goal: Goal) => Finding[];
 
 /** All the intervals in which something held for one subject, with what was seen in each. */
 export interface Trouble<Seen> {
@@ -73,6 +88,46 @@ export function troubles<Seen>(
     })
     .filter((trouble) => durationMs(trouble.intervals) >= requiredMs)
     .sort((a, b) => durationMs(b.intervals) - durationMs(a.intervals));
+}
+
+/** Each third lies above the one before, and the last wholly above the first. Returns the levels at the two ends. */
+export function climb(values: Known[], leastSize = 2): [from: number, to: number] | undefined {
+  const known = values.filter((value) => value !== null);
+  const size = Math.floor(known.length / 3);
+  if (size < leastSize) return undefined;
+  const first = known.slice(0, size);
+  const final = known.slice(-size);
+  const from = median(first);
+  const middle = median(known.slice(size, -size));
+  const to = median(final);
+  return from < middle && middle < to && min(final) > max(first) ? [from, to] : undefined;
+}
+
+/** The whole recording, and then ever shorter stretches of it, the latest first. */
+export function* stretchesOf({ intervals, observedMs }: Timeline): Generator<Period[]> {
+  const shortest = Math.ceil(intervals.length * Math.min(1, CLIMB_MS / observedMs));
+  for (let length = intervals.length; length >= 6; length = Math.max(shortest, length >> 1)) {
+    for (let end = intervals.length; end >= length; end -= Math.ceil(length / 4))
+      yield intervals.slice(end - length, end);
+    if (length === shortest) return;
+  }
+}
+
+/** Whether a level climbs within one of a trouble's episodes. One that only wavers rises in every second interval too. */
+export function climbsDuring(
+  timeline: Timeline,
+  { intervals }: Trouble<unknown>,
+  read: (at: Period) => Known,
+): boolean {
+  const places = new Map(timeline.intervals.map((interval, at) => [interval, at]));
+  const episodes = clusters(
+    intervals.map((interval) => places.get(interval) ?? 0),
+    (at) => at,
+    MAX_LULL + 1,
+  );
+  const spans = episodes.map((episode) => timeline.intervals.slice(episode[0], last(episode) + 1));
+  const climbing = spans.filter((span) => climb(span.map(read), 1));
+  return durationMs(climbing.flat()) >= Math.max(MIN_EPISODE_MS, durationMs(spans.flat()) / 2);
 }
 
 export function average<Seen>({ seen }: Trouble<Seen>, pick: (seen: Seen) => Known): Known {

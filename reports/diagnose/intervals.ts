@@ -11,6 +11,8 @@ export interface SubtaskLoad {
   rowsIn: Known;
   rowsOut: Known;
   busy: Known;
+  /** The part of `busy` for which a Node stage held the thread. */
+  cpu: Known;
   idle: Known;
   backpressured: Known;
   /** The share for which its thread was at work, for it or for a fused neighbour. */
@@ -35,6 +37,7 @@ export interface Period {
 
 /** A pause this many times the usual one means that the source was away. */
 const GAP_FACTOR = 5;
+export const LAG_MS = 250;
 
 export function meanKnown(values: Known[]): Known {
   return ratio(sumKnown(values), values.filter((value) => value !== null).length);
@@ -73,6 +76,32 @@ export function lagMs(source: OperatorLoad, interval: Period): Known {
   return lag_ms ?? ratio(lag_rows, ratio(source.rowsOut, interval.ms));
 }
 
+/** So far behind that it need not fall further to be in trouble. */
+export function isFarBehind(source: OperatorLoad, interval: Period): boolean {
+  return (
+    (lagMs(source, interval) ?? (source.after.lag_rows && source.rowsOut === 0 ? Number.POSITIVE_INFINITY : 0)) >=
+    20 * LAG_MS
+  );
+}
+
+export const lagOf = ({ lag_ms, lag_rows }: OperatorSnapshot): Known => lag_ms ?? lag_rows;
+
+/** Behind, and not catching up. A small steady lag is only the rows on their way. */
+export function isLagging(source: OperatorLoad, interval: Period): boolean {
+  const growth = (lagOf(source.after) ?? 0) - (lagOf(source.before) ?? 0);
+  return isFarBehind(source, interval) ? growth >= 0 : (lagMs(source, interval) ?? 0) >= LAG_MS && growth > 0;
+}
+
+export function chainOf({ after }: OperatorLoad, { operators }: Period): OperatorLoad[] {
+  return operators.filter((other) => other.after.chain === after.chain);
+}
+
+/** Flink times a chain as a whole, so what its clocks say is said of the chain. */
+export function timedName(operator: OperatorLoad, interval: Period): string {
+  const isWholeChain = interval.after.system === "flink" && chainOf(operator, interval).length > 1;
+  return isWholeChain ? operator.after.chain : operator.name;
+}
+
 /** The cores that a process, or one of its threads, used in an interval. */
 export function coresUsed({ before, after, ms }: Period, process: string, thread?: string): Known {
   const [first, last] = [before, after].map(({ processes }) => {
@@ -98,6 +127,7 @@ function subtaskLoad(before: SubtaskSnapshot, after: SubtaskSnapshot, wallMs: nu
     rowsIn: rise(before.rows_in, after.rows_in),
     rowsOut: rise(before.rows_out, after.rows_out),
     busy,
+    cpu: ratio(rise(before.cpu_ms, after.cpu_ms), wallMs),
     idle,
     backpressured,
     working: idle === null || backpressured === null ? busy : Math.max(0, 1 - idle - backpressured),
@@ -122,6 +152,7 @@ function intervalOf(before: Snapshot, after: Snapshot): Period {
       rowsIn: sumKnown(each("rowsIn")),
       rowsOut: sumKnown(each("rowsOut")),
       busy: meanKnown(each("busy")),
+      cpu: meanKnown(each("cpu")),
       idle: meanKnown(each("idle")),
       backpressured: meanKnown(each("backpressured")),
       working: meanKnown(each("working")),
@@ -165,10 +196,14 @@ function isStale(before: Snapshot, after: Snapshot): boolean {
   return timed && everySubtask(before, after, (a, b) => same(a, b) && a.rows_out === b.rows_out);
 }
 
-export function intervalsOf(snapshots: Snapshot[]): Period[] {
-  if (snapshots.length < 2) return [];
+/** The pause before each snapshot but the first, and the longest one that is no gap. */
+export function pausesOf(snapshots: Snapshot[]): { pausesMs: number[]; gapMs: number } {
   const pausesMs = snapshots.slice(1).map((snapshot, at) => snapshot.time_ms - snapshots[at].time_ms);
-  const gapMs = GAP_FACTOR * Math.max(1000, median(pausesMs));
+  return { pausesMs, gapMs: GAP_FACTOR * Math.max(1000, pausesMs.length > 0 ? median(pausesMs) : 0) };
+}
+
+export function intervalsOf(snapshots: Snapshot[]): Period[] {
+  const { pausesMs, gapMs } = pausesOf(snapshots);
   const intervals: Period[] = [];
   let before = snapshots[0];
   for (const [at, after] of snapshots.slice(1).entries()) {

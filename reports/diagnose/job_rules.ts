@@ -179,7 +179,27 @@ function neededBy(job: Job, node: JobNode): string[] {
   return [...new Set([...node.reads, ...readersOf(job, node.name).flatMap((reader) => neededBy(job, reader))])];
 }
 
-const unusedFields: JobRule = (source, job) => {
+const unusedComputedFields: JobRule = (map, job) => {
+  const computed = Object.entries(expressionsOf(job, map));
+  const needed = readersOf(job, map.name).flatMap((reader) => neededBy(job, reader));
+  const kept = computed.filter(([name]) => needed.includes(name));
+  const unread = computed.map(([name]) => name).filter((name) => !needed.includes(name));
+  const own = operatorNamed(job.spec, map.name);
+  // A map that shares out the rows, or has threads of its own, does more than compute.
+  const canGo = map.type === "map" && map.chain !== map.name;
+  if (unread.length === 0 || (kept.length === 0 && !canGo)) return undefined;
+  const without = redirected(job.spec, map.name, map.inputs[0].name);
+  return {
+    evidence: `It computes ${quoted(unread)} for every row, and nothing reads that.`,
+    advice: kept.length > 0 ? `Remove ${quoted(unread)} from the fields of "${map.name}".` : `Remove "${map.name}".`,
+    improved:
+      kept.length > 0
+        ? replaceLine(job.spec, [map.name], [{ ...own, fields: Object.fromEntries(kept) }])
+        : { ...without, operators: without.operators.filter(({ name }) => name !== map.name) },
+  };
+};
+
+const unusedSourceFields: JobRule = (source, job) => {
   if (!["generated", "csv", "ndjson"].includes(source.type) || source.role !== "source") return undefined;
   const needed = [
     ...(source.source?.event_time?.reads ?? []),
@@ -205,6 +225,11 @@ const unusedFields: JobRule = (source, job) => {
       sources: job.spec.sources.map((node) => (node.name === source.name ? { ...node, fields: listed } : node)),
     },
   };
+};
+
+const unusedFields: JobRule = (node, job, dropped) => {
+  const computes = ["map", "project"].includes(node.type) && !Array.isArray(expressionsOf(job, node));
+  return (computes ? unusedComputedFields : unusedSourceFields)(node, job, dropped);
 };
 
 const RULES = {

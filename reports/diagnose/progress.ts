@@ -1,48 +1,34 @@
 // Rules about a job that does not get on: barriers, checkpoints, restarts and event time.
-import { max, median, min } from "simple-statistics";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { formatDurationMs, formatNumber } from "../render/numbers.ts";
 import { CHECKPOINT_TIMEOUT, HEARTBEAT } from "./advice.ts";
-import { clusters, durationMs, findingOf, last, perSecond, type Rule, troubles } from "./episodes.ts";
+import {
+  climb,
+  clusters,
+  durationMs,
+  findingOf,
+  last,
+  perSecond,
+  type Rule,
+  stretchesOf,
+  troubles,
+} from "./episodes.ts";
 import { type OperatorLoad, operatorIn, type Period, rise, total } from "./intervals.ts";
 
-/** Anything that swings with a shorter period than this is not seen to climb. */
-const CLIMB_MS = 60_000;
 const STALL_MS = 60_000;
 const RESTARTS_WITHIN_MS = 3_600_000;
 
-/** Each third lies above the one before, and the last wholly above the first. Returns the levels at the two ends. */
-function climb(values: (number | null)[]): [from: number, to: number] | undefined {
-  const known = values.filter((value) => value !== null);
-  const size = Math.floor(known.length / 3);
-  if (size < 2) return undefined;
-  const first = known.slice(0, size);
-  const final = known.slice(-size);
-  const from = median(first);
-  const middle = median(known.slice(size, -size));
-  const to = median(final);
-  return from < middle && middle < to && min(final) > max(first) ? [from, to] : undefined;
-}
-
-export const congestion: Rule = ({ intervals, system, observedMs }) => {
-  const shortest = Math.ceil(intervals.length * Math.min(1, CLIMB_MS / observedMs));
-  for (
-    let length = intervals.length;
-    length >= Math.max(6, shortest);
-    length = length > shortest ? Math.max(shortest, length >> 1) : 0
-  ) {
-    for (let end = intervals.length; end >= length; end -= Math.ceil(length / 4)) {
-      const span = intervals.slice(end - length, end);
-      const latency = climb(span.map(({ after }) => after.checkpoints.barrier_latency_ms));
-      // Flink has one checkpoint in flight at a time.
-      const barriers =
-        system === "flink" ? [1, 1] : climb(span.map(({ after }) => after.checkpoints.barriers_in_flight));
-      if (!latency || !barriers || latency[1] < Math.max(2 * latency[0], latency[0] + 1000)) continue;
-      const evidence = `Barrier latency climbed from ${formatDurationMs(latency[0])} to ${formatDurationMs(latency[1])}, and barriers in flight went from ${barriers[0]} to ${barriers[1]}.`;
-      const advice =
-        "Rows come in faster than they leave. Relieve what the next finding names; without one, raise the job's parallelism or lower its source's rate.";
-      return [findingOf("congestion", { subject: "barriers", intervals: span }, { evidence, advice })];
-    }
+export const congestion: Rule = (timeline) => {
+  for (const span of stretchesOf(timeline)) {
+    const latency = climb(span.map(({ after }) => after.checkpoints.barrier_latency_ms));
+    // Flink has one checkpoint in flight at a time.
+    const barriers =
+      timeline.system === "flink" ? [1, 1] : climb(span.map(({ after }) => after.checkpoints.barriers_in_flight));
+    if (!latency || !barriers || latency[1] < Math.max(2 * latency[0], latency[0] + 1000)) continue;
+    const evidence = `Barrier latency climbed from ${formatDurationMs(latency[0])} to ${formatDurationMs(latency[1])}, and barriers in flight went from ${barriers[0]} to ${barriers[1]}.`;
+    const advice =
+      "Rows come in faster than they leave. Relieve what the next finding names; without one, raise the job's parallelism or lower its source's rate.";
+    return [findingOf("congestion", { subject: "barriers", intervals: span }, { evidence, advice })];
   }
   return [];
 };

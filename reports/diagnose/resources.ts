@@ -4,9 +4,8 @@ import type { Snapshot } from "../../engine/formats/recording.ts";
 import { mean } from "../../engine/stats/estimate.ts";
 import { formatBytes, formatNumber, formatShare } from "../render/numbers.ts";
 import { cacheSetting, MEMORY_SETTING } from "./advice.ts";
-import { isLagging } from "./bottlenecks.ts";
 import { average, durationMs, findingOf, last, perSecond, type Rule, type Timeline, troubles } from "./episodes.ts";
-import { coresUsed, type Period, ratio, rise, riseOf } from "./intervals.ts";
+import { coresUsed, isLagging, type Period, ratio, rise, riseOf } from "./intervals.ts";
 
 type Process = Snapshot["processes"][number];
 

@@ -2,6 +2,7 @@ import type { Bracket, Capacity, Sizing, Trial } from "../../engine/formats/capa
 import { labelOf } from "../../engine/formats/report.ts";
 import { type Block, type Document, type Series, section, table } from "../render/document.ts";
 import { formatDurationMs, formatNumber } from "../render/numbers.ts";
+import { findingBlocks } from "./diagnosis_document.ts";
 import { LATENCY_INFERRED, SHORT_FOR_CYCLE } from "./sample_document.ts";
 import { scalingBlocks, sizingAnswer } from "./scaling_blocks.ts";
 
@@ -92,6 +93,19 @@ function needTrialsOf({ parameter, trials }: Sizing): Block[] {
   return section("Trials at the need", [table([`>${parameter}`, ...TRIAL_TITLES], rows)]);
 }
 
+function explanationOf({ diagnosis, unsustainable_rows_per_second: rate }: Bracket): Block[] {
+  if (diagnosis === undefined) return [];
+  const unexplained: Block = {
+    type: "text",
+    text: "No stage or operator was near its limit. Look at the failed trial's outcome above: it may be one of latency or errors.",
+  };
+  const blocks =
+    diagnosis.enough_data && diagnosis.findings.length === 0
+      ? [unexplained]
+      : findingBlocks({ ...diagnosis, enough_data: false });
+  return section(`Diagnosis at ${formatNumber(rate)} rows/s`, blocks);
+}
+
 export function capacityDocument({ target, brackets, p99_limit_ms, scaling, sizing }: Capacity): Document {
   const ofBrackets = brackets.flatMap((bracket): Block[] => [
     ...(Object.keys(bracket.params).length > 0
@@ -100,6 +114,7 @@ export function capacityDocument({ target, brackets, p99_limit_ms, scaling, sizi
     ...answerOf(bracket),
     ...chartOf(bracket),
     trialsOf(bracket),
+    ...explanationOf(bracket),
   ]);
   return {
     title: `Capacity of ${target}, with p99 within ${formatNumber(p99_limit_ms)} ms`,

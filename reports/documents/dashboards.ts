@@ -1,8 +1,7 @@
 // The two pages of a recording. They are drawn once, from thinned points, so a day's is as light as a minute's.
-import { groupBy } from "../../engine/base/group_by.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
-import { sum } from "../../engine/stats/estimate.ts";
-import { diagnose, findingBlocks } from "../diagnose/diagnose.ts";
+import { sumKnown } from "../../engine/stats/estimate.ts";
+import { diagnose } from "../diagnose/diagnose.ts";
 import type { Timeline } from "../diagnose/episodes.ts";
 import {
   coresUsed,
@@ -19,6 +18,9 @@ import {
 } from "../diagnose/intervals.ts";
 import { type Block, type Document, type Series, section, table } from "../render/document.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
+import { findingBlocks } from "./diagnosis_document.ts";
+import { partitionTable } from "./live_view.ts";
+import { slowestTraces } from "./trace_chart.ts";
 
 const MAX_LINES = 8;
 const MAX_OPERATORS = 40;
@@ -78,7 +80,29 @@ function graphOf({ intervals }: Timeline): Block {
   return { type: "chart", title: "The job, by mean load", chart: { form: "graph", nodes, edges } };
 }
 
+/** Of many partitions, those that lag most are drawn. */
+function groupCharts(timeline: Timeline): Block[] {
+  const { operators } = timeline.intervals[timeline.intervals.length - 1];
+  const worstFirst = operators.toSorted((a, b) => (b.after.lag_rows ?? 0) - (a.after.lag_rows ?? 0));
+  const drawn = operators.length > MAX_LINES ? worstFirst : operators;
+  const all = (field: "rowsIn" | "rowsOut") => (it: Period) =>
+    perSecond(sumKnown(it.operators.map((one) => one[field])), it);
+  return [
+    ...chartOf(
+      timeline,
+      operators.length > MAX_LINES ? `Lag of the ${MAX_LINES} partitions that are furthest behind` : "Lag by partition",
+      "messages",
+      drawn.map(({ name }) => [name, (it) => operatorIn(it, name)?.after.lag_rows]),
+    ),
+    ...chartOf(timeline, "Throughput", "messages/s", [
+      ["arriving", all("rowsIn")],
+      ["committed", all("rowsOut")],
+    ]),
+  ];
+}
+
 function overviewCharts(timeline: Timeline): Block[] {
+  if (timeline.system === "kafka") return groupCharts(timeline);
   const { operators, after } = timeline.intervals[timeline.intervals.length - 1];
   const sources = operators.filter(isSource).map(({ name }) => name);
   const sinks = operators.filter((one) => one.after.kind === "sink").map(({ name }) => name);
@@ -139,7 +163,7 @@ function operatorCharts(timeline: Timeline, { name, subtasks }: Period["operator
     ...chart(
       "Time",
       "%",
-      (["busy", "idle", "backpressured"] as const).map((field) => [field, of((one) => percent(one[field]))]),
+      (["busy", "cpu", "idle", "backpressured"] as const).map((field) => [field, of((one) => percent(one[field]))]),
     ),
     ...chart(
       "Rows by subtask",
@@ -164,33 +188,9 @@ function operatorCharts(timeline: Timeline, { name, subtasks }: Period["operator
   );
 }
 
-function slowestTraces(traces: Snapshot["traces"]): Block[] {
-  const lengthOf = ({ stages }: (typeof traces)[number]): number => sum(stages.map(({ ms }) => ms));
-  const slowest = traces.toSorted((a, b) => lengthOf(b) - lengthOf(a)).slice(0, Math.ceil(traces.length / 100));
-  if (slowest.length === 0) return [{ type: "caption", text: "traced rows" }];
-  const points = [
-    ...groupBy(
-      slowest.flatMap(({ stages }) => stages),
-      ({ name }) => name,
-    ),
-  ].map(([x, stages]) => ({ x, y: sum(stages.map(({ ms }) => ms)) / slowest.length }));
-  const title = `Where the slowest 1% of traced rows spent their time (${slowest.length} of ${traces.length})`;
-  return [
-    {
-      type: "chart",
-      title,
-      chart: {
-        form: "xy",
-        x: { label: "stage" },
-        y: { label: "ms" },
-        series: [{ name: "mean", mark: "bars", points }],
-      },
-    },
-  ];
-}
-
 function detailBlocks(timeline: Timeline, traces: Snapshot["traces"]): Block[] {
   const { intervals } = timeline;
+  if (timeline.system === "kafka") return [partitionTable(intervals)];
   const operators = intervals[intervals.length - 1].operators.slice(0, MAX_OPERATORS);
   const chart = chartOf.bind(null, timeline);
   const missRate =
@@ -231,10 +231,10 @@ function detailBlocks(timeline: Timeline, traces: Snapshot["traces"]): Block[] {
       ["meta", missRate("meta")],
     ]),
     ...chart("Pending compaction", "MiB", [["pending", (it) => mebibytes(it.after.storage.pending_compaction_bytes)]]),
-    ...slowestTraces(traces),
   ]);
   return [
     table(["Subtask", ">In/s", ">Out/s", ">Busy", ">Idle", ">Backpressured"], rows),
+    ...slowestTraces(traces),
     ...whole,
     ...operators.flatMap((operator) => operatorCharts(timeline, operator)),
   ];

@@ -52,7 +52,7 @@ function samplesOf({
       ["storage_cache_misses_total", "Misses in RocksDB's cache.", storage[`${cache}_misses`], { cache }],
     ]),
     ["pending_compaction_bytes", "Bytes that await compaction.", storage.pending_compaction_bytes],
-    ["cpu_seconds_total", "CPU time of the process.", engine.cpu_ms],
+    ["cpu_seconds_total", "CPU time of the process, less that of the thread which serves this.", engine.cpu_ms],
     ["resident_memory_bytes", "The process's real memory.", engine.resident_bytes],
     ["memory_used_bytes", "State and caches in memory.", engine.memory_used_bytes],
     ["memory_budget_bytes", "The job's memory budget.", engine.memory_total_bytes],
