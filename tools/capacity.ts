@@ -9,10 +9,11 @@ import { emptyReport } from "../engine/harness/result/environment.ts";
 import { scalingOf } from "../engine/load/search/sizing.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { capacityDocument } from "../reports/documents/capacity_document.ts";
-import { option } from "./cli/arguments.ts";
+import { option, toggle } from "./cli/arguments.ts";
 import { loadFlags, paramSetsOf, parseRate, positive, requestOf } from "./cli/load_flags.ts";
 import { createRunFolder, endRun, keepJson, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { checkExplainable, explainLimit } from "./load/explain_limit.ts";
 import { findBracket } from "./load/find_capacity.ts";
 import { findSize } from "./load/find_size.ts";
 
@@ -52,6 +53,7 @@ export default defineTool(import.meta, {
       list.split(",").map((rate) => parseRate(rate, label)),
     ),
     need: option("Find the least value of the -p parameter that sustains this rate", "N", parseRate),
+    explain: toggle("End with a diagnosis of a module or a job file, at the lowest rate that failed"),
   },
   async run(args, signal) {
     const request = requestOf(args, args.warmup, args.duration);
@@ -65,6 +67,7 @@ export default defineTool(import.meta, {
       throw new InputError(
         "--need sizes one parameter. Give exactly one -p several whole numbers, such as -p workers=1,2,4.",
       );
+    if (args.explain) checkExplainable(request);
 
     const folder = await createRunFolder("capacity", args.output);
     const { commit, environment } = await emptyReport(".", [], signal);
@@ -98,7 +101,13 @@ export default defineTool(import.meta, {
       const settings = Object.entries(run.request.params).map((entry) => entry.join("="));
       progress(`Searching ${[target, ...settings].join(" ")}`);
       const search = { rates, maxRate, precisionPercent: args.precision, confirm: confirm > 0 };
-      brackets.push(await findBracket(run, search, `${brackets.length + 1}-`));
+      const bracket = await findBracket(run, search, `${brackets.length + 1}-`);
+      brackets.push(bracket);
+      await keepJson(join(folder, "capacity.json"), capacityOf());
+      if (!args.explain || signal.aborted) continue;
+      const failedRate = bracket.unsustainable_rows_per_second;
+      if (failedRate === null) progress("No rate failed, so there is nothing to explain.");
+      else bracket.diagnosis = await explainLimit(run, failedRate, `explain-${brackets.length}`);
       await keepJson(join(folder, "capacity.json"), capacityOf());
     }
     const capacity = capacityOf();

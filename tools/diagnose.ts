@@ -1,80 +1,100 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
-import { rm } from "node:fs/promises";
-import { join } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
-import { parseDurationMs } from "../engine/base/quantity.ts";
-import type { Job } from "../engine/job/job.ts";
-import { withMeasuringSinks } from "../engine/job/rewrite.ts";
-import { readJob, revised } from "../engine/stream/client/load_job.ts";
-import { diagnose, diagnosisDocument, mostImportantFirst } from "../reports/diagnose/diagnose.ts";
+import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
+import type { Diagnosis } from "../engine/formats/diagnosis.ts";
+import { readJob } from "../engine/stream/client/load_job.ts";
+import { targetName } from "../engine/targets/request.ts";
+import { DEFAULT_GOAL, diagnose, mostImportantFirst } from "../reports/diagnose/diagnose.ts";
 import { timelineOf } from "../reports/diagnose/episodes.ts";
 import { adviseOn } from "../reports/diagnose/job_rules.ts";
+import { diagnosisDocument } from "../reports/documents/diagnosis_document.ts";
+import { formatDurationMs } from "../reports/render/numbers.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
+import { parseRate } from "./cli/load_flags.ts";
 import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
-import { isRecording, Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
-import { watchJob } from "./diagnose/sources.ts";
+import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "./diagnose/brief_run.ts";
+import { readRecording } from "./diagnose/recording.ts";
+import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
+import { jobAt, watch } from "./diagnose/sources.ts";
 import { verifyAdvice } from "./diagnose/verify_advice.ts";
 import { budgetFlag } from "./gate/paired.ts";
 
-/** Its real output and its real checkpoints are not touched. */
-async function runBriefly(job: Job, folder: string, durationMs: number, signal: AbortSignal): Promise<Kept> {
-  progress(`Running ${job.name} for up to ${durationMs / 1000} s`);
-  const kept = new Kept();
-  const record = recorder(join(folder, "recording.ndjson"), job.name);
-  const checkpointFolder = job.settings.checkpoints && join(folder, "checkpoints");
-  const snapshots = watchJob(
-    await revised(job, withMeasuringSinks(job.spec, true)),
-    { intervalMs: 500, durationMs, signal },
-    { keepOutput: false, checkpointFolder },
-  );
-  for await (const snapshot of withNewTraces(snapshots)) {
-    record(snapshot);
-    kept.add(() => snapshot);
-  }
-  await rm(join(folder, "checkpoints"), { recursive: true, force: true });
-  return kept;
+/** Other systems renew their counters, and groups commit, only every few seconds. */
+const PACES = {
+  own: { intervalMs: BRIEF_INTERVAL_MS, durationMs: 5000 },
+  address: { intervalMs: 1000, durationMs: 60_000 },
+};
+
+function parseUtilisation(value: string, label: string): number {
+  const percent = parsePercent(value, label);
+  const share = percent <= 1 && !value.includes("%") ? percent : percent / 100;
+  if (share < 0.1 || share > 1) throw new InputError(`${label} needs 10% to 100%, not "${value}".`);
+  return share;
 }
+
+const exitCodeOf = ({ findings }: Diagnosis): number =>
+  findings.some(({ severity }) => severity === "alarm") ? Exit.Failed : Exit.Ok;
 
 /** Exits with 1 on an alarm. */
 export default defineTool(import.meta, {
   description: "Say what limits a pipeline, and what to change",
-  examples: ["weir diagnose night.ndjson", "weir diagnose job.yaml --verify"],
+  examples: [
+    "weir diagnose pipeline.ts --rate 5k --from orders.csv",
+    "weir diagnose job.yaml --verify",
+    "weir diagnose http://127.0.0.1:8081 --need 20k",
+    "weir diagnose night.ndjson --since 2025-03-01T02:00 --until 2025-03-01T03:00",
+  ],
   args: {
-    input: positional("A recording from weir monitor, or a job file to run briefly"),
-    duration: option("How long to run a job file", "TIME", parseDurationMs, "5s"),
+    input: positional("Whatever weir monitor takes: a module, a job file, a recording or an address"),
+    duration: option("How long to watch (default 5s, and 1m at an address)", "TIME", parseDurationMs),
+    need: option("Size for this many rows a second, in place of those offered", "N", parseRate),
+    utilisation: option(
+      "How busy the advice leaves a subtask",
+      "PERCENT",
+      parseUtilisation,
+      `${100 * DEFAULT_GOAL.utilisation}%`,
+    ),
     verify: toggle("Try each piece of advice on a job file, and measure what it gains"),
     budget: budgetFlag,
+    ...sourceFlags,
     output: outputFolder,
     ...outputFlags,
   },
   async run(args, signal) {
-    const job = (await isRecording(args.input)) ? undefined : await readJob(args.input);
-    if (args.verify && !job)
-      throw new InputError(`--verify runs a job, and ${args.input} is a recording. Give it the job file.`);
-    const folder = job && (await createRunFolder("diagnose", args.output));
-    const { snapshots } =
-      job && folder ? await runBriefly(job, folder, args.duration, signal) : await readRecording(args.input);
-    const diagnosis = diagnose(
-      timelineOf(snapshots),
-      job && adviseOn(job, snapshots.at(-1)).map(({ finding }) => finding),
-    );
-    if (job && folder) {
-      if (args.verify)
-        await verifyAdvice(diagnosis.findings, job, snapshots.at(-1), folder, {
-          thresholdPercent: 2,
-          budgetMs: args.budget,
-          signal,
-        });
-      diagnosis.findings = mostImportantFirst(diagnosis.findings);
-      const kept = { json: "diagnosis.json", markdown: SUMMARIES.markdown };
-      await endRun({ folder, kept, document: diagnosisDocument(diagnosis), data: diagnosis }, args);
-    } else {
-      await show(diagnosisDocument(diagnosis), args, diagnosis);
+    const { input } = args;
+    const kind = await kindOf(input, args);
+    const name = targetName({ target: input });
+    if (args.verify && kind !== "job")
+      throw new InputError(`--verify rewrites a job, and ${name} is no job file. Give it one, or leave --verify out.`);
+    const goal = { utilisation: args.utilisation, needRowsPerSecond: args.need };
+    if (kind === "recording") {
+      const timeline = timelineOf((await readRecording(input, args)).snapshots);
+      const diagnosis = diagnose(timeline, [], goal);
+      await show(diagnosisDocument(diagnosis, timeline), args, diagnosis);
+      return exitCodeOf(diagnosis);
     }
-    return diagnosis.findings.some(({ severity }) => severity === "alarm") ? Exit.Failed : Exit.Ok;
+
+    const job = kind === "job" ? await jobAt(await readJob(input), args.rate) : undefined;
+    const usual = job || kind === "module" ? PACES.own : PACES.address;
+    const pace = { intervalMs: usual.intervalMs, durationMs: args.duration ?? usual.durationMs, signal };
+    const folder = await createRunFolder("diagnose", args.output);
+    progress(args.since ? `Reading ${name}` : `Watching ${name} for up to ${formatDurationMs(pace.durationMs)}`);
+    const snapshots = await (job
+      ? runBriefly(job, folder, pace)
+      : recordedIn(folder, name, watch(input, kind, args, pace)));
+    const timeline = timelineOf(snapshots);
+    const diagnosis = diagnose(timeline, job && adviseOn(job, snapshots.at(-1)).map(({ finding }) => finding), goal);
+    if (job && args.verify) {
+      const options = { thresholdPercent: 2, budgetMs: args.budget, signal };
+      await verifyAdvice(diagnosis.findings, job, snapshots.at(-1), folder, options);
+    }
+    diagnosis.findings = mostImportantFirst(diagnosis.findings);
+    const kept = { json: "diagnosis.json", markdown: SUMMARIES.markdown };
+    await endRun({ folder, kept, document: diagnosisDocument(diagnosis, timeline), data: diagnosis }, args);
+    return exitCodeOf(diagnosis);
   },
 });

@@ -12,7 +12,7 @@ import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
-import { loadFlags, paramSetsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
+import { loadFlags, paramsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
 import { parseLoad } from "./cli/rate_flag.ts";
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
@@ -58,8 +58,7 @@ export default defineTool(import.meta, {
     const durationMs = steps ? durationMsOf(steps) : (args.duration ?? (args.timeField ? null : 5000));
     const request = { ...requestOf(args, args.warmup, durationMs), rates };
     request.plan.steps = steps;
-    const [params, ...others] = paramSetsOf(args.p);
-    if (others.length > 0) throw new InputError("feed takes one value for each -p. weir capacity takes several.");
+    const params = paramsOf(args.p);
     if ((args.rate === undefined) === (args.timeField === undefined))
       throw new InputError("Give either --rate N, or --from FILE with --time-field NAME.");
     if (args.timeField !== undefined && request.from === undefined)
@@ -77,7 +76,7 @@ export default defineTool(import.meta, {
     const folder = await createRunFolder("feed", args.output);
     const name = targetName(request);
     progress(`Feeding ${name}`);
-    const outcome = await hostedTrial({ ...request, params }, signal, args.profile !== undefined);
+    const outcome = await hostedTrial({ ...request, params }, signal, { profile: args.profile !== undefined });
     await saveTrial(folder, outcome);
     const { sample } = outcome;
     const document = sampleDocument(name, sample, outcome.notes, rates !== undefined && rates[0] === rates[1]);

@@ -72,16 +72,27 @@ export const loadFlags = {
   ...outputFlags,
 };
 
+type RowArguments = Pick<Parsed<typeof loadFlags>, "from" | "rows" | "payloadSize" | "decimal" | "headerRow">;
+
+export function rowsOf(args: RowArguments): Pick<TrialRequest, "from" | "rowsModule" | "payloadSize"> {
+  const { from, rows, payloadSize, decimal, headerRow } = args;
+  if (from !== undefined && rows !== undefined)
+    throw new InputError("--from and --rows both name the rows to offer. Give one of them.");
+  if (payloadSize > 2 ** 20)
+    throw new InputError("--payload-size may be at most 1048576. For larger rows, use --rows.");
+  return {
+    payloadSize,
+    rowsModule: rows,
+    from: from === undefined ? undefined : { path: from, options: { decimal, headerRow } },
+  };
+}
+
 export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, durationMs: number | null): TrialRequest {
-  const { target, exec, from, decimal, headerRow } = args;
+  const { target, exec } = args;
   if ((target === undefined) === (exec === undefined))
     throw new InputError('Name one target: a job file, a module, an address, or --exec "COMMAND".');
-  if (from !== undefined && args.rows !== undefined)
-    throw new InputError("--from and --rows both name the rows to offer. Give one of them.");
   if (args.p.length > 0 && /^\w+:\/\//.test(target ?? ""))
     throw new InputError("-p cannot reach a target behind an address. Set it there, and run again.");
-  if (args.payloadSize > 2 ** 20)
-    throw new InputError("--payload-size may be at most 1048576. For larger rows, use --rows.");
   const patienceMs = Math.max(args.p99 * 2, Math.min(60_000, Math.max(5000, 2 * (durationMs ?? 0))));
   return {
     target,
@@ -90,9 +101,7 @@ export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, dura
     params: {},
     poissonSeed: args.arrivals === "poisson" ? args.seed : undefined,
     http: httpOptionsOf(args, target),
-    payloadSize: args.payloadSize,
-    rowsModule: args.rows,
-    from: from === undefined ? undefined : { path: from, options: { decimal, headerRow } },
+    ...rowsOf(args),
     plan: {
       paced: true,
       durationMs,
@@ -112,6 +121,12 @@ export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, dura
 export function paramSetsOf(lists: [string, string[]][]): Record<string, string | number | boolean>[] {
   const typed = (value: string) => (/^(true|false|-?(0|[1-9]\d*)(\.\d+)?)$/.test(value) ? JSON.parse(value) : value);
   return combinations(lists.map(([name, values]) => [name, values.map(typed)]));
+}
+
+export function paramsOf(lists: [string, string[]][]): Record<string, string | number | boolean> {
+  const [params, ...others] = paramSetsOf(lists);
+  if (others.length > 0) throw new InputError("This tool takes one value for each -p. weir capacity takes several.");
+  return params;
 }
 
 export async function saveTrial(folder: string, { sample, log }: Outcome): Promise<void> {

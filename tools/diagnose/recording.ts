@@ -6,6 +6,7 @@ import { fileError } from "../../engine/base/files.ts";
 import { recordingHeaderSchema, type Snapshot, snapshotSchema } from "../../engine/formats/recording.ts";
 import { checked, parseJson } from "../../engine/formats/stored.ts";
 import { lineSplitter } from "../../engine/tables/lines.ts";
+import { formatMoment } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/tool.ts";
 
 const MAX_KEPT = 12_000;
@@ -71,14 +72,23 @@ export async function isRecording(path: string): Promise<boolean> {
   return /"kind"\s*:/.test(opening) || !/\.(ya?ml|json)$/i.test(path);
 }
 
-export async function readRecording(path: string): Promise<Kept> {
+export async function readRecording(path: string, period: { since?: number; until?: number } = {}): Promise<Kept> {
+  const { since = 0, until = Number.POSITIVE_INFINITY } = period;
+  const isWhole = period.since === undefined && period.until === undefined;
+  const leftOut = { fromMs: Number.POSITIVE_INFINITY, toMs: 0 };
   const kept = new Kept();
   const linesOf = lineSplitter();
   let number = 0;
   const take = (line: string): void => {
     const place = `${path}, line ${++number}`;
     if (number === 1) checked(recordingHeaderSchema, parseJson(line.replace(/^\uFEFF/, ""), place), place);
-    else if (line.trim() !== "") kept.add(() => checked(snapshotSchema, parseJson(line, place), place));
+    if (number === 1 || line.trim() === "") return;
+    const parsed = isWhole ? undefined : parseJson(line, place);
+    const timeMs = Object(parsed).time_ms;
+    if (timeMs < since || timeMs > until) {
+      leftOut.fromMs = Math.min(leftOut.fromMs, timeMs);
+      leftOut.toMs = Math.max(leftOut.toMs, timeMs);
+    } else kept.add(() => checked(snapshotSchema, parsed ?? parseJson(line, place), place));
   };
   try {
     for await (const text of createReadStream(path, "utf8")) linesOf(text).forEach(take);
@@ -91,5 +101,9 @@ export async function readRecording(path: string): Promise<Kept> {
     if (number === 1) throw thrown;
     progress(`${path} was cut off in its last line, which is left out.`);
   }
+  if (kept.snapshots.length === 0 && leftOut.toMs > 0)
+    throw new InputError(
+      `${path} has nothing from that time: it runs from ${formatMoment(leftOut.fromMs)} to ${formatMoment(leftOut.toMs)} UTC. Change --since or --until.`,
+    );
   return kept;
 }

@@ -1,45 +1,63 @@
 // Whatever is watched, as one stream of snapshots.
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, messageOf } from "../../engine/base/errors.ts";
-import { type Snapshot, snapshotSchema } from "../../engine/formats/recording.ts";
+import { blankSnapshot, type Snapshot, snapshotSchema } from "../../engine/formats/recording.ts";
 import { checked } from "../../engine/formats/stored.ts";
 import { type Job, slotsNeeded } from "../../engine/job/job.ts";
 import { flinkReader } from "../../engine/monitor/flink.ts";
-import type { Client } from "../../engine/monitor/http.ts";
+import { type Client, httpClient } from "../../engine/monitor/http.ts";
 import { type PrometheusOptions, prometheusReader } from "../../engine/monitor/prometheus.ts";
 import { Engine } from "../../engine/stream/client/engine.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import type { RunOptions } from "../../engine/stream/client/run_options.ts";
+import { paramsOf, rowsOf } from "../cli/load_flags.ts";
 import { progress } from "../cli/tool.ts";
+import type { SourceArguments, SourceKind } from "./source_flags.ts";
+import { type Pace, watchModule } from "./watch_module.ts";
 
-export interface Pace {
-  intervalMs: number;
-  durationMs: number | undefined;
-  signal: AbortSignal;
-}
+/** A reader that has given nothing for this long when the watch ends has lost its source. */
+const SILENT = { intervals: 5, leastMs: 5000 };
 
 async function* polled(
   read: () => Promise<Snapshot[]>,
   { intervalMs, durationMs, signal }: Pace,
 ): AsyncGenerator<Snapshot> {
   const startMs = performance.now();
-  let away = false;
+  let fault: string | undefined;
+  let latest: { snapshot: Snapshot; atMs: number; pauseMs: number } | undefined;
   for (
     let turn = 0;
     turn * intervalMs <= (durationMs ?? Number.POSITIVE_INFINITY);
     turn = Math.max(turn + 1, Math.ceil((performance.now() - startMs) / intervalMs))
   ) {
     await sleep(Math.max(0, startMs + turn * intervalMs - performance.now()), null, { signal }).catch(() => {});
-    if (signal.aborted) return;
+    if (signal.aborted) break;
     const snapshots = await read().catch((thrown) => {
-      if (!away && !signal.aborted) progress(`No answer, and still trying. ${messageOf(thrown)}`);
+      if (signal.aborted) return;
+      if (fault === undefined) progress(`No answer, and still trying. ${messageOf(thrown)}`);
+      fault = messageOf(thrown);
     });
-    away = !snapshots;
+    if (snapshots) fault = undefined;
     for (const snapshot of snapshots ?? []) {
       yield snapshot;
       if (snapshot.status === "finished" || snapshot.status === "failed") return;
+      latest = {
+        snapshot,
+        atMs: performance.now(),
+        pauseMs: snapshot.time_ms - (latest?.snapshot ?? snapshot).time_ms,
+      };
     }
   }
+  if (latest === undefined) {
+    if (fault !== undefined) throw new InputError(fault);
+    return;
+  }
+  const { snapshot, atMs, pauseMs } = latest;
+  const silentMs = performance.now() - atMs;
+  if (fault === undefined && silentMs < Math.max(SILENT.leastMs, SILENT.intervals * Math.max(intervalMs, pauseMs)))
+    return;
+  for (const afterMs of [1, silentMs])
+    yield blankSnapshot(snapshot, Math.round(snapshot.time_ms + afterMs), fault ?? "No new samples came.");
 }
 
 /** Runs the job, with metrics and tracing on. `keepOutput` lets its rows run through at the end, rather than stopping at once. */
@@ -63,7 +81,7 @@ export async function* watchJob(
 }
 
 /** Finds out what answers at an address. */
-export async function* watchServer(
+async function* watchServer(
   client: Client,
   pace: Pace,
   options: Omit<PrometheusOptions, "intervalMs">,
@@ -81,4 +99,30 @@ export async function* watchServer(
     throw new InputError(
       `Cannot watch ${client.address}: it is not Flink, Prometheus or run_job --listen. Check the address.`,
     );
+}
+
+async function* watchKafka(address: string, pace: Pace): AsyncGenerator<Snapshot> {
+  const { kafkaReader } = await import("../../engine/monitor/kafka.ts");
+  const { read, close } = await kafkaReader(address);
+  try {
+    yield* polled(read, pace);
+  } finally {
+    await close();
+  }
+}
+
+/** With its first source at this rate. */
+export async function jobAt(job: Job, rate: number | undefined): Promise<Job> {
+  const [first, ...others] = job.spec.sources;
+  return rate === undefined ? job : revised(job, { sources: [{ ...first, rate }, ...others] });
+}
+
+/** A module or an address. A job file needs more to be said, and a recording is only read. */
+export function watch(source: string, kind: SourceKind, args: SourceArguments, pace: Pace): AsyncGenerator<Snapshot> {
+  const { job, selector, since, until, rate = 0, timeout } = args;
+  if (kind === "kafka") return watchKafka(source, pace);
+  if (kind === "module")
+    return watchModule({ target: source, params: paramsOf(args.p), ...rowsOf(args), rate, timeoutMs: timeout }, pace);
+  const client = httpClient(source, args.headerEnv, pace.signal);
+  return watchServer(client, pace, { job, selector, sinceMs: since, untilMs: until });
 }

@@ -1,6 +1,5 @@
 // Tries each piece of advice: both jobs run unpaced on the same rows, must give the same digest, and are then raced.
 
-import { availableParallelism } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
@@ -17,13 +16,15 @@ import { jobFrom } from "../../engine/stream/client/load_job.ts";
 import type { JobResult } from "../../engine/stream/client/running_job.ts";
 import { total } from "../../reports/diagnose/intervals.ts";
 import { adviseOn } from "../../reports/diagnose/job_rules.ts";
-import { formatChange } from "../../reports/render/numbers.ts";
+import { formatChange, formatCount } from "../../reports/render/numbers.ts";
 import { keepText } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
 import { measurePaired, type PairedOptions } from "../gate/paired.ts";
 
-/** The rows that the job reads in this time are those that both sides get. */
-const SIZING = "400ms";
+/** Both sides get the rows that the job reads in such a time. A job with little output is compared for longer. */
+const RACING_MS = 400;
+const COMPARING_MS = { first: 1000, longest: 8000 };
+const RESULTS = { wanted: 1000, least: 100 };
 
 function unpaced(spec: JobSpec, digest: boolean, limit: (source: NodeSpec) => object): JobSpec {
   const sources = spec.sources.map((source) => ({
@@ -48,26 +49,53 @@ async function runOnce(spec: JobSpec, folder: string): Promise<JobResult> {
 /** `harmless` says that the output stayed the same, and that the job neither is nor looks slower. */
 type Tried = Verification & { harmless?: boolean };
 
-async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedOptions): Promise<Tried> {
-  const { snapshot } = await runOnce(
-    unpaced(spec, false, () => ({ duration: SIZING })),
+type RowLimit = (source: NodeSpec) => { rows: number | null };
+
+/** The rows that the job reads in this time. `all` says that they are all that it has. */
+async function rowsIn(
+  { spec, folder }: Job,
+  durationMs: number,
+): Promise<{ limit: RowLimit; all: boolean; results: number }> {
+  const { snapshot, sample } = await runOnce(
+    unpaced(spec, true, () => ({ duration: `${durationMs}ms` })),
     folder,
   );
-  const sameRows = ({ name }: NodeSpec) => ({
+  const limit: RowLimit = ({ name }) => ({
     rows: total(snapshot.operators.filter((one) => one.name === name)[0], "rows_out"),
   });
-  const before = await runOnce(unpaced(spec, true, sameRows), folder);
-  const after = await runOnce(unpaced(improved, true, sameRows), folder);
-  const unmeasured = { change_percent: null, interval_percent: null };
-  if (digestOf(before) !== digestOf(after) || before.sample.processed_rows !== after.sample.processed_rows)
-    return {
-      ...unmeasured,
-      outcome: "output_differs",
-      summary: "Do not follow this: tried, it changed the job's output.",
-    };
+  const tookMs = (1000 * (sample.input_rows ?? 0)) / (sample.input_rows_per_second || 1);
+  return { limit, all: tookMs < durationMs, results: sample.processed_rows };
+}
+
+const unmeasured = (outcome: Verification["outcome"], summary: string): Verification => ({
+  outcome,
+  change_percent: null,
+  interval_percent: null,
+  summary,
+});
+
+/** Returns how many rows of output were equal, or else why the rewrite cannot be trusted. */
+async function compareOutputs(job: Job, improved: JobSpec): Promise<number | Verification> {
+  let input = await rowsIn(job, COMPARING_MS.first);
+  if (!input.all && input.results < RESULTS.wanted) input = await rowsIn(job, COMPARING_MS.longest);
+  const before = await runOnce(unpaced(job.spec, true, input.limit), job.folder);
+  const after = await runOnce(unpaced(improved, true, input.limit), job.folder);
   const rows = before.sample.processed_rows;
-  if (rows === 0)
-    return { ...unmeasured, outcome: "inconclusive", summary: "Not verified: the job gave no rows to compare." };
+  if (digestOf(before) !== digestOf(after) || rows !== after.sample.processed_rows)
+    return unmeasured("output_differs", "Do not follow this: tried, it changed the job's output.");
+  if (rows >= (input.all ? 1 : RESULTS.least)) return rows;
+  return unmeasured(
+    "inconclusive",
+    `Not verified: the job gave ${formatCount(rows, "row")}, too few to show that its output stays the same.`,
+  );
+}
+
+async function verify(job: Job, improved: JobSpec, options: PairedOptions): Promise<Tried> {
+  const { spec, folder } = job;
+  const equalRows = await compareOutputs(job, improved);
+  if (typeof equalRows !== "number") return equalRows;
+  const { limit: sameRows } = await rowsIn(job, RACING_MS);
+  const rows = (await runOnce(unpaced(spec, false, sameRows), folder)).sample.processed_rows;
 
   const [side] = sidesOf([
     {
@@ -84,7 +112,7 @@ async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedO
   }));
   const [[row]] = (await measurePaired(sides, options)).rows;
   const { verdict, change_percent, interval_percent, reason } = row;
-  if (change_percent === null) return { ...unmeasured, outcome: "failed", summary: `Not verified: ${reason}.` };
+  if (change_percent === null) return unmeasured("failed", `Not verified: ${reason}.`);
   const range = interval_percent ? ` (${interval_percent.map(Math.round).join(" to ")})` : "";
   const outcome = verdict === "better" ? "helped" : verdict === "inconclusive" ? "inconclusive" : "did_not_help";
   const words = {
@@ -97,7 +125,7 @@ async function verify({ spec, folder }: Job, improved: JobSpec, options: PairedO
     harmless: verdict !== "worse" && !looksWorse(row),
     change_percent,
     interval_percent,
-    summary: `${words}: measured ${formatChange(change_percent)}${range}, with equal digests over ${rows} rows.`,
+    summary: `${words}: measured ${formatChange(change_percent)}${range}, with equal digests over ${formatCount(equalRows, "row")} of output.`,
   };
 }
 
@@ -116,19 +144,19 @@ function movedTo(place: string, { spec, folder }: Job): JobSpec {
   };
 }
 
-function rewriteFor(
-  { rule, subject, rewrite }: Finding,
-  job: Job,
-  measured: Snapshot | undefined,
-): JobSpec | undefined {
-  if (rewrite === undefined)
-    return adviseOn(job, measured).find(({ finding }) => finding.rule === rule && finding.subject === subject)
-      ?.improved;
-  const { parallelism } = rewrite;
-  const change = parallelism === undefined ? rewrite : { parallelism: Math.min(availableParallelism(), parallelism) };
+function withSettings(spec: JobSpec, findings: Finding[]): JobSpec {
   const apply = (list: NodeSpec[]): NodeSpec[] =>
-    list.map((node) => (node.name === subject ? { ...node, ...change } : node));
-  return { ...job.spec, sources: apply(job.spec.sources), operators: apply(job.spec.operators) };
+    list.map((node) => ({ ...node, ...findings.find(({ subject }) => subject === node.name)?.rewrite }));
+  return { ...spec, sources: apply(spec.sources), operators: apply(spec.operators), sinks: apply(spec.sinks) };
+}
+
+/** The findings that are tried as one. Parallelisms are, since one of them alone only moves the limit. */
+function piecesOf(findings: Finding[]): Finding[][] {
+  const settings = findings.filter(({ rewrite }) => rewrite !== undefined);
+  return findings.flatMap((finding) => {
+    if (finding.rewrite === undefined) return [[finding]];
+    return finding === settings[0] ? [settings] : [];
+  });
 }
 
 /** Each piece is tried on top of those that were kept. improved.yaml has all that left the output alone and did no harm. */
@@ -140,20 +168,34 @@ export async function verifyAdvice(
   options: PairedOptions,
 ): Promise<void> {
   let job = original;
-  for (const finding of findings) {
-    const improved = options.signal.aborted ? undefined : rewriteFor(finding, job, measured);
-    if (improved === undefined) continue;
-    progress(`Trying the advice on ${finding.rule}: ${finding.subject}`);
-    const failed = (thrown: unknown): Tried => ({
-      outcome: "failed",
-      change_percent: null,
-      interval_percent: null,
-      summary: `Not verified: ${messageOf(thrown)}`,
-    });
-    const { harmless, ...verification } = await verify(job, improved, options).catch(failed);
-    finding.verification = verification;
-    if (verification.outcome === "helped") finding.severity = "alarm";
+
+  async function tryPiece(piece: Finding[]): Promise<Verification> {
+    const [{ rule, subject, rewrite, from_ms }] = piece;
+    if (options.signal.aborted) return unmeasured("inconclusive", "Not tried: the run was interrupted.");
+    if (rewrite === undefined && from_ms !== null)
+      return unmeasured(
+        "inconclusive",
+        "Not tried: Weir cannot make this change, or would not see its gain in an unpaced run.",
+      );
+    const improved = rewrite
+      ? withSettings(job.spec, piece)
+      : adviseOn(job, measured).find(({ finding }) => finding.rule === rule && finding.subject === subject)?.improved;
+    if (improved === undefined)
+      return unmeasured("inconclusive", "Not tried: after the advice above, it no longer applies.");
+    progress(`Trying the advice on ${rule}: ${piece.map((finding) => finding.subject).join(", ")}`);
+    const { harmless, ...verification } = await verify(job, improved, options).catch(
+      (thrown): Tried => unmeasured("failed", `Not verified: ${messageOf(thrown)}`),
+    );
     if (harmless) job = await jobFrom(improved, job.folder);
     await keepText(join(folder, "improved.yaml"), stringify(movedTo(folder, job)));
+    return verification;
+  }
+
+  for (const piece of piecesOf(findings)) {
+    const verification = await tryPiece(piece);
+    for (const finding of piece) {
+      finding.verification = verification;
+      if (verification.outcome === "helped") finding.severity = "alarm";
+    }
   }
 }

@@ -1,0 +1,46 @@
+// `capacity --explain`: the diagnosis of one more run, at the lowest rate that was not sustained.
+import { join } from "node:path";
+import { InputError, RunFailure } from "../../engine/base/errors.ts";
+import type { Diagnosis } from "../../engine/formats/diagnosis.ts";
+import { readJob, revised } from "../../engine/stream/client/load_job.ts";
+import type { TrialRequest } from "../../engine/targets/request.ts";
+import { DEFAULT_GOAL, diagnose } from "../../reports/diagnose/diagnose.ts";
+import { timelineOf } from "../../reports/diagnose/episodes.ts";
+import { formatNumber } from "../../reports/render/numbers.ts";
+import { progress } from "../cli/tool.ts";
+import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "../diagnose/brief_run.ts";
+import { isModule } from "../diagnose/source_flags.ts";
+import { jobAt } from "../diagnose/sources.ts";
+import { watchModule } from "../diagnose/watch_module.ts";
+import type { SearchRun } from "./search_trial.ts";
+
+/** Just above its capacity, a pipeline takes a while to fall clearly behind. */
+const LEAST_MS = 10_000;
+
+export function checkExplainable({ target, from, rowsModule }: TrialRequest): void {
+  if (typeof target !== "string" || /^\w+:\/\//.test(target))
+    throw new InputError(
+      "--explain sees only a module or a job file. For Flink or a Kafka group, run weir diagnose under load.",
+    );
+  if (!isModule(target) && (from ?? rowsModule) !== undefined)
+    throw new InputError("--explain runs a job file on its own source. Leave out --from and --rows, or --explain.");
+}
+
+/** `name` is that of the run's own folder. A run that fails costs only the explanation. */
+export async function explainLimit(run: SearchRun, rate: number, name: string): Promise<Diagnosis | undefined> {
+  const { request, confirmMs, signal } = run;
+  const target = String(request.target);
+  const folder = join(run.folder, name);
+  const pace = { intervalMs: BRIEF_INTERVAL_MS, durationMs: Math.max(LEAST_MS, confirmMs), signal };
+  progress(`Watching it at ${formatNumber(rate)} rows/s`);
+  try {
+    const snapshots = isModule(target)
+      ? await recordedIn(folder, target, watchModule({ ...request, rate, timeoutMs: request.plan.timeoutMs }, pace))
+      : await runBriefly(await jobAt(await revised(await readJob(target), request.params), rate), folder, pace);
+    return diagnose(timelineOf(snapshots), [], { ...DEFAULT_GOAL, needRowsPerSecond: rate });
+  } catch (thrown) {
+    if (!(thrown instanceof InputError || thrown instanceof RunFailure)) throw thrown;
+    progress(`There is no explanation. ${thrown.message}`);
+    return undefined;
+  }
+}
