@@ -1,4 +1,4 @@
-.PHONY: help peers trials load-trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
+.PHONY: help peers trials load-trials diagnosis-trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
 .DEFAULT_GOAL := help
 
 WEIR := node bin/weir.js
@@ -26,6 +26,9 @@ trials: $(DEPS) ## Count the verdicts of live comparisons whose truth is known (
 
 load-trials: $(DEPS) ## Count the capacities, tails and leaks found where the truth is known (an hour; it can be taken up again)
 	$(TSX) benchmarks/peers/trials/load_trials.ts $(ARGS)
+
+diagnosis-trials: $(DEPS) ## Count the diagnoses whose truth is known (an hour, with FLINK_HOME; it can be taken up again)
+	$(TSX) benchmarks/peers/trials/diagnosis_trials.ts $(ARGS)
 
 flink-demo: $(DEPS) ## Start a local Flink (FLINK_HOME), find a job's capacity, and stop it
 	$(TSX) benchmarks/peers/demos/flink_demo.ts $(ARGS)

@@ -1,6 +1,7 @@
 // Runs the races behind docs/performance.md, one after another. An argument picks races by name.
 
 import { $ } from "zx";
+import { groupBy } from "../../engine/base/group_by.ts";
 import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { formatChange, formatInterval } from "../../reports/render/numbers.ts";
@@ -74,6 +75,16 @@ async function featureCosts(): Promise<void> {
   }
 }
 
+async function watchCosts(): Promise<void> {
+  const all = await sidesIn("benchmarks/peers/watch_race.ts", {});
+  for (const [form, sides] of groupBy(all, ({ params }) => String(params.form)))
+    await printChange(`CPU time for a row of watched ${form}`, sides, {
+      atOnce: true,
+      widthPercent: 2,
+      budgetMs: 100_000,
+    });
+}
+
 const wanted = new RegExp(process.argv[2] ?? "");
 for (const [name, args] of Object.entries(RACES).filter(([name]) => wanted.test(name))) {
   if (name === "flink" && !process.env.FLINK_HOME)
@@ -81,4 +92,5 @@ for (const [name, args] of Object.entries(RACES).filter(([name]) => wanted.test(
   else if (!(await $({ stdio: "inherit", nothrow: true })`node bin/weir.js ${args}`).ok) process.exitCode = 1;
 }
 if (wanted.test("features")) await featureCosts();
+if (wanted.test("watch")) await watchCosts();
 if (wanted.test("profiler")) await profilerCost();

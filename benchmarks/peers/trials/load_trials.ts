@@ -7,7 +7,7 @@ import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
 import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
 import { LOAD_CASES, type LoadCase, type Reading } from "./load_cases.ts";
-import { openLog } from "./trial_log.ts";
+import { openLog, sideBySide } from "./trial_log.ts";
 
 interface LoadTrial extends Reading {
   name: string;
@@ -55,19 +55,14 @@ export default defineTool(import.meta, {
       .flat()
       .filter(({ name, number }) => !trials.some((trial) => trial.name === name && trial.number === number));
 
-    async function work(): Promise<void> {
-      for (let next = waiting.shift(); next && !signal.aborted; next = waiting.shift()) {
-        const { name, number } = next;
-        const reading = await next.run(seededRandom(100 * number + LOAD_CASES.findIndex((one) => one.name === name)));
-        if (signal.aborted) return;
-        add({ name, number, jobs, ...reading });
-        progress(
-          `${number}: ${name}: ${reading.measured} for ${reading.truth}, in ${(reading.elapsed_ms / 1000).toFixed(0)} s`,
-        );
-      }
-    }
-
-    await Promise.all(Array.from({ length: jobs }, work));
+    await sideBySide(waiting, jobs, signal, async ({ name, number, run }) => {
+      const reading = await run(seededRandom(100 * number + LOAD_CASES.findIndex((one) => one.name === name)));
+      if (signal.aborted) return;
+      add({ name, number, jobs, ...reading });
+      progress(
+        `${number}: ${name}: ${reading.measured} for ${reading.truth}, in ${(reading.elapsed_ms / 1000).toFixed(0)} s`,
+      );
+    });
     const titles = ["Case", ">Trials", ">Right", ">Held 30 s", ">Of the truth", ">Seconds: median; most"];
     const rows = cases.map((one) => rowOf(one, trials));
     await show({ title: "Load trials", blocks: [table(titles, rows)] }, args);

@@ -19,3 +19,17 @@ export function openLog<Trial>(path: string): TrialLog<Trial> {
     },
   };
 }
+
+/** Runs the trials in their order, `jobs` at a time, until an interrupt. */
+export async function sideBySide<Trial>(
+  trials: Trial[],
+  jobs: number,
+  signal: AbortSignal,
+  run: (trial: Trial) => Promise<void>,
+): Promise<void> {
+  const waiting = [...trials];
+  async function work(): Promise<void> {
+    for (let next = waiting.shift(); next && !signal.aborted; next = waiting.shift()) await run(next);
+  }
+  await Promise.all(Array.from({ length: jobs }, work));
+}

@@ -1,0 +1,16 @@
+import type { Diagnosis } from "../engine/formats/diagnosis.ts";
+import { ended } from "./checks.ts";
+import { readJson, scratch, weir } from "./project.ts";
+
+/** Runs `weir diagnose` in a new folder with these files, and checks its exit code. Its own run is in `folder`/run. */
+export async function diagnosed(
+  args: string[],
+  files: Record<string, string> = {},
+): Promise<Diagnosis & { folder: string; said: string }> {
+  const folder = scratch(files);
+  const outcome = await weir(folder, "diagnose", ...args, "--json", "d.json", "--output", "run");
+  if (outcome.exitCode === 2) ended(outcome, 0);
+  const diagnosis = readJson(folder, "d.json") as Diagnosis;
+  ended(outcome, Number(diagnosis.findings.some(({ severity }) => severity === "alarm")));
+  return { ...diagnosis, folder, said: outcome.stdout };
+}
