@@ -56,6 +56,20 @@ test("resets, NaN, stale replies and a source that goes away give no finding", (
   assert.equal(found([...healthy.slice(0, 20), { ...healthy[20], operators: [] }, ...healthy.slice(60)]), []);
 });
 
+test("a recording with a gap, or with what its reader missed, is never called healthy", () => {
+  const healthy = recording(90);
+  const missed = recording(90, (second) => (second === 40 ? { missing: ["One store is down."] } : {}));
+  assert.ok(diagnose(timelineOf(healthy)).enough_data);
+  for (const [snapshots, said] of [
+    [[...healthy.slice(0, 20), ...healthy.slice(60)], /missing for 41 s .* No snapshot was recorded/],
+    [missed, /missing for 1 s .* One store is down/],
+  ]) {
+    const { enough_data, warnings } = diagnose(timelineOf(snapshots));
+    assert.not(enough_data);
+    assert.match(warnings[0], said);
+  }
+});
+
 test("too short a recording says how long it must be", () => {
   const { enough_data, warnings, findings } = diagnose(timelineOf(recording(3, () => ({ busy: 1 }))));
   assert.equal([enough_data, findings], [false, []]);

@@ -38,6 +38,20 @@ test("no rewrite changes a job's output, and each rule is met", async () => {
   assert.equal([...rules].sort(), ["consecutive_maps", "early_map", "late_filter", "split_filters", "unused_fields"]);
 });
 
+test("a computed field that nothing reads is found, and one that is read is left", async () => {
+  const job = await jobOf([
+    { name: "derive", type: "map", fields: { double: "value * 2", spare: "key + 1" } },
+    { type: "project", fields: ["id", "key", "value", "payload", "double"] },
+  ]);
+  const unused = adviseOn(job).filter(
+    ({ finding }) => finding.rule === "unused_fields" && finding.subject === "derive",
+  );
+  assert.equal(
+    unused.map(({ finding }) => finding.advice),
+    ['Remove "spare" from the fields of "derive".'],
+  );
+});
+
 test("filters side by side become one with outputs, and the digest sees a changed row", async () => {
   const filters = (limit) => [
     { name: "low", type: "filter", input: "source", where: `value < ${limit}` },

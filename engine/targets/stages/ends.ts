@@ -97,7 +97,7 @@ export function iterateResults(results: AsyncIterable<unknown>, take: Take, list
       pauseAtUs = nowUs() + LONGEST_RUN_US;
     }
     listener.closed("returned");
-  })().catch((thrown) => listener.fail(describeThrown(thrown)));
+  })().catch((thrown) => stopped || listener.fail(describeThrown(thrown)));
   return () => {
     stopped = true;
   };

@@ -127,7 +127,10 @@ export async function openLine(subject: unknown, options: LineOptions): Promise<
   const { name, params, listener, watch } = options;
   const entries = [subject].flat();
   if (entries.length === 0) throw new InputError(`Cannot drive ${name}: its array has no stage. Add one.`);
-  const fail = (thrown: unknown): void => listener.fail(describeThrown(thrown));
+  let stopped = false;
+  function fail(thrown: unknown): void {
+    if (!stopped) listener.fail(describeThrown(thrown));
+  }
   const tally = { taken: 0, given: 0, overlapped: false };
   const queue = queueInlet(() => {
     if (tally.taken++ > tally.given) tally.overlapped = true;
@@ -161,6 +164,7 @@ export async function openLine(subject: unknown, options: LineOptions): Promise<
     firstForm: first.form,
     oneAtATime: () => stages.every(({ form }) => form === "iterator") && !tally.overlapped,
     stop() {
+      stopped = true;
       stopIterating();
       for (const stage of stages) if (stage.form === "stream") stage.stream.destroy?.();
     },
