@@ -4,7 +4,7 @@ import type { JobSystem as System } from "./episodes.ts";
 export function setParallelism(system: System, name: string, to: number): string {
   return {
     weir: `Set parallelism: ${to} on "${name}"`,
-    flink: `Give ${name.includes("->") ? "each operator of " : ""}"${name}" setParallelism(${to})`,
+    flink: `Give ${/->|____/.test(name) ? "each operator of " : ""}"${name}" setParallelism(${to})`,
     risingwave: `Run ALTER MATERIALIZED VIEW … SET PARALLELISM = ${to} on the view that has ${name}`,
   }[system];
 }

@@ -134,11 +134,20 @@ function subtaskLoad(before: SubtaskSnapshot, after: SubtaskSnapshot, wallMs: nu
   };
 }
 
-function intervalOf(before: Snapshot, after: Snapshot): Period {
-  const ms = after.time_ms - before.time_ms;
+/** Flink answers with counters of some earlier moment. But a task's three clocks add up to its age at that moment. */
+function msBetween(before: Snapshot, after: Snapshot): number {
+  const oldestMs = ({ operators }: Snapshot): number =>
+    operators
+      .flatMap(({ subtasks }) => subtasks)
+      .map(({ busy_ms, idle_ms, backpressured_ms }) => [busy_ms, idle_ms, backpressured_ms])
+      .reduce((oldest, clocks) => Math.max(oldest, clocks.includes(null) ? 0 : (sumKnown(clocks) ?? 0)), 0);
+  const [from, to] = after.system === "flink" ? [before, after].map(oldestMs) : [];
+  return from && to ? to - from : after.time_ms - before.time_ms;
+}
+
+function intervalOf(before: Snapshot, after: Snapshot, ms: number): Period {
   const operators = after.operators.map((operator, index): OperatorLoad => {
     const earlier = before.operators[index];
-    // Flink's counters are of some earlier moment, but a task's three clocks add up to the time that they cover.
     const subtasks = operator.subtasks.map((subtask, at) =>
       subtaskLoad(earlier.subtasks[at], subtask, ms, after.system === "flink"),
     );
@@ -209,8 +218,10 @@ export function intervalsOf(snapshots: Snapshot[]): Period[] {
   for (const [at, after] of snapshots.slice(1).entries()) {
     if (after.time_ms === before.time_ms) continue;
     if (after.time_ms > before.time_ms && pausesMs[at] <= gapMs && continues(before, after)) {
-      if (isStale(before, after)) continue;
-      intervals.push(intervalOf(before, after));
+      const ms = msBetween(before, after);
+      if (ms === 0 || isStale(before, after)) continue;
+      // Flink's first answer is from whenever it was last asked, which may be hours ago.
+      if (ms > 0 && ms <= after.time_ms - before.time_ms + gapMs) intervals.push(intervalOf(before, after, ms));
     }
     before = after;
   }

@@ -93,6 +93,12 @@ test("the operator that limits comes first, with the time to catch up, and the o
   near(findings[0].catch_up_ms, (1000 * 7300) / 350, 1);
 });
 
+test("Flink's answers may be old, and come only every few seconds, and the advice is the same", () => {
+  const snapshots = recording(1000, [{ speed: 300 }]);
+  const served = [1, 4, 4, 6, 6, 8, 8, 10].map((second, at) => ({ ...snapshots[second], time_ms: 1e12 + 1000 * at }));
+  assert.equal(advised(findingsOf(served)), { op0: 5 });
+});
+
 test("--need sizes a healthy job for a load to come", () => {
   const snapshots = recording(100, [{ speed: 500 }, { speed: 50_000 }]);
   assert.equal(findingsOf(snapshots), []);

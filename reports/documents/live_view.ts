@@ -1,5 +1,6 @@
 // What a terminal shows of a running job.
 import { sumKnown } from "../../engine/stats/estimate.ts";
+import { durationMs } from "../diagnose/episodes.ts";
 import {
   chainOf,
   coresUsed,
@@ -27,13 +28,14 @@ const outlookOf = (lag: number, perSecond: number): string =>
   perSecond < 0 ? `catches up in ${formatDurationMs((lag / -perSecond) * 1000)}` : "not catching up";
 
 function lagText(source: OperatorLoad, recent: Period[]): string {
-  const first = recent.slice(-TREND_INTERVALS)[0];
+  const span = recent.slice(-TREND_INTERVALS);
+  const [first] = span;
   const latest = recent[recent.length - 1];
   const field = source.after.lag_ms === null ? "lag_rows" : "lag_ms";
   const from = first.before.operators.find(({ name }) => name === source.name)?.[field] ?? null;
   const to = source.after[field];
   if (from === null || to === null) return `${source.name}: lag unknown`;
-  const perSecond = ((to - from) * 1000) / (latest.after.time_ms - first.before.time_ms);
+  const perSecond = ((to - from) * 1000) / durationMs(span);
   const trend = `${signed(perSecond)} ${field === "lag_ms" ? "ms" : "rows"}/s`;
   let outlook = outlookOf(to, perSecond);
   if (to === 0 || (lagMs(source, latest) ?? Number.POSITIVE_INFINITY) < 100) outlook = "caught up";

@@ -1,9 +1,11 @@
 // Which stages a module is seen to have, and their rows. The integration tests check their times.
 import { EventEmitter, once } from "node:events";
-import { compose, Duplex, PassThrough, pipeline, Transform, Writable } from "node:stream";
+import { join } from "node:path";
+import { Transform, Writable } from "node:stream";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { refusalOf } from "../../../testing/checks.ts";
+import { scratch } from "../../../testing/project.ts";
 import { watchedTarget } from "./watched_target.ts";
 
 const ROWS = 100;
@@ -48,27 +50,21 @@ test("an array's stages are named by their functions, in every form", async () =
 });
 
 test("streams that a module joins are named by their class, or else by the line that made them", async () => {
-  const joined = (join) => () => {
+  const stages = `import { compose, Duplex, PassThrough, pipeline } from "node:stream";
     const first = new PassThrough({ objectMode: true });
-    const last = new Twice();
-    join(first, last);
-    return Duplex.from({ writable: first, readable: last });
-  };
-  const modules = [
-    joined((first, last) => first.pipe(last)),
-    joined((first, last) => pipeline(first, last, () => {})),
-    () => compose(new PassThrough({ objectMode: true }), new Twice()),
-  ];
-  for (const module of modules) {
-    const [[name, ...counts], second] = await stagesOf(() => module);
-    assert.match(name, /^watched_target_test\.ts:\d+$/);
-    assert.equal(
-      [counts, second],
-      [
-        [100, 100],
-        ["Twice", 100, 200],
-      ],
-    );
+    const last = new (class Copy extends PassThrough {})({ objectMode: true });
+    const ends = () => Duplex.from({ writable: first, readable: last });`;
+  for (const joining of [
+    "first.pipe(last) && ends()",
+    "pipeline(first, last, () => {}) && ends()",
+    "compose(first, last)",
+  ]) {
+    const folder = scratch({ "joined.mjs": `${stages} export default () => ${joining};` });
+    const seen = await stagesOf(async () => (await import(join(folder, "joined.mjs"))).default);
+    assert.equal(seen.slice(0, 2), [
+      ["joined.mjs:2", 100, 100],
+      ["Copy", 100, 100],
+    ]);
   }
 });
 
