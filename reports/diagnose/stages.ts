@@ -181,7 +181,7 @@ export const stageLimits: Rule<"node"> = (timeline, goal) => {
     const isComputing = threadIsFull || share.cpu >= share.waiting;
     const said = isComputing ? computes(share, all, demands, goal) : waits(share, demands, goal);
     const fails = overloaded || (goal.needRowsPerSecond !== undefined && loadOf(share) >= 1);
-    const rest = overloaded || fails ? "" : ". It keeps up, with little to spare";
+    const rest = fails ? "" : `. At ${loadText(demands, goal)}, it has little to spare`;
     const subject = { subject: share.demand.name, intervals };
     return findingOf("hot_operator", subject, {
       ...said,

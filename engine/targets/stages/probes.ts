@@ -12,6 +12,9 @@ export abstract class Probe implements Timed {
   name = "";
   /** Stages that it has joined inside itself. While one of them works, it only waits for them. */
   parts: Probe[] = [];
+  /** Chunks of bytes are joined and cut on their way, so their count says nothing of the rows. */
+  takesBytes = false;
+  givesBytes = false;
   protected readonly clock: StageClock;
   #takenDueUs = Number.NaN;
   #leads = { sumUs: 0, count: 0 };
@@ -82,6 +85,8 @@ export class StreamProbe extends Probe {
   constructor(clock: StageClock, stream: Duplex) {
     super(clock);
     this.#stream = stream;
+    this.takesBytes = !takesObjects(stream);
+    this.givesBytes = !givesObjects(stream);
     this.#watchWrites();
     if (stream.push !== undefined) this.#watchPushes();
   }
@@ -95,7 +100,7 @@ export class StreamProbe extends Probe {
   }
 
   override queuedRows(): number | null {
-    const waiting = takesObjects(this.#stream) ? Object(this.#stream)._writableState.length : 0;
+    const waiting = this.takesBytes ? 0 : Object(this.#stream)._writableState.length;
     const { length = 0, highWaterMark = 0 } = this.#output ?? {};
     return Math.max(0, waiting - Number(this.#done !== undefined)) + this.#inRows(Math.min(length, highWaterMark));
   }
@@ -118,7 +123,7 @@ export class StreamProbe extends Probe {
   }
 
   #inRows(length: number): number {
-    return givesObjects(this.#stream) ? length : Math.ceil(length / this.#chunkSize);
+    return this.givesBytes ? Math.ceil(length / this.#chunkSize) : length;
   }
 
   #watchWrites(): void {

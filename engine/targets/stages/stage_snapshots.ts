@@ -86,9 +86,12 @@ export class StageSnapshots {
   #stage(at: number, times: Times): OperatorInput {
     const { rate, source, stages } = this.#watched;
     const stage = stages[at];
-    const before = stages[at - 1];
+    // A stage is listed after its parts, and gets the rows that the first of them gets.
+    const before = stages[Math.min(at, ...stage.parts.map((part) => stages.indexOf(part))) - 1];
+    const offered = before ? before.rowsOut : source.sentRows;
+    const rowsIn = stage.takesBytes || before?.givesBytes ? (offered ?? stage.rowsIn) : stage.rowsIn;
     // Its lead is a stretch of the source's timetable, of whose rows only a part may reach it.
-    const reaching = Math.min(1, stage.rowsIn / Math.max(1, source.sentRows));
+    const reaching = Math.min(1, rowsIn / Math.max(1, source.sentRows));
     const leadRows = (stage.leadUs() / 1e6) * rate * reaching;
     return {
       name: stage.name,
@@ -98,7 +101,7 @@ export class StageSnapshots {
       hottest: this.hottest.get(stage),
       subtasks: [
         {
-          rows_in: stage.rowsIn,
+          rows_in: rowsIn,
           rows_out: stage.rowsOut,
           queued_rows: stage.queuedRows(),
           // What a stage's parts hold is counted with them.

@@ -68,6 +68,15 @@ test("streams that a module joins are named by their class, or else by the line 
   }
 });
 
+test("a stage that takes bytes is counted in the rows that they hold", async () => {
+  const transform = (chunk, _, done) => {
+    for (const line of String(chunk).trim().split("\n")) lines.push(line);
+    done();
+  };
+  const lines = new Transform({ readableObjectMode: true, transform });
+  assert.equal(await stagesOf(() => [() => lines]), [["Transform", 100, 100]]);
+});
+
 test("the last stage may give nothing", async () => {
   const save = () => new Writable({ objectMode: true, write: (_, __, done) => done() });
   assert.equal((await stagesOf(() => [half, save]))[1], ["save", 50, null]);
