@@ -71,3 +71,16 @@ export function startMockKafka(): Promise<Server> {
   const args = ["-P", "-t", "idle", "-b", "127.0.0.1:1", "-X", "test.mock.num.brokers=1"];
   return startServer("kcat", args, /replaced with (127\.0\.0\.1:\d+)/);
 }
+
+/** `scrapes` are its scrape_configs. It scrapes twice a second. */
+export async function startPrometheus(scrapes: object[]): Promise<Server> {
+  const port = await freePort();
+  const settings = { global: { scrape_interval: "500ms" }, scrape_configs: scrapes };
+  const folder = scratch({ "prometheus.yml": JSON.stringify(settings) });
+  const args = [
+    `--config.file=${join(folder, "prometheus.yml")}`,
+    `--storage.tsdb.path=${join(folder, "data")}`,
+    `--web.listen-address=127.0.0.1:${port}`,
+  ];
+  return startServer("prometheus", args, /Server is ready/, port);
+}

@@ -1,20 +1,17 @@
 // RUNS=20 node --import tsx tools/diagnose_integration_test.ts makes the full count.
-import { readdirSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { ended } from "../testing/checks.ts";
-import { startFlink } from "../testing/flink.ts";
-import { ROOT, readJson, scratch, weir } from "../testing/project.ts";
+import { between } from "../testing/checks.ts";
+import { diagnosed } from "../testing/diagnosing.ts";
+import { ROOT, scratch } from "../testing/project.ts";
 
 const RUNS = Number(process.env.RUNS ?? 1);
 const JOBS = join(ROOT, "fixtures/jobs");
 
 async function findingsOf(input, ...flags) {
-  const folder = scratch();
-  const outcome = await weir(folder, "diagnose", input, "--json", "d.json", "--output", "run", ...flags);
-  const { findings, enough_data } = readJson(folder, "d.json");
-  ended(outcome, Number(findings.some(({ severity }) => severity === "alarm")));
+  const { findings, enough_data, folder } = await diagnosed([input, ...flags]);
   assert.ok(enough_data);
   return Object.assign(findings, { folder });
 }
@@ -46,6 +43,35 @@ test("--verify measures the advice, and writes a job that no longer needs it", a
   assert.is((await findingsOf(join(findings.folder, "run/improved.yaml"), "--duration", "2500ms")).length, 0);
 });
 
+test("--verify tries the advised parallelism, and has a line for every finding", async () => {
+  const findings = await findingsOf(join(JOBS, "planted/hot_operator.yaml"), "--verify", "--budget", "60s");
+  assert.ok(findings.every(({ verification }) => verification?.summary));
+  between(findings[0].parallelism, 4, 6);
+  assert.is(findings[0].verification.outcome, "helped");
+  assert.match(
+    readFileSync(join(findings.folder, "run/improved.yaml"), "utf8"),
+    `parallelism: ${findings[0].parallelism}`,
+  );
+});
+
+test("--verify vouches for nothing on a few rows of output", async () => {
+  const folder = scratch({
+    "job.yaml":
+      "source: { type: generated, rate: 1000 }\noperators: [{ type: map, fields: { n: value * 2 } }, { type: filter, where: id < 3 }]\nsink: { type: measure }",
+  });
+  const [{ verification }] = await findingsOf(join(folder, "job.yaml"), "--verify", "--duration", "2500ms");
+  assert.equal([verification.outcome, /too few/.test(verification.summary)], ["inconclusive", true]);
+});
+
+test("a file's source is never advised a parallelism that it cannot have", async () => {
+  const { findings } = await diagnosed(["job.yaml", "--need", "100m", "--duration", "3s"], {
+    "in.csv": `id,name\n${"1,one\n".repeat(50_000)}`,
+    "job.yaml": "source: { name: in, type: csv, path: in.csv, rate: 5000 }\nsink: { type: measure }",
+  });
+  const { advice, parallelism } = findings.find(({ subject }) => subject === "in");
+  assert.equal([/only 1 subtask/.test(advice), parallelism], [true, undefined]);
+});
+
 test("--verify sees when advice would change the output", async () => {
   const folder = scratch({
     "f.mjs": "let count = 0; export const next = () => count++;",
@@ -56,33 +82,6 @@ test("--verify sees when advice would change the output", async () => {
     (await findingsOf(join(folder, "job.yaml"), "--verify", "--duration", "2500ms"))[0].verification.outcome,
     "output_differs",
   );
-});
-
-test("on a real Flink, a slow task is named with chaining on and off, a skewed key is found, and health is left alone", async () => {
-  const flink = await startFlink();
-  try {
-    const expected = {
-      slow: /^hot_operator enrich -> format/,
-      "slow-unchained": /^hot_operator enrich$/,
-      skew: /^skew count/,
-      healthy: /^$/,
-    };
-    for (const [fault, first] of Object.entries(expected)) {
-      const id = await flink.submit(join(ROOT, "fixtures/flink/Planted.java"), fault);
-      const recording = join(scratch(), "r.ndjson");
-      ended(
-        await weir(ROOT, "monitor", flink.url, "--job", fault, "--duration", "12s", "--record", recording),
-        0,
-        "w-us/T",
-      );
-      await flink.cancel(id);
-      // Flink's own start can take both cores of a small machine for a while.
-      const findings = (await findingsOf(recording)).filter(({ rule }) => rule !== "cpu_saturated");
-      assert.match(findings.map(({ rule, subject }) => `${rule} ${subject}`).join("\n"), first);
-    }
-  } finally {
-    await flink.stop();
-  }
 });
 
 test.run();

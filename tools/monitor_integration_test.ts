@@ -6,10 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { $ } from "zx";
-import { startProcess } from "../engine/runtime/process.ts";
 import { ended, saying } from "../testing/checks.ts";
 import { readJson, scratch, weir } from "../testing/project.ts";
-import { freePort, waitFor } from "../testing/servers.ts";
+import { startPrometheus, waitFor } from "../testing/servers.ts";
 
 test("a listening job serves valid metrics and filtered rows, drops a slow client, and can be recorded", async () => {
   const folder = scratch({
@@ -84,24 +83,15 @@ test("through a real Prometheus, RisingWave's and Flink's metrics name the plant
     metrics_path: `/${name}`,
     static_configs: [{ targets: [`127.0.0.1:${exporter.address().port}`] }],
   }));
-  const folder = scratch({
-    "prometheus.yml": JSON.stringify({ global: { scrape_interval: "500ms" }, scrape_configs: scrapes }),
-  });
-  const url = `http://127.0.0.1:${await freePort()}`;
-  const prometheus = startProcess(
-    "prometheus",
-    ["--config.file=prometheus.yml", "--storage.tsdb.path=data", `--web.listen-address=${url.slice(7)}`],
-    { cwd: folder },
-  );
+  const folder = scratch();
+  const prometheus = await startPrometheus(scrapes);
+  const url = `http://${prometheus.address}`;
   try {
-    await waitFor(
-      "the first scrapes",
-      () =>
-        fetch(`${url}/api/v1/query?query=up`)
-          .then((answer) => answer.json())
-          .then(({ data }) => data.result.length === 2)
-          .catch(() => false),
-      prometheus,
+    await waitFor("the first scrapes", () =>
+      fetch(`${url}/api/v1/query?query=up`)
+        .then((answer) => answer.json())
+        .then(({ data }) => data.result.length === 2)
+        .catch(() => false),
     );
     await sleep(2000);
     ended(
@@ -132,7 +122,7 @@ test("through a real Prometheus, RisingWave's and Flink's metrics name the plant
       );
     }
   } finally {
-    await prometheus.stop(0);
+    await prometheus.stop();
     exporter.close().closeAllConnections();
   }
 });
