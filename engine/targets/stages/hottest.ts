@@ -1,17 +1,17 @@
 // Where each stage spends its time: a short profile, whose samples are shared out by who had claimed the thread.
+import { Session } from "node:inspector/promises";
 import { relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { groupBy } from "../../base/group_by.ts";
 import type { OperatorSnapshot } from "../../formats/recording.ts";
-import type { Samples, TimeNode, TimeTree } from "../../formats/samples.ts";
+import type { TimeNode, TimeTree } from "../../formats/samples.ts";
 import { withSources } from "../../harness/profile/profile_sources.ts";
-import stackProfiler from "../../harness/profile/profiler_stacks.ts";
 import { WEIR_ROOT } from "../../runtime/build/build_folder.ts";
 import type { Claim, StageClock, Timed } from "./stage_clock.ts";
 
 const PROFILE_MS = 1000;
-const SAMPLE_US = 1000;
+const SAMPLE_US = 2000;
 const LEAST_SAMPLES = 10;
 const ENGINE_URL = pathToFileURL(`${WEIR_ROOT}engine/`).href;
 
@@ -61,14 +61,23 @@ function hottestByStage(tree: TimeTree, claims: Claim[]): Map<Timed, Hottest | u
   return new Map([...samples].map(([stage, own]) => [stage, hottestAmong(own)]));
 }
 
+/** Of this thread alone. A profiler that enters a module's own workers can keep its process from ending. */
 export async function profileStages(clock: StageClock): Promise<Map<Timed, Hottest | undefined>> {
-  const profiler = stackProfiler({ by: "time", intervalUs: SAMPLE_US });
+  const session = new Session();
   const claims: Claim[] = [];
-  await profiler.begin();
-  clock.claims = claims;
-  await sleep(PROFILE_MS);
-  clock.claims = undefined;
-  await profiler.end(0, 0);
-  const [mainThread] = withSources((await profiler.finish()) as Samples).takes;
-  return mainThread ? hottestByStage(mainThread.tree as TimeTree, claims) : new Map();
+  session.connect();
+  try {
+    await session.post("Profiler.enable");
+    await session.post("Profiler.setSamplingInterval", { interval: SAMPLE_US });
+    await session.post("Profiler.start");
+    clock.claims = claims;
+    await sleep(PROFILE_MS);
+    const tree = (await session.post("Profiler.stop")).profile as TimeTree;
+    const take = { thread: "main", fromUs: tree.startTime, toUs: tree.endTime, cpuMs: null, tree };
+    const [placed] = withSources({ operations: 0, nativeCpuMs: null, takes: [take] }).takes;
+    return hottestByStage(placed.tree as TimeTree, claims);
+  } finally {
+    clock.claims = undefined;
+    session.disconnect();
+  }
 }

@@ -4,9 +4,9 @@
 import { nowUs } from "../../runtime/clock.ts";
 
 const MARKS_IN_A_WINDOW = 400;
-/** After a window, the clock rests this long for each of its marks. That holds their cost to about 0.2% of a core. */
-const REST_MS_PER_MARK = 0.1;
-const LONGEST_REST_MS = 200;
+/** After a window, the clock rests this long for each of its marks. A profile needs more windows than that gives. */
+const REST_MS_PER_MARK = 0.25;
+const LONGEST_REST_MS = { usual: 500, profiled: 20 };
 
 export type State = "idle" | "working" | "backpressured";
 export type Times = Record<State | "cpu", number>;
@@ -110,7 +110,8 @@ export class StageClock {
     this.#learn();
     this.#book();
     this.timing = false;
-    this.#timer = setTimeout(() => this.#open(), Math.min(LONGEST_REST_MS, this.#marks * REST_MS_PER_MARK)).unref();
+    const longestMs = LONGEST_REST_MS[this.claims ? "profiled" : "usual"];
+    this.#timer = setTimeout(() => this.#open(), Math.min(longestMs, this.#marks * REST_MS_PER_MARK)).unref();
   }
 
   /** Takes the shares of the window so far, and starts it anew. */

@@ -22,7 +22,8 @@ const PULSE_MS = 250;
 const BATCH_SECONDS = 0.02;
 const MOST_BATCH_ROWS = 256;
 const LATENCIES_PER_SECOND = 500;
-const BUSY = { share: 0.65, lagUs: 250_000 };
+/** It must hold for several checks in a row, since any pipeline is busy while it is compiled. */
+const BUSY = { share: 0.65, lagUs: 250_000, checks: 3 };
 
 export interface Watching {
   name: string;
@@ -61,6 +62,7 @@ function reportProgress({ source, stages }: Watched, listener: Listener): NodeJS
 /** A profile costs too much to be always on. One is taken when the thread first has much to do. */
 function profileWhenBusy({ clock, source }: Watched, snapshots: StageSnapshots): NodeJS.Timeout {
   let before: { loop: EventLoopUtilization; cpu: NodeJS.CpuUsage; atUs: number } | undefined;
+  let busyChecks = 0;
   const timer = setInterval(() => {
     const earlier = before;
     before = { loop: performance.eventLoopUtilization(), cpu: process.cpuUsage(), atUs: nowUs() };
@@ -69,7 +71,9 @@ function profileWhenBusy({ clock, source }: Watched, snapshots: StageSnapshots):
     // On a crowded host, a thread that has much to do may get little of a core.
     const isBehind = nowUs() - source.lastDueUs > BUSY.lagUs;
     const { utilization } = performance.eventLoopUtilization(earlier.loop);
-    if (utilization < BUSY.share || (!isBehind && (user + system) / (nowUs() - earlier.atUs) < BUSY.share)) return;
+    const coresUsed = (user + system) / (nowUs() - earlier.atUs);
+    busyChecks = utilization >= BUSY.share && (isBehind || coresUsed >= BUSY.share) ? busyChecks + 1 : 0;
+    if (busyChecks < BUSY.checks) return;
     clearInterval(timer);
     // Without it, the advice only lacks its function.
     profileStages(clock).then(
