@@ -10,6 +10,7 @@ import { readJson, scratch, weir } from "../../testing/project.ts";
 
 const PLANTED = [
   ["generators", "computes", 2, "hot_operator", /^It computes.* in checksum, at .*stages\.ts:\d+/],
+  ["web streams", "computes", 1, "hot_operator", /^It computes/],
   ["pipe", "waits", 3, "hot_operator", /^It waits.* calls in flight/],
   ["mixed", "ignores", 1, "ignores_backpressure", /no bound/],
 ];

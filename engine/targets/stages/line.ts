@@ -23,7 +23,8 @@ type Stage = { form: "stream"; stream: Duplex } | { form: "iterator" | "web"; re
 /** Sees one stage while it is opened. Of the last two, one is called. */
 export interface StageWatcher {
   input(rows: Rows): Rows;
-  gives(results: Rows): Rows;
+  /** `made` is the stage itself. */
+  gives(results: Rows, made: object): Rows;
   isStream(stream: Duplex): void;
 }
 
@@ -99,9 +100,9 @@ async function openStage(
   }
   if (writable?.getWriter) {
     void pump(input, writable);
-    return { form: "web", results: watcher.gives(iterationOf(readable)) };
+    return { form: "web", results: watcher.gives(iterationOf(readable), made as object) };
   }
-  return iterate && { form: "iterator", results: watcher.gives(iterationOf(made as Rows)) };
+  return iterate && { form: "iterator", results: watcher.gives(iterationOf(made as Rows), made as object) };
 }
 
 /** Text is JSON lines. A stream of objects gives each line whole, with no line break. */

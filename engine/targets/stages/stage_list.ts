@@ -4,12 +4,14 @@ import { Joins } from "./joins.ts";
 import type { StageWatcher } from "./line.ts";
 import { IteratorProbe, type Probe } from "./probes.ts";
 import type { StageClock } from "./stage_clock.ts";
+import { WebTransforms } from "./web_transforms.ts";
 
 export const SOURCE_NAME = "source";
 
 export class StageList {
   readonly #clock: StageClock;
   readonly #joins: Joins;
+  readonly #webTransforms: WebTransforms;
   readonly #stages: Probe[] = [];
   /** The stage of a module that exports only one. Whatever the module joins, early or late, is inside it. */
   #whole: Probe | undefined;
@@ -18,6 +20,7 @@ export class StageList {
   constructor(clock: StageClock) {
     this.#clock = clock;
     this.#joins = new Joins(clock);
+    this.#webTransforms = new WebTransforms(clock);
   }
 
   /** `index` is its place in the module's array, if there is one. */
@@ -41,7 +44,8 @@ export class StageList {
     return {
       input: (rows) => iterator.input(rows),
       isStream: (stream) => add(joins.stagesOf(stream)),
-      gives(results) {
+      gives: (results, made) => {
+        this.#webTransforms.assign(made, iterator);
         add([iterator]);
         return iterator.output(results);
       },
@@ -52,6 +56,7 @@ export class StageList {
   close(): Probe[] {
     const late = this.#joins.take();
     this.#joins.stop();
+    this.#webTransforms.stop();
     if (this.#whole) {
       this.#whole.parts.push(...late);
       this.#stages.splice(-1, 0, ...late);
