@@ -3,7 +3,7 @@
 import { quantile } from "simple-statistics";
 import type { OperatorSnapshot, SubtaskSnapshot } from "../../engine/formats/recording.ts";
 import { sum, sumKnown } from "../../engine/stats/estimate.ts";
-import { durationMs, type Goal, last } from "./episodes.ts";
+import { type Goal, last } from "./episodes.ts";
 import {
   coresUsed,
   isSource,
@@ -62,7 +62,10 @@ function changeOf(history: History, field: keyof SubtaskSnapshot): Known {
 const rowsOf = (history: History): Known =>
   changeOf(history, last(history).after.kind === "source" ? "rows_out" : "rows_in");
 
-function offeredRate(history: History, seconds: number): Known {
+const perSecondIn = (history: History, rows: Known): number =>
+  ratio(rows, sum(history.map(({ ms }) => ms)) / 1000) ?? 0;
+
+function offeredRate(history: History): Known {
   const { offered_rows_per_second: offered, lag_rows: lag } = last(history).after;
   const read = changeOf(history, "rows_out");
   if (offered !== null || read === null) return offered;
@@ -70,13 +73,13 @@ function offeredRate(history: History, seconds: number): Known {
     const growth = sum(
       history.map(({ before, after }) => (after.lag_rows ?? 0) - (before.lag_rows ?? after.lag_rows ?? 0)),
     );
-    return Math.max(0, read + growth) / seconds;
+    return perSecondIn(history, Math.max(0, read + growth));
   }
   const [working, backpressured] = (["working", "backpressured"] as const).map((field) =>
     meanKnown(history.map((one) => one[field])),
   );
   return working !== null && working < AT_EASE.working && (backpressured ?? 0) < AT_EASE.backpressured
-    ? read / seconds
+    ? perSecondIn(history, read)
     : null;
 }
 
@@ -143,13 +146,12 @@ export function demandsOf(all: Period[], { needRowsPerSecond: need }: Goal): Dem
   const latest = last(all);
   const shape = shapeOf(latest);
   const intervals = all.filter((interval) => shapeOf(interval) === shape);
-  const seconds = durationMs(intervals) / 1000;
   const histories = latest.operators.map((_, at) => intervals.map(({ operators }) => operators[at]));
   const graph = new Graph(histories, latest.after.system === "weir");
 
   const sources = histories.filter((history) => isSource(last(history)));
-  const readRate = (history: History): number => (changeOf(history, "rows_out") ?? 0) / seconds;
-  const offers = sources.map((history) => offeredRate(history, seconds));
+  const readRate = (history: History): number => perSecondIn(history, changeOf(history, "rows_out"));
+  const offers = sources.map(offeredRate);
   const bases = sources.map((history, at) => offers[at] ?? readRate(history));
   const rate = need ?? (sources.length > 0 && !offers.includes(null) ? sum(bases) : null);
   const sourceRates = bases.map((base) => (need === undefined ? base : need * (ratio(base, sum(bases)) ?? 0)));
@@ -159,7 +161,7 @@ export function demandsOf(all: Period[], { needRowsPerSecond: need }: Goal): Dem
   const operators = histories.map((history): Demand => {
     const operator = last(history);
     const rows = rowsOf(history);
-    const seenRate = (rows ?? 0) / seconds;
+    const seenRate = perSecondIn(history, rows);
     const feeders = graph.feedersOf(operator.after);
     let wantedRate = seenRate * overallGrowth;
     if (sources.includes(history)) wantedRate = sourceRates[sources.indexOf(history)];

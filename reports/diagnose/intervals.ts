@@ -24,6 +24,8 @@ export interface OperatorLoad extends SubtaskLoad {
   before: OperatorSnapshot;
   after: OperatorSnapshot;
   name: string;
+  /** The time that its counters cover. */
+  ms: number;
   parallelism: number;
   subtasks: SubtaskLoad[];
 }
@@ -73,7 +75,7 @@ export function isSource(operator: OperatorLoad): boolean {
 /** How far behind a source is: as it says, or else the time that its overdue rows will take at the present rate. */
 export function lagMs(source: OperatorLoad, interval: Period): Known {
   const { lag_ms, lag_rows } = source.after;
-  return lag_ms ?? ratio(lag_rows, ratio(source.rowsOut, interval.ms));
+  return lag_ms ?? ratio(lag_rows, ratio(source.rowsOut, source.ms || interval.ms));
 }
 
 /** So far behind that it need not fall further to be in trouble. */
@@ -134,18 +136,25 @@ function subtaskLoad(before: SubtaskSnapshot, after: SubtaskSnapshot, wallMs: nu
   };
 }
 
-/** Flink answers with counters of some earlier moment. But a task's three clocks add up to its age at that moment. */
-function msBetween(before: Snapshot, after: Snapshot): number {
-  const oldestMs = ({ operators }: Snapshot): number =>
-    operators
-      .flatMap(({ subtasks }) => subtasks)
-      .map(({ busy_ms, idle_ms, backpressured_ms }) => [busy_ms, idle_ms, backpressured_ms])
-      .reduce((oldest, clocks) => Math.max(oldest, clocks.includes(null) ? 0 : (sumKnown(clocks) ?? 0)), 0);
-  const [from, to] = after.system === "flink" ? [before, after].map(oldestMs) : [];
-  return from && to ? to - from : after.time_ms - before.time_ms;
+/**
+ * Flink answers with counters of some earlier moment, which may differ from task to task.
+ * But a task's three clocks add up to its age at that moment. This gives the age of each chain.
+ */
+function agesOf({ system, operators }: Snapshot): Map<string, number> {
+  const ages = new Map<string, number>();
+  for (const { chain, subtasks } of system === "flink" ? operators : []) {
+    for (const { busy_ms, idle_ms, backpressured_ms } of subtasks) {
+      if (busy_ms === null || idle_ms === null || backpressured_ms === null) continue;
+      ages.set(chain, Math.max(ages.get(chain) ?? 0, busy_ms + idle_ms + backpressured_ms));
+    }
+  }
+  return ages;
 }
 
-function intervalOf(before: Snapshot, after: Snapshot, ms: number): Period {
+function intervalOf(before: Snapshot, after: Snapshot): Period {
+  const [from, to] = [before, after].map(agesOf);
+  const [oldestFrom, oldestTo] = [from, to].map((ages) => Math.max(0, ...ages.values()));
+  const ms = oldestFrom && oldestTo ? oldestTo - oldestFrom : after.time_ms - before.time_ms;
   const operators = after.operators.map((operator, index): OperatorLoad => {
     const earlier = before.operators[index];
     const subtasks = operator.subtasks.map((subtask, at) =>
@@ -156,6 +165,7 @@ function intervalOf(before: Snapshot, after: Snapshot, ms: number): Period {
       before: earlier,
       after: operator,
       name: operator.name,
+      ms: rise(from.get(operator.chain), to.get(operator.chain)) ?? ms,
       parallelism: operator.parallelism ?? subtasks.length,
       subtasks,
       rowsIn: sumKnown(each("rowsIn")),
@@ -218,10 +228,11 @@ export function intervalsOf(snapshots: Snapshot[]): Period[] {
   for (const [at, after] of snapshots.slice(1).entries()) {
     if (after.time_ms === before.time_ms) continue;
     if (after.time_ms > before.time_ms && pausesMs[at] <= gapMs && continues(before, after)) {
-      const ms = msBetween(before, after);
-      if (ms === 0 || isStale(before, after)) continue;
+      const interval = intervalOf(before, after);
+      if (interval.ms === 0 || isStale(before, after)) continue;
       // Flink's first answer is from whenever it was last asked, which may be hours ago.
-      if (ms > 0 && ms <= after.time_ms - before.time_ms + gapMs) intervals.push(intervalOf(before, after, ms));
+      const longestMs = after.time_ms - before.time_ms + gapMs;
+      if (interval.ms > 0 && interval.operators.every(({ ms }) => ms <= longestMs)) intervals.push(interval);
     }
     before = after;
   }

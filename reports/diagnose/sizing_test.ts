@@ -97,6 +97,9 @@ test("Flink's answers may be old, and come only every few seconds, and the advic
   const snapshots = recording(1000, [{ speed: 300 }]);
   const served = [1, 4, 4, 6, 6, 8, 8, 10].map((second, at) => ({ ...snapshots[second], time_ms: 1e12 + 1000 * at }));
   assert.equal(advised(findingsOf(served)), { op0: 5 });
+  const oneTaskNewer = { ...served[0], operators: [served[0].operators[0], served[1].operators[1]] };
+  const later = snapshots.slice(5).map((snapshot, at) => ({ ...snapshot, time_ms: 1e12 + 1000 * (at + 1) }));
+  assert.equal(advised(findingsOf([oneTaskNewer, ...later])), { op0: 5 });
 });
 
 test("--need sizes a healthy job for a load to come", () => {

@@ -6,8 +6,9 @@ import type { StageClock, Timed } from "./stage_clock.ts";
 const HOMES = [globalThis, createRequire(import.meta.url)("node:stream/web")];
 
 type Owner = { stage?: Timed };
+type Methods = Transformer & { cancel?(reason: unknown): unknown };
 
-function timedTransformer(own: Transformer, owner: Owner, clock: StageClock): Transformer {
+function timedTransformer(own: Methods, owner: Owner, clock: StageClock): Methods {
   return {
     start: own.start?.bind(own),
     flush: own.flush?.bind(own),
