@@ -10,7 +10,7 @@ import { MAX_ROW_CHARACTERS } from "../tables/lines.ts";
 const PARSED_LINES = 1000;
 const ID_LABEL = Buffer.from(',"weir_id":');
 const DUE_LABEL = Buffer.from(',"weir_due_us":');
-const [NEWLINE, SPACE, ZERO, NINE, OPENING_BRACE, CLOSING_BRACE] = Buffer.from("\n 09{}");
+const [TAB, NEWLINE, RETURN, SPACE, ZERO, NINE, OPENING_BRACE, CLOSING_BRACE] = Buffer.from("\t\n\r 09{}");
 
 /** Returns whether it was a result. */
 export function receiveRow(listener: Listener, row: unknown, atUs: number): boolean {
@@ -74,6 +74,13 @@ export function lineReceiver(listener: Listener): (bytes: Uint8Array, from: numb
   };
 }
 
+/** A megabyte can hold a million empty lines, and decoding each would block the thread for longer than a timeout. */
+function afterBlanks(bytes: Uint8Array, from: number): number {
+  let at = from;
+  while (bytes[at] === NEWLINE || bytes[at] === SPACE || bytes[at] === RETURN || bytes[at] === TAB) at++;
+  return at;
+}
+
 /** Takes a stream's text in pieces, which may end anywhere. */
 export function textReceiver(listener: Listener): (piece: string | Buffer) => void {
   const receive = lineReceiver(listener);
@@ -91,7 +98,7 @@ export function textReceiver(listener: Listener): (piece: string | Buffer) => vo
         unfinishedBytes = 0;
         receive(line, 0, line.length, atUs);
       }
-      from = to + 1;
+      from = afterBlanks(bytes, to);
     }
     unfinishedBytes += bytes.length - from;
     if (unfinishedBytes > MAX_ROW_CHARACTERS)

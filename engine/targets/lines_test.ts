@@ -26,6 +26,11 @@ test("a result gives the same two numbers as JSON.parse, wherever the stream is 
   for (const pieceBytes of [1, 7, 50, 1000]) assert.equal(heardOf(`${lines.join("\n")}\n\n`, pieceBytes), expected);
 });
 
+test("blank lines and indentation change nothing, wherever the stream is cut", () => {
+  const text = '\n\r\n \t\n  {"weir_id":1,"weir_due_us":2}\n\n\n\t{"weir_id":3,"weir_due_us":4}\n ';
+  for (const pieceBytes of [1, 7, 1000]) assert.equal(heardOf(text, pieceBytes).flat(), [1, 2, 3, 4]);
+});
+
 test("a line that only ends like a result, or is due in the future, is refused", () => {
   for (const line of ['log: {"weir_id":1,"weir_due_us":2}', '{"weir_id":1,"weir_due_us":9000000000000000}'])
     assert.equal(heardOf(`${line}\n`, 1000), ["failed"]);
