@@ -71,18 +71,20 @@ test("the dashboards are written and served, and a day's recording gives pages a
   process.kill(running.pid, "SIGINT");
   ended(await running, 130);
   await shows("overview.html", "slow_sink: warehouse", 5);
-  await shows("overview-detail.html", "slowest 1%", 5, "dark");
+  await shows("overview-detail.html", "Record for longer", 5, "dark");
 
   const [header, , second] = readFileSync(join(folder, "r.ndjson"), "utf8").split("\n");
   const counters = /^(rows_(in|out)|(busy|idle|backpressured|cpu)_ms)$/;
+  const tracesAt = (at) => (at % 1000 === 0 ? [{ row: at, stages: [{ name: "source", ms: at }] }] : []);
   const snapshotAt = (_, at) =>
-    JSON.stringify(JSON.parse(second), (key, value) =>
-      key === "time_ms" ? value + at * 1000 : counters.test(key) && value ? value * at : key === "traces" ? [] : value,
+    JSON.stringify({ ...JSON.parse(second), traces: tracesAt(at) }, (key, value) =>
+      key === "time_ms" ? value + at * 1000 : counters.test(key) && value ? value * at : value,
     );
   writeFileSync(join(folder, "day.ndjson"), `${[header, ...Array.from({ length: 86_400 }, snapshotAt)].join("\n")}\n`);
   ended(await weir(folder, "monitor", "day.ndjson", "--html", "day.html"), 0);
   await shows("day.html", "24.0 h observed", 5);
   await shows("day-detail.html", "Subtask", 5);
+  await shows("day-detail.html", "Where the slowest 10 of 87 traced rows", 5);
 });
 
 test.run();

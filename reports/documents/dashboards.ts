@@ -4,6 +4,7 @@ import { sumKnown } from "../../engine/stats/estimate.ts";
 import { diagnose } from "../diagnose/diagnose.ts";
 import type { Timeline } from "../diagnose/episodes.ts";
 import {
+  chainOf,
   coresUsed,
   isSource,
   type Known,
@@ -14,6 +15,7 @@ import {
   ratio,
   rise,
   riseOf,
+  timedName,
   total,
 } from "../diagnose/intervals.ts";
 import { type Block, type Document, type Series, section, table } from "../render/document.ts";
@@ -64,16 +66,20 @@ const percent = (share: Known | undefined): Known => ratio(share ?? null, 0.01);
 const mebibytes = (bytes: Known | undefined): Known => ratio(bytes ?? null, 2 ** 20);
 
 function graphOf({ intervals }: Timeline): Block {
-  const operators = intervals[intervals.length - 1].operators.slice(0, MAX_OPERATORS);
-  const nodes = operators.map(({ name, parallelism }) => {
+  const latest = intervals[intervals.length - 1];
+  const operators = latest.operators.slice(0, MAX_OPERATORS);
+  const nodes = operators.map((operator) => {
+    const { name, parallelism } = operator;
+    const inChain = timedName(operator, latest) !== name;
+    const timed = inChain ? chainOf(operator, latest)[0].name : name;
     const [load, blocked] = (["busy", "backpressured"] as const).map((field) =>
-      meanKnown(intervals.map((interval) => operatorIn(interval, name)?.[field] ?? null)),
+      meanKnown(intervals.map((interval) => operatorIn(interval, timed)?.[field] ?? null)),
     );
     return {
       id: name,
       label: name,
       load,
-      detail: `×${parallelism}, busy ${formatShare(load)}, backpressured ${formatShare(blocked)}`,
+      detail: `×${parallelism}, ${inChain ? "its chain " : ""}busy ${formatShare(load)}, backpressured ${formatShare(blocked)}`,
     };
   });
   const edges = operators.flatMap(({ name, after }) => after.inputs.map((from) => ({ from, to: name })));
