@@ -2,7 +2,7 @@
 // Plain JavaScript, because Node must be able to start it with no loader.
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { register } from "tsx/esm/api";
+import { loadTool } from "./load_tool.js";
 
 const QUESTIONS = {
   "How fast is it?": {
@@ -46,9 +46,7 @@ if (["--help", "-h", "help"].includes(word)) {
 } else if (word === "--version") {
   console.log(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
 } else if (Object.values(QUESTIONS).some((tools) => Object.hasOwn(tools, name))) {
-  // The tsconfig.json of the user's project must not decide how Weir itself is compiled.
-  register({ tsconfig: false });
-  const { default: main } = await import(`../tools/${name}.ts`);
+  const { default: main } = await loadTool(name);
   await main(argv);
 } else {
   console.error(`Unknown tool "${word}".\n\n${overview()}`);

@@ -64,3 +64,18 @@ benchmark("ForkStart", {
   },
   check: (started) => started,
 });
+
+const PROGRAMS: Record<string, string[]> = {
+  node: ["--eval", "0"],
+  tool: [fileURLToPath(new URL("../../bin/weir.js", import.meta.url)), "run_job", "--help"],
+};
+
+benchmark("ToolStart", {
+  unit: "ms/op",
+  params: { contender: Object.keys(PROGRAMS) },
+  async run({ contender }) {
+    const child = startProcess(process.execPath, PROGRAMS[contender]);
+    return (await child.exited).code === 0 && (contender === "node" || child.outputTail().includes("EXAMPLES"));
+  },
+  check: (started) => started,
+});
