@@ -12,6 +12,16 @@ export function header<const Kind extends string, const Version extends number>(
   };
 }
 
+/** Finding the few brackets of a usual row costs far less than looking at each character. */
+function hasManyBrackets(text: string): boolean {
+  let count = 0;
+  for (const bracket of ["{", "["]) {
+    for (let at = text.indexOf(bracket); at >= 0; at = text.indexOf(bracket, at + 1))
+      if (++count > MAX_DEPTH) return true;
+  }
+  return false;
+}
+
 /** Refuses deep nesting before parsing, which would need memory for each level. */
 function checkDepth(text: string): void {
   let depth = 0;
@@ -29,7 +39,7 @@ function checkDepth(text: string): void {
 
 export function parseJson(text: string, path: string): unknown {
   try {
-    checkDepth(text);
+    if (hasManyBrackets(text)) checkDepth(text);
     return JSON.parse(text);
   } catch (thrown) {
     const cause = messageOf(thrown)

@@ -25,6 +25,11 @@ export interface Feed extends RowSupply {
   length: number | null;
 }
 
+/** The driver adds two fields to a row. On Node 20 that takes microseconds if the row was made by a bare spread. */
+export function copyOf(row: PlainRow): PlainRow {
+  return { __proto__: Object.prototype, ...row };
+}
+
 export function scheduled(supply: RowSupply, timetable: Timetable, length: number): Feed {
   return {
     length,
@@ -71,11 +76,11 @@ export async function moduleRows(path: string): Promise<() => RowSupply> {
   return numbered((id, index) => {
     const row = rowOf(id, index);
     if (typeof row !== "object" || row === null || row instanceof Promise) throw refusal;
-    return { ...row };
+    return copyOf(row);
   });
 }
 
-/** One reading of a file or a source, to its end. */
+/** One reading of a file or a source, to its end. Its rows are the caller's own. */
 export interface Pass {
   /** Of its first row, if it goes on where another stopped. */
   firstIndex?: number;
@@ -109,7 +114,7 @@ export function looped(open: () => Pass, name: string): () => RowSupply {
       },
       take() {
         repeats.offer(index++);
-        return { ...rows[at++] };
+        return rows[at++];
       },
       close: () => batches.return(undefined),
       warnings: () => [...firstPass.warnings(), ...repeats.warnings(name)],

@@ -2,10 +2,11 @@
 import { InputError } from "../../base/errors.ts";
 import { type PlainRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
 import { Tally } from "../../tables/tally.ts";
-import { looped, type Pass, type RowSupply } from "./feed.ts";
+import { copyOf, looped, type Pass, type RowSupply } from "./feed.ts";
 
 /** About 20,000 rows, or 20 MB. */
 const SHORT_FILE_BATCHES = 60;
+const COPIED_ROWS = 256;
 const DRIVER_FIELDS = ["weir_id", "weir_due_us"];
 
 export interface ReplayedFile {
@@ -34,7 +35,7 @@ export async function replayedFile(path: string, options: RowFileOptions): Promi
   if (batches.length === 0) throw new InputError(`Cannot replay ${path}: it has no rows. Check the file.`);
   const rows = batches.flat();
   async function* fromMemory(): AsyncGenerator<PlainRow[]> {
-    yield rows;
+    for (let at = 0; at < rows.length; at += COPIED_ROWS) yield rows.slice(at, at + COPIED_ROWS).map(copyOf);
   }
   return { rows, whole: true, open: () => ({ batches: fromMemory(), warnings: first.warnings }) };
 }

@@ -155,7 +155,7 @@ export async function timedFeeds(
       },
       take() {
         repeats.offer(firstIndex + at);
-        return { ...entries[at++].row };
+        return entries[at++].row;
       },
       close: () => batches.return(undefined),
       warnings: () => [...firstPass.warnings(), ...atOutset, ...orderWarnings(path, leads), ...repeats.warnings(path)],
