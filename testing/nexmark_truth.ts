@@ -1,7 +1,5 @@
 // The four Nexmark queries over a whole array of events, with no windows kept and no order assumed.
-import { nexmarkEvents } from "../engine/stream/sources/nexmark.ts";
-
-type Event = { kind: string; person: number; auction: number; price: number; time: number };
+import { type NexmarkEvent as Event, nexmarkEvent } from "../benchmarks/parts/nexmark_events.ts";
 
 const QUERIES: Record<string, (of: (kind: string) => Event[]) => object[]> = {
   q1: (of) =>
@@ -32,8 +30,7 @@ const QUERIES: Record<string, (of: (kind: string) => Event[]) => object[]> = {
 
 /** As sorted lines of JSON. */
 export function nexmarkTruth(query: string, count: number, eventsPerSecond: number): string[] {
-  const eventAt = nexmarkEvents(1, eventsPerSecond);
-  const events = Array.from({ length: count }, (_, id) => eventAt(id) as unknown as Event);
+  const events = Array.from({ length: count }, (_, id) => nexmarkEvent(id, eventsPerSecond));
   return QUERIES[query]((kind) => events.filter((event) => event.kind === kind))
     .map((row) => JSON.stringify(row))
     .sort();

@@ -6,6 +6,7 @@ import { parseDurationMs, parseRatio, parseSizeBytes, wholeNumber } from "../eng
 import { DEFAULT_SLOTS, Engine } from "../engine/stream/client/engine.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
 import type { RunningJob } from "../engine/stream/client/running_job.ts";
+import { explain } from "../engine/stream/compile/explain.ts";
 import { total } from "../reports/diagnose/intervals.ts";
 import { jobDocument } from "../reports/documents/job_document.ts";
 import { formatNumber } from "../reports/render/numbers.ts";
@@ -33,6 +34,7 @@ export default defineTool(import.meta, {
     slots: option("The most threads that the job may use", "N", wholeNumber(1), String(DEFAULT_SLOTS)),
     checkpoints: option("Take checkpoints, in this folder", "DIR", text),
     restore: option("Go on from the last complete checkpoint in this folder", "DIR", text),
+    explain: toggle("Print its threads, its chains and their generated code, and do not run it"),
     overwrite: toggle("Replace output files that exist"),
     listen: option(
       "Serve /metrics, /snapshot and /subscribe, on 127.0.0.1 unless a host is given",
@@ -47,6 +49,10 @@ export default defineTool(import.meta, {
   },
   async run(args, signal) {
     const job = await readJob(args.job);
+    if (args.explain) {
+      process.stdout.write(explain(job));
+      return Exit.Ok;
+    }
     const engine = new Engine(args.slots);
     await engine.prepare(job);
     const folder = await createRunFolder("job", args.output);

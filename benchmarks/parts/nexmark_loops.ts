@@ -1,10 +1,7 @@
 // Each Nexmark query as a plain loop over the events in order. It is the limit for the engine, and its truth.
-import { nexmarkEvents } from "../../engine/stream/sources/nexmark.ts";
+import { nexmarkEvent as eventAt } from "./nexmark_events.ts";
 
 export type Emit = (row: Record<string, number>) => void;
-type Event = { kind: string; person: number; auction: number; price: number; time: number };
-
-const eventAt = nexmarkEvents(1, 10_000) as unknown as (id: number) => Event;
 
 export const LOOPS: Record<string, (events: number, emit: Emit) => void> = {
   q1(events, emit) {

@@ -20,22 +20,22 @@ export async function openProcessor(
   loadManager: boolean,
   publish: (message: Buffer) => void,
 ): Promise<Processor> {
-  // The inlet only lends the job its schema: rows are handed straight to the map.
+  // The ports only lend the job its schema: rows are handed straight to the map, and taken from it.
   const channels = [createChannel(schema, { channel_rows: 1, max_row_size: 1024 })];
   const job = await jobFrom({
     source: { type: "inlet", channels, admission: loadManager ? { rate: 1e12, memory: "1gb" } : {} },
-    operators: [{ type: "map", fields: { counter: "counter + 1" } }],
-    sink: { type: "measure" },
+    operators: [{ type: "map", own_thread: true, fields: { counter: "counter + 1" } }],
+    sink: { type: "outlet", channels },
   });
-  const [source, map] = job.nodes;
-  const meter = new Meter(createCounters(1), true);
-  const chain = new Chain([map], meter);
+  const [source, map, sink] = job.nodes;
+  const meter = new Meter(createCounters(2), true);
+  const chain = new Chain([map, sink], meter);
   const heldBytes = new BigInt64Array(1);
   await chain.open(job, { subtask: 0, overwrite: false, workFolder: "", heldBytes, waitForRoom() {} });
   const decode = ndjsonDecoder(schema, "a message");
   const encode = ndjsonEncoder(map.outputs[0].schema);
-  chain.outputNamed(map.name)?.push({ rows: (rows) => publish(Buffer.from(encode(rows))), watermark() {}, mark() {} });
-  const input = chain.stages[0].input(0);
+  chain.stages[1].operator = { process: (rows) => publish(Buffer.from(encode(rows))) };
+  const [input] = chain.stages[0].inputs;
   const admission = new Admission(source.source?.admission ?? {});
   let id = 0;
   return {

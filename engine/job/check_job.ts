@@ -112,9 +112,20 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     refuse('"key" takes one expression, or one for each input. Join several fields as in a + "/" + b.', ["key"]);
   }
   const keys = key ? inputs.map(({ schema }, index) => expression(key[index] ?? key[0], ["key", index], schema)) : [];
-  const planner = { inputs, keys, settings: job.settings, folder: job.folder, expression, field, refuse };
+  const parallelism = settings.parallelism ?? job.settings.parallelism;
+  const planner = {
+    name,
+    parallelism,
+    inputs,
+    keys,
+    settings: job.settings,
+    folder: job.folder,
+    expression,
+    field,
+    refuse,
+  };
   const plan = await located([], () => rules.plan(options, planner));
-  if (plan.single && (settings.parallelism ?? 1) > 1) {
+  if (plan.single && plan.scanners === undefined && (settings.parallelism ?? 1) > 1) {
     refuse(`this ${spec.type} runs as one subtask. Remove its "parallelism".`, ["parallelism"]);
   }
 
@@ -141,16 +152,18 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     place: text.place(path),
     inputs,
     outputs,
-    keys,
+    keys: rules.anySubtask ? [] : keys,
     order: rules.order ?? {},
     chain: name,
     source,
     reads: [...reads],
     calls: [...calls],
+    computed: plan.computed,
     config: plan.config,
     writes: plan.writes,
     single: plan.single ?? false,
-    parallelism: plan.single ? 1 : (settings.parallelism ?? job.settings.parallelism),
+    parallelism: plan.single ? 1 : parallelism,
+    scanners: plan.scanners,
   };
   return { ...node, chain: chainOf(node, settings.own_thread ?? false, job.nodes) };
 }

@@ -2,7 +2,7 @@
 import { type AnyNode, parseExpressionAt } from "acorn";
 import { InputError, messageOf } from "../base/errors.ts";
 import { isLongInteger } from "../tables/numbers.ts";
-import { type FieldType, fieldOf, type Schema } from "./schema.ts";
+import { type FieldType, fieldOf, localOf, type Schema } from "./schema.ts";
 
 export const MAX_EXPRESSION_LENGTH = 4000;
 const MAX_DEPTH = 200;
@@ -10,7 +10,7 @@ const MAX_DEPTH = 200;
 export interface Expression {
   /** As it was written. */
   text: string;
-  /** JavaScript over `row` and `functions`. */
+  /** JavaScript over `functions` and the `localOf` each field that it reads. */
   code: string;
   type: FieldType;
   /** The fields that it reads, and the user's functions that it calls. */
@@ -64,8 +64,8 @@ export function parseExpression(text: string, schema?: Schema, inlined?: Record<
   function field(name: string): Translation {
     reads.add(name);
     if (inlined && Object.hasOwn(inlined, name)) return { code: `(${inlined[name]})`, type: "any" };
-    if (inlined && /^[a-z]\w*$/.test(name)) return { code: name, type: "any" };
-    return { code: `row[${JSON.stringify(name)}]`, type: schema ? fieldOf(schema, name).type : "any" };
+    if (inlined) return { code: /^[a-z]\w*$/.test(name) ? name : `row[${JSON.stringify(name)}]`, type: "any" };
+    return { code: localOf(name), type: schema ? fieldOf(schema, name).type : "any" };
   }
 
   function translate(node: AnyNode, depth: number): Translation {

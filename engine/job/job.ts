@@ -42,6 +42,9 @@ export interface OrderRules {
   output?: RowOrder;
 }
 
+/** A field of a node's output, with the input fields that it is made from and the user's functions that this calls. */
+export type ComputedField = Pick<Expression, "reads" | "calls"> & { name: string };
+
 export interface JobNode {
   name: string;
   type: string;
@@ -53,6 +56,8 @@ export interface JobNode {
   parallelism: number;
   /** It can only run as one subtask. */
   single: boolean;
+  /** Of a file source: the further threads that scan the file for its one subtask. */
+  scanners?: number;
   /** What each input is partitioned by. Empty if it is not. */
   keys: Expression[];
   order: OrderRules;
@@ -61,6 +66,7 @@ export interface JobNode {
   /** Every input field that its key and options read, and every function of the user's that they call. */
   reads: string[];
   calls: string[];
+  computed?: ComputedField[];
   /** What its type's `plan` made of its options. */
   config: unknown;
   /** The file that it writes. */
@@ -81,6 +87,9 @@ export interface Job {
 
 /** What a type is given to check one use of it. `at` is the option's path, from which an error gets its line. */
 export interface Planner {
+  name: string;
+  /** What the node or its job asks for. */
+  parallelism: number;
   inputs: Stream[];
   keys: Expression[];
   settings: JobSettings;
@@ -98,8 +107,12 @@ export interface NodePlan<Config> {
   /** One output's schema, or those of several by name. A sink has none. */
   schema?: Schema;
   outputs?: Record<string, Schema>;
+  /** Given where the node reads nothing but its key and what these are made from. Its other fields are its input's. */
+  computed?: ComputedField[];
   /** It runs as one subtask, whatever the job's parallelism. */
   single?: boolean;
+  /** Given by a single subtask that has a use for `parallelism` all the same. */
+  scanners?: number;
   /** The real path of a file that nothing else may write while it runs. */
   writes?: string;
 }
@@ -110,6 +123,8 @@ export interface NodeRules<Options extends v.ObjectEntries = v.ObjectEntries, Co
   /** The least and most inputs that it takes. The default is exactly one. */
   inputs?: [number, number];
   order?: OrderRules;
+  /** Its `key` does not share out the rows, since every subtask can answer for every key. */
+  anySubtask?: boolean;
   plan(
     options: v.InferOutput<v.ObjectSchema<Options, undefined>>,
     planner: Planner,
@@ -120,6 +135,12 @@ export interface NodeRules<Options extends v.ObjectEntries = v.ObjectEntries, Co
 export function chainsOf(job: Job): JobNode[][] {
   const heads = job.nodes.filter((node) => node.chain === node.name);
   return heads.map((head) => job.nodes.filter((node) => node.chain === head.name));
+}
+
+/** How many channels lead from each subtask of a node to a reader on other threads. */
+export function channelsFrom(producer: JobNode, reader: JobNode): number {
+  const oneToOne = reader.keys.length === 0 && producer.parallelism === reader.parallelism;
+  return oneToOne ? 1 : reader.parallelism;
 }
 
 /** A slot is a thread, and runs one subtask of one chain. */

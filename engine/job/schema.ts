@@ -23,6 +23,12 @@ export function isReserved(name: string): boolean {
   return /^(weir_(id|due_us|time_ms)|__proto__)$/.test(name);
 }
 
+/** The name under which generated code holds a field of the row at hand. No two fields get the same one. */
+export function localOf(name: string): string {
+  if (name.startsWith("weir_") && isReserved(name)) return name;
+  return `$${name.replace(/\W/g, (char) => `$${char.charCodeAt(0)}$`)}`;
+}
+
 export function fieldNames(schema: Schema): string[] {
   return schema.fields.map((field) => field.name);
 }

@@ -3,6 +3,7 @@ import type * as v from "valibot";
 import type { RunWarning } from "../formats/pipeline_sample.ts";
 import type { SnapshotInput, SubtaskInput } from "../formats/recording.ts";
 import type { Job, JobNode, NodeRules } from "../job/job.ts";
+import type { Fragment, Head, HeadFragment } from "./compile/fragment.ts";
 import type { Row, UserFunctions } from "./compile/row.ts";
 import type { Wait } from "./transport/channel.ts";
 
@@ -27,7 +28,11 @@ export interface Checkpointing {
 /** One subtask of a node. A hook that returns a promise gets no further call until it settles. */
 export interface Operator {
   /** A batch, never empty, from the input at this index. Neither the array nor its rows may be changed. */
-  process(rows: Row[], input: number): Awaitable<void>;
+  process?(rows: Row[], input: number): Awaitable<void>;
+  /** Of a sink with a fragment, in place of `process`: a loop has given it this many rows. See `Fragment.handOver`. */
+  took?(rows: number, value: never): Awaitable<void>;
+  /** What the code of its fragment uses. */
+  inLoop?: object;
   /** No input will bring a row earlier than this. It is passed on afterwards, and is Infinity when all have ended. */
   watermark?(timeMs: number): Awaitable<void>;
   /** The watermark to pass on in place of this one, if it may yet emit an earlier row. */
@@ -44,10 +49,27 @@ export interface Operator {
   close?(): Awaitable<void>;
 }
 
+/** Rows that are not made yet. The code of their source's `head` makes each, inside the loop. */
+export interface Span {
+  firstId: number;
+  step: number;
+  length: number;
+}
+
+export type Batch = Row[] | Span;
+
+export function spanOf(firstId: number, step: number, length: number): Span {
+  return { firstId, step, length };
+}
+
+export function idAt(batch: Batch, index: number): number {
+  return Array.isArray(batch) ? batch[index].weir_id : batch.firstId + index * batch.step;
+}
+
 /** Subtask s of p makes the rows s, s + p, s + 2p and so on. A restored one just starts further on. */
 export interface Source {
   /** Up to `count` rows, or null at its end. */
-  read(firstId: number, step: number, count: number): Awaitable<Row[] | null>;
+  read(firstId: number, step: number, count: number): Awaitable<Batch | null>;
   /** Time in `read` is a wait for another system, and counts as idle. */
   waits?: boolean;
   /** Set where the job makes its times itself, so that no unit is to be guessed from their size. */
@@ -75,6 +97,8 @@ export interface Context {
   heldBytes: BigInt64Array;
   /** Passes a batch on, and with it the array. It blocks while a channel is full. */
   emit(rows: Row[], output?: number): void;
+  /** Of a sink with a fragment: these rows have reached it. They need only their ids and due times. */
+  consumed(rows: Row[]): void;
   /** Tells the operators downstream not to wait for this stream, until it emits again. */
   emitIdle(): void;
   /** The least of the inputs' watermarks, which a checkpoint keeps. */
@@ -88,21 +112,32 @@ export interface Context {
 /** A source needs no more than this, so the load driver can open one outside a running job. */
 export type SourceContext = Pick<Context, "node" | "subtask" | "restored">;
 
-export interface Kind<Running, Options extends v.ObjectEntries = v.ObjectEntries, Config = unknown>
+export interface OperatorKind<Options extends v.ObjectEntries = v.ObjectEntries, Config = unknown>
   extends NodeRules<Options, Config> {
+  /** Its code for one row, inside the loop of its chain. A type without one takes whole rows, in `process`. */
+  fragment?(config: Config, fragment: Fragment): string;
+  /** Where only some jobs can use its fragment. */
+  fuses?(job: Job): boolean;
   /** Called on the subtask's own thread, before the job's clock starts. */
-  open(config: Config, context: Running extends Source ? SourceContext : Context): Awaitable<Running>;
+  open?(config: Config, context: Context): Awaitable<Operator>;
+}
+
+export interface SourceKind<Options extends v.ObjectEntries = v.ObjectEntries, Config = unknown>
+  extends NodeRules<Options, Config> {
+  /** For a source that reads spans. */
+  head?(config: Config, fragment: HeadFragment): Head;
+  open(config: Config, context: SourceContext): Awaitable<Source>;
 }
 
 /** For operators and sinks. */
 export function defineOperator<Options extends v.ObjectEntries, Config>(
-  kind: Kind<Operator, Options, Config>,
-): Kind<Operator, Options, Config> {
+  kind: OperatorKind<Options, Config>,
+): OperatorKind<Options, Config> {
   return kind;
 }
 
 export function defineSource<Options extends v.ObjectEntries, Config>(
-  kind: Kind<Source, Options, Config>,
-): Kind<Source, Options, Config> {
+  kind: SourceKind<Options, Config>,
+): SourceKind<Options, Config> {
   return kind;
 }

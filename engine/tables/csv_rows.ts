@@ -1,11 +1,12 @@
-// Rows from the text of a table. Whatever does not become a row or a field is counted.
-import { pipeline } from "node:stream";
-import { CsvError, parse } from "csv-parse";
+// Rows from the records of a table. Whatever does not become a row or a field is counted.
 import { Batcher } from "./batcher.ts";
 import { type Column, type ColumnOptions, cellReader, settleColumns } from "./column_types.ts";
-import type { PlainRow } from "./json_rows.ts";
 import { Oddities } from "./oddities.ts";
-import { CSV_OPTIONS, findLayout, type LayoutOptions, MAX_COLUMNS } from "./table_layout.ts";
+import type { PlainRow, RecordReader } from "./record_reader.ts";
+import { CsvRecords } from "./scan/csv_records.ts";
+import { isScannable } from "./scan/csv_scanner.ts";
+import type { LineColumn, LineLayout } from "./scan/line_layout.ts";
+import { findLayout, type LayoutOptions } from "./table_layout.ts";
 import type { Tally } from "./tally.ts";
 
 /** All that is learned from a table's first rows. It is plain data, so a checkpoint can keep it. */
@@ -25,35 +26,7 @@ export interface CsvOptions extends LayoutOptions, ColumnOptions {
   onTable?(table: TableFormat): void;
 }
 
-const TOO_WIDE = `a row has more than ${MAX_COLUMNS} columns. Keep those you need, and end each row with a newline.`;
 const TOTAL = /^(grand )?(totals?|sum):?$/i;
-
-function explained(thrown: unknown): unknown {
-  if (!(thrown instanceof CsvError)) return thrown;
-  if (Number(thrown.index) >= MAX_COLUMNS) return new Error(TOO_WIDE);
-  return new Error(`${thrown.message.slice(0, 200)}. Close each quote, and keep a row under 16 MiB.`);
-}
-
-async function* csvRecords(text: AsyncIterable<string>, delimiter: string): AsyncGenerator<string[][]> {
-  const batcher = new Batcher<string[]>();
-  const parser = pipeline(text, parse({ ...CSV_OPTIONS, delimiter }), () => {});
-  let widest = 0;
-  try {
-    // Reading on without awaiting spares a promise for each row.
-    for await (const first of parser) {
-      for (let record: string[] | null = first; record !== null; record = parser.read()) {
-        if (record.length > MAX_COLUMNS) throw new Error(TOO_WIDE);
-        // A short row under a wide header gets all its fields, and must weigh as much.
-        widest = Math.max(widest, record.length);
-        const characters = record.reduce((sum, cell) => sum + cell.length, widest);
-        if (batcher.add(record, characters)) yield batcher.take();
-      }
-    }
-  } catch (thrown) {
-    throw explained(thrown);
-  }
-  yield batcher.take();
-}
 
 /** Whether a record is one of the heading's rows again, as it is where two files were joined. */
 function repeatFinder(heading: string[][]): (record: string[]) => boolean {
@@ -83,7 +56,7 @@ function settleTable(records: string[][], options: CsvOptions): TableFormat {
 }
 
 /** The function gives no row for a record that repeats the heading. */
-function recordReader({ columns, heading }: TableFormat, odd: Oddities): (record: string[]) => PlainRow | undefined {
+function rowReader({ columns, heading }: TableFormat, odd: Oddities): (record: string[]) => PlainRow | undefined {
   const names = columns.map(({ name }) => name);
   const readers = columns.map((column) => cellReader(column, (cell) => odd.stray(column, cell)));
   const isRepeat = repeatFinder(heading);
@@ -113,28 +86,80 @@ function recordReader({ columns, heading }: TableFormat, odd: Oddities): (record
   };
 }
 
-export async function* csvRows(
-  text: AsyncIterable<string>,
-  path: string,
-  tally: Tally,
-  options: CsvOptions,
-): AsyncGenerator<PlainRow[]> {
-  const odd = new Oddities(path, tally);
-  let rowOf: ReturnType<typeof recordReader> | undefined;
-  let lastRecord: string[] = [];
-  for await (const records of csvRecords(text, options.delimiter)) {
-    if (records.length === 0) continue;
-    if (rowOf === undefined) {
-      const table = options.table ?? settleTable(records, options);
-      options.onTable?.(table);
-      odd.heading(table.heading, table.columns);
-      odd.textColumns(table.columns);
-      records.splice(0, table.heading.length);
-      rowOf = recordReader(table, odd);
-    }
-    lastRecord = records.at(-1) ?? lastRecord;
-    yield records.map(rowOf).filter((row) => row !== undefined);
+function lineColumn(column: Column): LineColumn {
+  const { name } = column;
+  return "mark" in column ? { name, type: "number", mark: column.mark } : { name, type: column.type };
+}
+
+export class CsvReader implements RecordReader {
+  readonly #options: CsvOptions;
+  readonly #odd: Oddities;
+  readonly #records: CsvRecords;
+  readonly #batcher = new Batcher<string[]>();
+  #settled: { table: TableFormat; rowOf: ReturnType<typeof rowReader> } | undefined;
+  #widest = 0;
+  /** The last record, or its line if that was scanned. */
+  #last: string[] | Buffer = [];
+
+  constructor(path: string, tally: Tally, options: CsvOptions) {
+    this.#options = options;
+    this.#odd = new Oddities(path, tally);
+    this.#records = new CsvRecords(options.delimiter);
   }
-  const label = lastRecord.find((cell) => cell !== "") ?? "";
-  if (TOTAL.test(label)) odd.total(label);
+
+  get hasRows(): boolean {
+    return this.#batcher.hasItems;
+  }
+
+  get isFull(): boolean {
+    return this.#batcher.isFull;
+  }
+
+  read(bytes: Buffer, from: number, isLast: boolean): number {
+    const end = this.#records.read(bytes, from, isLast);
+    const { cells } = this.#records;
+    if (end < 0 || cells.every((cell) => cell.trim() === "")) return end;
+    // A short row under a wide header gets all its fields, and must weigh as much.
+    this.#widest = Math.max(this.#widest, cells.length);
+    this.#batcher.add(
+      cells,
+      cells.reduce((sum, cell) => sum + cell.length, this.#widest),
+    );
+    return end;
+  }
+
+  take(): PlainRow[] {
+    const records = this.#batcher.take();
+    if (records.length === 0) return [];
+    if (this.#settled === undefined) {
+      const table = this.#options.table ?? settleTable(records, this.#options);
+      this.#options.onTable?.(table);
+      this.#odd.heading(table.heading, table.columns);
+      this.#odd.textColumns(table.columns);
+      records.splice(0, table.heading.length);
+      this.#settled = { table, rowOf: rowReader(table, this.#odd) };
+    }
+    this.#last = records.at(-1) ?? this.#last;
+    return records.map(this.#settled.rowOf).filter((row) => row !== undefined);
+  }
+
+  pass(count: number, lastLine: Buffer): void {
+    this.#odd.rowNumber += count;
+    this.#records.lines += count;
+    this.#last = Buffer.from(lastLine);
+  }
+
+  layoutOf(): LineLayout | undefined {
+    if (this.#settled === undefined || !isScannable(this.#options.delimiter)) return undefined;
+    const { columns, heading } = this.#settled.table;
+    const headingCells = [...heading.map(([first]) => first), ...columns.map(({ name }) => name)];
+    return { format: "csv", delimiter: this.#options.delimiter, headingCells, columns: columns.map(lineColumn) };
+  }
+
+  end(): void {
+    if (!Array.isArray(this.#last)) this.#records.read(this.#last, 0, true);
+    const cells = Array.isArray(this.#last) ? this.#last : this.#records.cells;
+    const label = cells.find((cell) => cell !== "") ?? "";
+    if (TOTAL.test(label)) this.#odd.total(label);
+  }
 }

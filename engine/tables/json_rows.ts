@@ -2,15 +2,15 @@
 import { InputError } from "../base/errors.ts";
 import { parseJson } from "../formats/stored.ts";
 import { Batcher } from "./batcher.ts";
-import { lineSplitter } from "./lines.ts";
+import { LINE_TOO_LONG, MAX_ROW_CHARACTERS } from "./lines.ts";
 import { isLongInteger } from "./numbers.ts";
+import { LINE, type PlainRow, type RecordReader } from "./record_reader.ts";
+import { NEWLINE } from "./scan/bytes.ts";
+import type { LineColumn, LineLayout } from "./scan/line_layout.ts";
+import { MAX_COLUMNS } from "./table_layout.ts";
 import { counted, type Tally } from "./tally.ts";
 
-/** Holds the line of a row with a long integer. A copy of the row keeps it, and JSON.stringify does not see it. */
-const LINE = Symbol("line");
-
-/** A row as a file or a target has it: any fields, and none of the engine's own. */
-export type PlainRow = Record<string, unknown> & { [LINE]?: string };
+export type { PlainRow };
 
 /** Spelled out, since V8 then skips through a line: \d{16} takes ten times as long. */
 const SIXTEEN_DIGITS = new RegExp("\\d".repeat(16));
@@ -79,25 +79,67 @@ export function jsonBatcher(): (rows: PlainRow[]) => string[] {
   };
 }
 
-export async function* ndjsonRows(text: AsyncIterable<string>, path: string, tally: Tally): AsyncGenerator<PlainRow[]> {
-  const linesOf = lineSplitter();
-  const batcher = new Batcher<PlainRow>();
-  const noteLongInteger = (first: number): void =>
-    tally.add(
+function columnOf(name: string, rows: PlainRow[]): LineColumn | undefined {
+  const type = typeof (rows.find((row) => Object.hasOwn(row, name) && row[name] !== null)?.[name] ?? 0);
+  return name !== "" && (type === "number" || type === "string" || type === "boolean") ? { name, type } : undefined;
+}
+
+export class NdjsonReader implements RecordReader {
+  readonly #path: string;
+  readonly #tally: Tally;
+  readonly #batcher = new Batcher<PlainRow>();
+  #lineNumber = 0;
+
+  constructor(path: string, tally: Tally) {
+    this.#path = path;
+    this.#tally = tally;
+  }
+
+  get hasRows(): boolean {
+    return this.#batcher.hasItems;
+  }
+
+  get isFull(): boolean {
+    return this.#batcher.isFull;
+  }
+
+  read(bytes: Buffer, from: number): number {
+    const end = bytes.indexOf(NEWLINE, from);
+    const line = bytes.toString("utf8", from, end < 0 ? bytes.length : end);
+    if (line.length > MAX_ROW_CHARACTERS) throw new Error(LINE_TOO_LONG);
+    if (end < 0) return -1;
+    this.#lineNumber++;
+    if (line.trim() === "") return end + 1;
+    const row = objectOf(line, this.#path, this.#lineNumber);
+    if (row[LINE] !== undefined) this.#noteLongInteger(this.#lineNumber);
+    this.#batcher.add(row, line.length);
+    return end + 1;
+  }
+
+  take(): PlainRow[] {
+    return this.#batcher.take();
+  }
+
+  pass(count: number): void {
+    this.#lineNumber += count;
+  }
+
+  /** The row with the most fields is taken for the usual one. */
+  layoutOf(firstRows: PlainRow[]): LineLayout | undefined {
+    const names = firstRows.map(Object.keys).reduce((most, own) => (own.length > most.length ? own : most), []);
+    const columns = names.flatMap((name) => columnOf(name, firstRows) ?? []);
+    const isFlat = columns.length === names.length && names.length > 0 && names.length <= MAX_COLUMNS;
+    return isFlat ? { format: "ndjson", columns } : undefined;
+  }
+
+  end(): void {}
+
+  #noteLongInteger(first: number): void {
+    this.#tally.add(
       "long_integers",
       (count) =>
-        `${path} has whole numbers too long for JavaScript in ${counted(count, "row")}, first in line ${first}. ` +
+        `${this.#path} has whole numbers too long for JavaScript in ${counted(count, "row")}, first in line ${first}. ` +
         "Jobs and modules get them as text, with all their digits. Wrap one in Number() to compute with it.",
     );
-  let lineNumber = 0;
-  for await (const piece of text) {
-    for (const line of linesOf(piece)) {
-      lineNumber++;
-      if (line.trim() === "") continue;
-      const row = objectOf(line, path, lineNumber);
-      if (row[LINE] !== undefined) noteLongInteger(lineNumber);
-      if (batcher.add(row, line.length)) yield batcher.take();
-    }
   }
-  yield batcher.take();
 }

@@ -4,6 +4,7 @@ export type DecimalMark = "." | ",";
 export const DECIMAL_MARKS: DecimalMark[] = [".", ","];
 
 const MAX_NUMBER_CHARACTERS = 400;
+const SHORT_INTEGER = /^[1-9]\d{0,14}$/;
 /** A leading zero marks an id, and so does a plus before a whole number: a telephone's. */
 const SPELLINGS: Record<DecimalMark, RegExp> = {
   ".": /^(?:[-−]|\+(?=.*\.))?(?:(?:0|[1-9]\d*|[1-9]\d{0,2}(?:[,'’\s]\d{3})+)(?:\.\d+)?|\.\d+)(?:e[-+]?\d+)?$/i,
@@ -19,6 +20,7 @@ export function isLongInteger(text: string): boolean {
 
 /** NaN for what is no number with this mark, or a whole number too long to be kept exactly. */
 export function numberOf(text: string, mark: DecimalMark): number {
+  if (SHORT_INTEGER.test(text)) return Number(text);
   if (text.length > MAX_NUMBER_CHARACTERS || !SPELLINGS[mark].test(text) || HEXADECIMAL.test(text)) return Number.NaN;
   const plain = mark === "." ? Number(text) : Number.NaN;
   const value = Number.isNaN(plain)

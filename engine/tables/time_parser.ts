@@ -3,6 +3,7 @@ import { InputError } from "../base/errors.ts";
 import type { RunWarning } from "../formats/pipeline_sample.ts";
 import { isMissing } from "./column_types.ts";
 import { amountOf } from "./numbers.ts";
+import { isoMs } from "./scan/bytes.ts";
 import { quoted } from "./tally.ts";
 import { DATE_ORDERS, type DateOrder, lacksYear, textMs } from "./time_text.ts";
 
@@ -189,6 +190,8 @@ export function timeReader({ unit, orders, yearFromMs }: TimeFormat, options: Ti
   }
 
   function spelledMs(text: string, place?: string): number {
+    const plainMs = isoMs(text);
+    if (!Number.isNaN(plainMs)) return plainMs;
     const parts = unit === "compact" || /^\d{8}t/i.test(text) ? COMPACT.exec(text) : null;
     if (parts) {
       const [, year, month, day, hours = "00", minutes = "00", seconds = "00", thousandths = "0"] = parts;

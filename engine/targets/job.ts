@@ -11,6 +11,7 @@ import { Engine } from "../stream/client/engine.ts";
 import { keepsEveryRow } from "../stream/client/job_sample.ts";
 import { revised } from "../stream/client/load_job.ts";
 import { rowImporter } from "../stream/compile/row.ts";
+import { rowsMaker } from "../stream/compile/span_rows.ts";
 import { openSource } from "../stream/kinds.ts";
 import type { Source } from "../stream/operator.ts";
 import { ChannelReader, ChannelWriter, createChannel, Frame, queuedRows } from "../stream/transport/channel.ts";
@@ -23,6 +24,7 @@ const BATCH_ROWS = 256;
 /** The rows of the job's own source, over and over. */
 export function sourceRows(job: Job): () => RowSupply {
   const [node] = job.nodes;
+  const rowsOf = rowsMaker(node);
   let firstId = 0;
   function open(): Pass {
     let source: Source | undefined;
@@ -30,10 +32,10 @@ export function sourceRows(job: Job): () => RowSupply {
       source = await openSource({ node, subtask: 0 });
       try {
         for (;;) {
-          const rows = await source.read(firstId, 1, BATCH_ROWS);
-          if (rows === null) break;
-          firstId += rows.length;
-          yield rows;
+          const batch = await source.read(firstId, 1, BATCH_ROWS);
+          if (batch === null) break;
+          firstId += batch.length;
+          yield rowsOf(batch);
         }
         firstId = 0;
       } finally {

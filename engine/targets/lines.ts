@@ -4,7 +4,7 @@ import type { Readable, Writable } from "node:stream";
 import type { Listener, Target } from "../load/target.ts";
 import { nowUs } from "../runtime/clock.ts";
 import { jsonBatcher } from "../tables/json_rows.ts";
-import { MAX_ROW_CHARACTERS } from "../tables/lines.ts";
+import { LINE_TOO_LONG, MAX_ROW_CHARACTERS } from "../tables/lines.ts";
 
 /** This many answers are parsed whole. After that only two numbers are read, or Weir would be slower than most targets. */
 const PARSED_LINES = 1000;
@@ -101,8 +101,7 @@ export function textReceiver(listener: Listener): (piece: string | Buffer) => vo
       from = afterBlanks(bytes, to);
     }
     unfinishedBytes += bytes.length - from;
-    if (unfinishedBytes > MAX_ROW_CHARACTERS)
-      listener.fail("a line is longer than the limit of 16 MiB. End each row with a newline.");
+    if (unfinishedBytes > MAX_ROW_CHARACTERS) listener.fail(LINE_TOO_LONG);
     else if (from < bytes.length) unfinished.push(bytes.subarray(from));
   };
 }

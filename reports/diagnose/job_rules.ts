@@ -24,6 +24,8 @@ type JobRule = (
 
 /** A filter that drops less than this gains nothing by moving. */
 const WORTH_MOVING = 0.1;
+/** A chain is compiled to one loop, which makes no field that nothing reads. */
+const ONLY_TIDIER = " The engine already spares that work, so a change only makes the job plainer.";
 
 const readersOf = (job: Job, name: string): JobNode[] =>
   job.nodes.filter(({ inputs }) => inputs.some(({ node }) => node === name));
@@ -83,7 +85,7 @@ const splitFilters: JobRule = (filter, job) => {
     const where = `(${first.where}) && (${own.where})`;
     const improved = replaceLine(job.spec, [feeder.name, filter.name], [{ ...first, where }]);
     return {
-      evidence: `2 filters in a row, ${quoted([feeder.name, filter.name])}, each pass over the rows.`,
+      evidence: `2 filters in a row, ${quoted([feeder.name, filter.name])}, test the same rows.${feeder.chain === filter.chain ? ONLY_TIDIER : ""}`,
       advice: `Make them one, with where: ${where}`,
       improved,
     };
@@ -104,7 +106,7 @@ const splitFilters: JobRule = (filter, job) => {
         : [node],
   );
   return {
-    evidence: `${siblings.length} filters, ${quoted(siblings)}, each read all of "${filter.inputs[0].name}".`,
+    evidence: `${siblings.length} filters, ${quoted(siblings)}, each read all of "${filter.inputs[0].name}".${ONLY_TIDIER}`,
     advice: "Make them one filter, with a predicate for each in outputs.",
     improved: { ...rewired, operators },
   };
@@ -165,7 +167,7 @@ const consecutiveMaps: JobRule = (map, job) => {
   const inlined = texts.map(([name, text]) => [name, parseExpression(text, undefined, earlier).code.slice(1, -1)]);
   const merged = { ...operatorNamed(job.spec, feeder.name), fields: { ...earlier, ...Object.fromEntries(inlined) } };
   return {
-    evidence: `2 maps in a row, ${quoted([feeder.name, map.name])}, each copy every row of ${map.inputs[0].schema.fields.length} fields or so.`,
+    evidence: `2 maps in a row, ${quoted([feeder.name, map.name])}, could make their fields in one step.${ONLY_TIDIER}`,
     advice: `Put the fields of "${map.name}" into "${feeder.name}".`,
     improved: replaceLine(job.spec, [feeder.name, map.name], [merged]),
   };
@@ -174,7 +176,8 @@ const consecutiveMaps: JobRule = (map, job) => {
 /** The fields of a node's input that can reach an output or decide one. */
 function neededBy(job: Job, node: JobNode): string[] {
   if (["project", "aggregate"].includes(node.type)) return node.reads;
-  if (node.role === "sink" || node.inputs.length > 1) return node.inputs.flatMap(({ schema }) => fieldNames(schema));
+  if (node.role === "sink" || node.type === "lookup" || node.inputs.length > 1)
+    return node.inputs.flatMap(({ schema }) => fieldNames(schema));
   // A field that is replaced must stay, or its column would move.
   return [...new Set([...node.reads, ...readersOf(job, node.name).flatMap((reader) => neededBy(job, reader))])];
 }
@@ -189,9 +192,12 @@ const unusedComputedFields: JobRule = (map, job) => {
   const canGo = map.type === "map" && map.chain !== map.name;
   if (unread.length === 0 || (kept.length === 0 && !canGo)) return undefined;
   const without = redirected(job.spec, map.name, map.inputs[0].name);
+  const removal =
+    kept.length > 0 ? `Remove ${quoted(unread)} from the fields of "${map.name}".` : `Remove "${map.name}".`;
+  const callsFunction = map.computed?.some(({ name, calls }) => unread.includes(name) && calls.length > 0);
   return {
-    evidence: `It computes ${quoted(unread)} for every row, and nothing reads that.`,
-    advice: kept.length > 0 ? `Remove ${quoted(unread)} from the fields of "${map.name}".` : `Remove "${map.name}".`,
+    evidence: `It gives every row ${quoted(unread)}, and nothing reads that.${callsFunction ? "" : ONLY_TIDIER}`,
+    advice: removal,
     improved:
       kept.length > 0
         ? replaceLine(job.spec, [map.name], [{ ...own, fields: Object.fromEntries(kept) }])
@@ -218,7 +224,7 @@ const unusedSourceFields: JobRule = (source, job) => {
         .filter((field) => !kept.includes(field))
         .map(({ name }) => name)
         .slice(0, 20),
-    )}.`,
+    )}.${ONLY_TIDIER}`,
     advice: `Set fields: [${kept.map(({ name }) => name).join(", ")}] on "${source.name}".`,
     improved: {
       ...job.spec,

@@ -13,9 +13,10 @@ export function keepsEveryRow(job: Job, name: string): boolean {
 }
 
 function originOf(job: Job, name: string): string | undefined {
-  const [{ role, type, inputs }] = job.nodes.filter((node) => node.name === name);
+  const [{ role, type, inputs, config }] = job.nodes.filter((node) => node.name === name);
   if (role === "source") return name;
-  return role === "sink" || KEEP_EVERY_ROW.includes(type) ? originOf(job, inputs[0].node) : undefined;
+  const keepsAll = type === "lookup" ? (config as { keeps: boolean }).keeps : KEEP_EVERY_ROW.includes(type);
+  return role === "sink" || keepsAll ? originOf(job, inputs[0].node) : undefined;
 }
 
 /** Sums up what all the job's sinks saw. */

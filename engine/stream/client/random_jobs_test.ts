@@ -12,6 +12,7 @@ import { jobFrom } from "./load_job.ts";
 
 const JOBS = Number(process.env.JOBS ?? 100);
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
+const BONUSES = { a: 2, é: -1 };
 const engine = new Engine(32);
 test.after(() => engine.close());
 
@@ -62,6 +63,13 @@ function randomJob(random) {
       add({ type: "table", ...keyed(), key, operation: 'v > 0 ? "upsert" : "lookup"', values: "v" });
       add({ type: "project", fields: { k: "k", v: "own + (v ?? 0)" } });
       return lookedUp(rows, ({ k, v }) => (byValue ? Math.abs(v) % 2 : k));
+    },
+    lookup(rows, unmatched = oneOf("keep", "drop")) {
+      add({ type: "lookup", ...spread(), path: "bonuses", key: "k", unmatched });
+      add({ type: "project", fields: { k: "k", v: "v + (bonus ?? 0)" } });
+      return rows
+        .filter(({ fields }) => unmatched === "keep" || fields.k in BONUSES)
+        .map(({ timeMs, fields: { k, v } }) => ({ timeMs, fields: { k, v: v + (BONUSES[k] ?? 0) } }));
     },
     heartbeat(rows) {
       add({ type: "heartbeat", after: "1h" });
@@ -121,6 +129,8 @@ function randomJob(random) {
   const settings = {
     batch_rows: oneOf(1, 7, 256),
     channel_rows: oneOf(4, 4096),
+    observability: random() < 0.3,
+    tracing: random() < 0.3,
     state: random() < 0.1 ? "disk" : "memory",
   };
   return {
@@ -136,7 +146,11 @@ test(`${JOBS} random jobs give the rows of a batch implementation`, async () => 
   for (let seed = FIRST_SEED; seed < FIRST_SEED + JOBS; seed++) {
     const { tables, expected, order, content } = randomJob(seededRandom(seed));
     const text = (rows) => rows.map((row) => JSON.stringify(row)).join("\n");
-    const folder = scratch({ a: text(tables.a), b: text(tables.b) });
+    const folder = scratch({
+      a: text(tables.a),
+      b: text(tables.b),
+      bonuses: `k,bonus\n${Object.entries(BONUSES).join("\n")}`,
+    });
     await (await engine.submit(await jobFrom(content, folder))).done;
     const lines = readFileSync(join(folder, "out"), "utf8").split("\n").filter(Boolean);
     const arranged = (texts) => (order === "all" ? texts : texts.toSorted());

@@ -1,5 +1,6 @@
 // Lays a job out as tasks, with a channel wherever a stream leaves its thread.
-import { chainsOf, type Job } from "../../job/job.ts";
+import { chainsOf, channelsFrom, type Job } from "../../job/job.ts";
+import { withLiveFields } from "../../job/live_fields.ts";
 import { orderToKeep } from "../../job/row_order.ts";
 import { createDoorbell } from "../../runtime/park.ts";
 import { createCounters } from "../observe/meter.ts";
@@ -20,7 +21,8 @@ function channelsAfter(chain: string, tasks: TaskSpec[]): Channel[] {
   return channels;
 }
 
-export function tasksOf(job: Job, shared: Shared): TaskSpec[] {
+export function tasksOf(checked: Job, shared: Shared): TaskSpec[] {
+  const job = withLiveFields(checked);
   const control = new Int32Array(new SharedArrayBuffer(16));
   const heldBytes = new BigInt64Array(new SharedArrayBuffer(8));
   const tasks: TaskSpec[] = [];
@@ -43,8 +45,9 @@ export function tasksOf(job: Job, shared: Shared): TaskSpec[] {
       }),
     );
     for (const [input, { node, schema }] of head.inputs.entries()) {
-      const writers = tasks.filter(({ chain }) => chain === job.nodes.find(({ name }) => name === node)?.chain);
-      const oneToOne = head.keys.length === 0 && writers.length === readers.length;
+      const [producer] = job.nodes.filter(({ name }) => name === node);
+      const writers = tasks.filter(({ chain }) => chain === producer.chain);
+      const oneToOne = channelsFrom(producer, head) < readers.length;
       const order = orderToKeep(job, head, input);
       for (const writer of writers) {
         const channels = (oneToOne ? [readers[writer.subtask]] : readers).map((reader) => {

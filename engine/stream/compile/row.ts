@@ -1,8 +1,9 @@
-// A row is a plain object. Code that makes or reads rows is generated for its schema, so that V8 sees one shape.
+// Outside a loop, a row is a plain object. Code that makes or reads rows is generated for its schema, so that V8 sees one shape.
 import { inspect } from "node:util";
 import { messageOf } from "../../base/errors.ts";
+import { generated } from "../../base/generated_code.ts";
 import type { Expression } from "../../job/expression.ts";
-import { fieldNames, isReserved, type Schema } from "../../job/schema.ts";
+import { fieldNames, isReserved, localOf, type Schema } from "../../job/schema.ts";
 
 /** Never changed once emitted: several operators may hold the same row. */
 export interface Row {
@@ -31,7 +32,7 @@ export function propertiesOf(schema: Schema): string[] {
   return ["weir_id", "weir_due_us", ...(schema.timed ? ["weir_time_ms"] : []), ...fieldNames(schema)];
 }
 
-/** The source of a row. A property for which `valueOf` gives no code is copied from `row`. */
+/** The source of a row. A property for which `codeOf` gives no code is copied from `row`. */
 export function rowLiteral(schema: Schema, codeOf: (name: string, index: number) => string | undefined): string {
   const properties = propertiesOf(schema).map((name, index) => {
     const quoted = JSON.stringify(name);
@@ -40,42 +41,19 @@ export function rowLiteral(schema: Schema, codeOf: (name: string, index: number)
   return `{ ${properties.join(", ")} }`;
 }
 
-const MAX_COMPILED = 2000;
-const compiled = new Map<string, { values: unknown[]; result: unknown }>();
-
-/**
- * Evaluates the source of a function, which may use `RowError` and the names in `scope`.
- * A later job with the same source and scope gets the very function that V8 has already optimised.
- */
+/** Evaluates the source of a function, which may use `RowError` and the names in `scope`. */
 export function compile<Compiled>(source: string, scope: Record<string, unknown> = {}): Compiled {
-  const code = `"use strict"; return (RowError, ${Object.keys(scope).join(", ")}) => ${source}`;
-  const values = Object.values(scope);
-  const known = compiled.get(code);
-  if (known?.values.every((value, at) => value === values[at])) return known.result as Compiled;
-  if (compiled.size > MAX_COMPILED) compiled.clear();
-  const result = new Function(code)()(RowError, ...values);
-  compiled.set(code, { values, result });
-  return result;
+  return generated(source, { RowError, ...scope });
+}
+
+/** Declares the locals that an expression's code needs, from `row`. */
+export function localsFromRow(names: string[]): string {
+  return names.map((name) => `const ${localOf(name)} = row[${JSON.stringify(name)}];`).join("\n");
 }
 
 export function evaluator<Value = unknown>(expression: Expression, functions: UserFunctions): (row: Row) => Value {
   const body = `try { return ${expression.code}; } catch (thrown) { throw new RowError(row, thrown); }`;
-  return compile(`function evaluate(row) { ${body} }`, { functions });
-}
-
-/** Compiles statements that run for each `row` of a batch, at `index`, and fill the array `out`. */
-export function batchFunction(name: string, out: string, body: string, scope: object): (rows: Row[]) => Row[] {
-  return compile(
-    `function ${name}(rows) {
-      const out = ${out};
-      let index = 0;
-      try {
-        for (; index < rows.length; index++) { const row = rows[index]; ${body} }
-      } catch (thrown) { throw new RowError(rows[index], thrown); }
-      return out;
-    }`,
-    { ...scope },
-  );
+  return compile(`function evaluate(row) { ${localsFromRow(expression.reads)} ${body} }`, { functions });
 }
 
 /** Makes rows from the values of `propertiesOf(schema)`: id, due time, event time if timed, and then the fields. */

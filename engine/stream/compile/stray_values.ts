@@ -1,10 +1,9 @@
 // Counts the values that an aggregate's code leaves out because they are no numbers: one would make its result NaN.
 import type { RunWarning } from "../../formats/pipeline_sample.ts";
 import { counted, quoted } from "../../tables/tally.ts";
-import type { Row } from "./row.ts";
 
 /** Takes the index of the aggregate. */
-export type LeaveOut = (row: Row, aggregate: number, value: unknown) => void;
+export type LeaveOut = (rowId: number, aggregate: number, value: unknown) => void;
 
 interface Strays {
   count: number;
@@ -18,9 +17,9 @@ export function strayValues(
   kept: object & { strays?: Record<number, Strays> },
 ): { leaveOut: LeaveOut; warnings(): RunWarning[] } {
   return {
-    leaveOut(row, aggregate, value) {
+    leaveOut(rowId, aggregate, value) {
       kept.strays ??= {};
-      kept.strays[aggregate] ??= { count: 0, first: `${quoted(String(value))} in row ${row.weir_id + 1}` };
+      kept.strays[aggregate] ??= { count: 0, first: `${quoted(String(value))} in row ${rowId + 1}` };
       kept.strays[aggregate].count++;
     },
     warnings: () =>

@@ -6,12 +6,14 @@ const SINCE_US = 1;
 /** At each moment, a thread's time goes to one account: one of these, or an operator's. */
 export const IDLE = 2;
 export const BACKPRESSURED = 3;
+/** A loop's time, until it is divided among its operators at the end of the batch. */
+export const IN_LOOP = 4;
 /** Offsets from an operator's account. */
 export const ROWS_IN = 1;
 export const ROWS_OUT = 2;
 
 export function accountOf(stage: number): number {
-  return 4 + 3 * stage;
+  return 5 + 3 * stage;
 }
 
 export function createCounters(stages: number): Float64Array {
@@ -30,10 +32,15 @@ export class Meter {
   readonly counters: Float64Array;
   readonly #timed: boolean;
 
-  /** Rows are always counted. Time is kept only if asked for, at two readings of the clock a batch and operator. */
+  /** Rows are always counted. Time is kept only if asked for. */
   constructor(counters: Float64Array, timed: boolean) {
     this.counters = counters;
     this.#timed = timed;
+  }
+
+  /** When the open account was opened. */
+  get sinceUs(): number {
+    return this.counters[SINCE_US];
   }
 
   /** Returns the account that was open. */

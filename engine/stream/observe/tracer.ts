@@ -1,6 +1,7 @@
 // Stamps a few rows at each stage. The source picks a row by arithmetic, so the other batches are never searched.
 import { nowUs } from "../../runtime/clock.ts";
 import type { Row } from "../compile/row.ts";
+import { type Batch, idAt } from "../operator.ts";
 
 const ROWS_PER_TRACE = 10_000;
 const MAX_TRACES_PER_SECOND = 50;
@@ -21,9 +22,9 @@ export class Tracer {
   #traces = 0;
 
   /** `before` is the number of rows that the source has emitted already. */
-  choose(rows: Row[], before: number): void {
+  choose(batch: Batch, before: number): void {
     const offset = (ROWS_PER_TRACE - (before % ROWS_PER_TRACE)) % ROWS_PER_TRACE;
-    this.follow(offset < rows.length ? rows[offset].weir_id : -1);
+    this.follow(offset < batch.length ? idAt(batch, offset) : -1);
   }
 
   follow(id: number): void {
@@ -33,13 +34,13 @@ export class Tracer {
     if (this.#traces++ < MAX_TRACES_PER_SECOND) this.tracedId = id;
   }
 
-  find(rows: Row[]): Row | undefined {
-    return this.tracedId < 0 ? undefined : rows.find(({ weir_id }) => weir_id === this.tracedId);
-  }
-
   /** The row is leaving this stage. */
   stamp(rows: Row[], stage: string): void {
-    const row = this.find(rows);
-    if (row !== undefined) this.stamps.push({ row: row.weir_id, stage, at_us: nowUs(), due_us: row.weir_due_us });
+    const row = this.tracedId < 0 ? undefined : rows.find(({ weir_id }) => weir_id === this.tracedId);
+    if (row !== undefined) this.stampAt(stage, nowUs(), row.weir_due_us);
+  }
+
+  stampAt(stage: string, atUs: number, dueUs: number): void {
+    this.stamps.push({ row: this.tracedId, stage, at_us: atUs, due_us: dueUs });
   }
 }

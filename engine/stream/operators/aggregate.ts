@@ -4,25 +4,15 @@ import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
 import type { Field } from "../../job/schema.ts";
 import { positiveDuration } from "../../job/settings.ts";
-import { compile, type Row, rowLiteral } from "../compile/row.ts";
+import { compile, localsFromRow, type Row, rowLiteral } from "../compile/row.ts";
 import { type LeaveOut, strayValues } from "../compile/stray_values.ts";
+import { type Aggregate, addingCode, emptySumsCode, merger, resultCode, type Sums } from "../compile/sums.ts";
 import { defineOperator } from "../operator.ts";
-import type { Key } from "../state/store.ts";
+import { asKey, type Key } from "../state/store.ts";
 import { Windows } from "../state/windows.ts";
 import { cacheOption, keyReaders, openState, openWindows, requireEventTime, timeOf } from "./stateful.ts";
 
 const MAX_PANES = 1000;
-/** Where a sliding window's panes are summed. */
-const SCRATCH = Number.MIN_SAFE_INTEGER;
-
-/** The latest row's id and due time, and then a count and a value for each aggregate. */
-type Sums = number[];
-
-interface Aggregate {
-  name: string;
-  operation: string;
-  code: string;
-}
 
 function aggregateOf(name: string, text: string, { expression, refuse }: Planner): Aggregate {
   const at = ["aggregates", name];
@@ -33,45 +23,6 @@ function aggregateOf(name: string, text: string, { expression, refuse }: Planner
   const { code, type } = expression(counts && /^\s*\*?\s*$/.test(argument) ? "1" : argument, at);
   if (type === "string" && !counts) refuse(`"${text}" uses text as a number. Wrap it in Number().`, at);
   return { name, operation: operation.toLowerCase(), code };
-}
-
-function arithmetic(aggregates: Aggregate[], functions: object) {
-  const latest = (id: string, due: string): string =>
-    `if (${id} > sums[0]) sums[0] = ${id}; if (${due} > sums[1]) sums[1] = ${due};`;
-  const fold = ({ operation }: Aggregate, index: number, count: string, value: string): string => {
-    const seen = `sums[${2 + 2 * index}]`;
-    const own = `sums[${3 + 2 * index}]`;
-    const next = /min|max/.test(operation)
-      ? `${seen} === 0 ? +${value} : Math.${operation}(${own}, ${value})`
-      : `${own} + +${value}`;
-    return `${operation === "count" ? "" : `${own} = ${next};`} ${seen} += ${count};`;
-  };
-  const adds = aggregates.map((one, index) => {
-    const folded = fold(one, index, "1", "value");
-    const checked = `if (Number.isNaN(+value)) leaveOut(row, ${index}, value); else if (value !== "") { ${folded} }`;
-    return `{ const value = ${one.code}; if (value != null) { ${one.operation === "count" ? folded : checked} } }`;
-  });
-  const merges = aggregates.map(
-    (one, index) =>
-      `if (other[${2 + 2 * index}] > 0) { ${fold(one, index, `other[${2 + 2 * index}]`, `other[${3 + 2 * index}]`)} }`,
-  );
-  const guarded = `try { ${adds.join(" ")} } catch (thrown) { throw new RowError(row, thrown); }`;
-  return {
-    empty: compile<() => Sums>(`function emptySums() { return [${Array(2 + 2 * aggregates.length).fill(0)}]; }`),
-    add: compile<(sums: Sums, row: Row, leaveOut: LeaveOut) => Sums>(
-      `function addRow(sums, row, leaveOut) { ${latest("row.weir_id", "row.weir_due_us")} ${guarded} return sums; }`,
-      { functions },
-    ),
-    merge: compile<(sums: Sums, other: Sums) => Sums>(
-      `function mergeSums(sums, other) { ${latest("other[0]", "other[1]")} ${merges.join(" ")} return sums; }`,
-    ),
-  };
-}
-
-function resultCode({ operation }: Aggregate, index: number): string {
-  const seen = `sums[${2 + 2 * index}]`;
-  const own = `sums[${3 + 2 * index}]`;
-  return operation === "count" ? seen : `${seen} === 0 ? null : ${own}${operation === "avg" ? ` / ${seen}` : ""}`;
 }
 
 export const aggregate = defineOperator({
@@ -100,13 +51,49 @@ export const aggregate = defineOperator({
       single: key.length === 0,
     };
   },
+  // A store on disk must first fetch the entries of a whole batch.
+  fuses: ({ settings }) => settings.state === "memory",
+  fragment({ aggregates }, { node, opened, local, constant, before, guarded }) {
+    const [own, openMs, startMs, endMs, pane] = ["aggregate", "openMs", "startMs", "endMs", "pane"].map(local);
+    const [key] = node.keys;
+    const keyCode = key?.type === "any" ? `${constant("asKey", asKey)}(${key.code})` : (key?.code ?? "0");
+    before(`const ${own} = ${opened()}.inLoop;
+      const ${openMs} = ${own}.slides.startOf(${own}.watermarkMs());
+      let ${startMs} = Infinity, ${endMs} = -Infinity, ${pane};`);
+    const adding = `const key = ${keyCode};
+      if (${startMs} < ${openMs}) {
+        ${own}.kept.lateRows++;
+      } else {
+        let sums = ${pane}?.get(key);
+        if (sums === undefined) {
+          sums = ${emptySumsCode(aggregates)};
+          ${own}.store.set(${startMs}, key, sums);
+          ${pane} ??= ${own}.store.entriesOf(${startMs});
+        }
+        ${addingCode(aggregates, `${own}.leaveOut`)}
+      }`;
+    return `if (weir_time_ms < ${startMs} || weir_time_ms >= ${endMs}) {
+        ${startMs} = ${own}.slides.startOf(weir_time_ms);
+        ${endMs} = ${own}.slides.shifted(${startMs}, 1);
+        ${pane} = ${own}.store.entriesOf(${startMs});
+      }
+      ${guarded(adding)}`;
+  },
   async open({ panes, slide, aggregates, cache }, context) {
     const { store, kept, hooks } = await openState<Sums, { closedMs: number }>(context, cache, {
       closedMs: Number.NEGATIVE_INFINITY,
     });
     const [keyOf] = keyReaders(context);
     const strays = strayValues(context.node.name, aggregates, kept);
-    const { empty, add, merge } = arithmetic(aggregates, context.functions);
+    const empty = compile<() => Sums>(`function emptySums() { return ${emptySumsCode(aggregates)}; }`);
+    const merge = merger(aggregates);
+    const add = compile<(sums: Sums, row: Row, leaveOut: LeaveOut) => void>(
+      `function addRow(sums, row, leaveOut) {
+        ${localsFromRow(["weir_id", "weir_due_us", ...context.node.reads])}
+        try { ${addingCode(aggregates, "leaveOut")} } catch (thrown) { throw new RowError(row, thrown); }
+      }`,
+      { functions: context.functions },
+    );
     const code = new Map([
       ...Object.entries({
         weir_id: "sums[0]",
@@ -128,22 +115,11 @@ export const aggregate = defineOperator({
     async function closeWindow(endMs: number): Promise<void> {
       const startMs = slides.shifted(endMs, -panes);
       const timeMs = slides.resultTime(endMs);
-      for (let at = 0; panes > 1 && at < panes; at++) {
-        for await (const entries of store.scan(slides.shifted(startMs, at))) {
-          await store.using(
-            () => entries.map(([key]) => [SCRATCH, key]),
-            () => {
-              for (const [key, sums] of entries)
-                store.set(SCRATCH, key, merge(store.get(SCRATCH, key) ?? empty(), sums));
-            },
-          );
-        }
-      }
-      for await (const entries of store.scan(panes > 1 ? SCRATCH : startMs)) {
+      const starts = Array.from({ length: panes }, (_, at) => slides.shifted(startMs, at));
+      for await (const entries of panes > 1 ? store.scanSums(starts, merge) : store.scan(startMs)) {
         context.emit(entries.map(([key, sums]) => resultOf(key, sums, startMs, endMs, timeMs)));
         await context.drained();
       }
-      await store.drop(SCRATCH);
       await store.drop(startMs);
       if (store.firstSpace() <= startMs || endMs <= kept.closedMs)
         throw new Error(`an event time near ${endMs} ms is too large for windows this short. Check its unit.`);
@@ -156,6 +132,7 @@ export const aggregate = defineOperator({
     }
     return {
       ...hooks,
+      inLoop: { store, kept, slides, leaveOut: strays.leaveOut, watermarkMs: context.watermarkMs },
       metrics: () => ({ ...hooks.metrics?.(), warnings: strays.warnings() }),
       process: (rows) =>
         store.using(

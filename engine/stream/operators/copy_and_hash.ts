@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { withFields } from "../../job/schema.ts";
+import { localOf, withFields } from "../../job/schema.ts";
 import { whole } from "../../job/settings.ts";
-import { batchFunction, rowLiteral } from "../compile/row.ts";
+import { withComputed } from "../compile/fragment.ts";
 import { defineOperator } from "../operator.ts";
 
 /** Each step needs the one before it, so a processor cannot overlap them. It has 30 bits, which V8 never boxes. */
@@ -22,10 +22,8 @@ export const copyAndHash = defineOperator({
       refuse(`"${options.field}" is not text. Name a text field in "field".`);
     return { config: options, schema: withFields(inputs[0].schema, [{ name: "hash", type: "number" }]) };
   },
-  open({ operations, field }, { node, emit }) {
-    const hash = `hashSteps(row.weir_id, row[${JSON.stringify(field)}], ${operations})`;
-    const literal = rowLiteral(node.outputs[0].schema, (name) => (name === "hash" ? hash : undefined));
-    const copyRows = batchFunction("copyAndHash", "new Array(rows.length)", `out[index] = ${literal};`, { hashSteps });
-    return { process: (rows) => emit(copyRows(rows)) };
+  fragment({ operations, field }, fragment) {
+    const code = `${fragment.constant("hashSteps", hashSteps)}(weir_id, ${localOf(field)}, ${operations})`;
+    return withComputed([{ name: "hash", code }], fragment);
   },
 });

@@ -1,6 +1,5 @@
 import * as v from "valibot";
 import { expressionText } from "../../job/settings.ts";
-import { batchFunction } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
 
 /** Keeps the rows for which `where` holds. With `outputs`, a row goes to each output whose predicate holds. */
@@ -14,14 +13,11 @@ export const filter = defineOperator({
     const config = named.map(([name, text]) => expression(text, ["outputs", name]).code);
     return { config, outputs: Object.fromEntries(named.map(([name]) => [name, schema])) };
   },
-  open(predicates, { functions, emit }) {
-    const selectors = predicates.map((code) =>
-      batchFunction("filterRows", "[]", `if (${code}) out.push(row);`, { functions }),
-    );
-    return {
-      process(rows) {
-        for (let output = 0; output < selectors.length; output++) emit(selectors[output](rows), output);
-      },
-    };
+  fragment(predicates, { local, guarded, nextIf }) {
+    const branches = predicates.map((code, output) => {
+      const holds = local("holds");
+      return `let ${holds};\n${guarded(`${holds} = ${code};`)}\n${nextIf(holds, output)}`;
+    });
+    return branches.join("\n");
   },
 });

@@ -51,8 +51,8 @@ export const gather = defineOperator({
   plan(options, planner) {
     if (options.window !== undefined) requireEventTime(planner);
     requireKey(planner);
-    const { schema, origins } = sideBySide(planner.inputs);
-    return { config: { ...options, origins }, schema };
+    const { schema, origins, computed } = sideBySide(planner.inputs);
+    return { config: { ...options, origins }, schema, computed };
   },
   async open(config, context) {
     const meeting: Meeting<{ pages?: PageRanges }> = await openMeeting(config, context);

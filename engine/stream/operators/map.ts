@@ -1,33 +1,34 @@
 // Operators that make one new row from each row. Every expression sees the row as it came in.
 import * as v from "valibot";
+import type { Expression } from "../../job/expression.ts";
 import type { Planner } from "../../job/job.ts";
-import { type Field, withFields } from "../../job/schema.ts";
+import { fieldNames, withFields } from "../../job/schema.ts";
 import { expressionText } from "../../job/settings.ts";
-import { batchFunction, rowLiteral } from "../compile/row.ts";
-import { type Context, defineOperator, type Operator } from "../operator.ts";
+import { type Fragment, withComputed } from "../compile/fragment.ts";
+import { defineOperator } from "../operator.ts";
 
-type Computed = (Field & { code: string })[];
+type Computed = (Expression & { name: string })[];
 
 const expressions = v.record(v.string(), expressionText);
 
-function computed(fields: Record<string, string>, { expression }: Planner): Computed {
+function computedOf(fields: Record<string, string>, { expression }: Planner): Computed {
   return Object.entries(fields).map(([name, text]) => ({ name, ...expression(text, ["fields", name]) }));
 }
 
-function open(fields: Computed, { node, functions, emit }: Context): Operator {
-  const literal = rowLiteral(node.outputs[0].schema, (name) => fields.find((field) => field.name === name)?.code);
-  const mapRows = batchFunction("mapRows", "new Array(rows.length)", `out[index] = ${literal};`, { functions });
-  return { process: (rows) => emit(mapRows(rows)) };
+function fragment(fields: Computed, loop: Fragment): string {
+  const read = fieldNames(loop.node.outputs[0].schema);
+  const made = fields.filter(({ name, calls }) => read.includes(name) || calls.length > 0);
+  return withComputed(made, loop);
 }
 
 /** Adds or replaces fields, and keeps the others. */
 export const map = defineOperator({
   options: { fields: expressions },
   plan({ fields }, planner) {
-    const config = computed(fields, planner);
-    return { config, schema: withFields(planner.inputs[0].schema, config) };
+    const computed = computedOf(fields, planner);
+    return { config: computed, computed, schema: withFields(planner.inputs[0].schema, computed) };
   },
-  open,
+  fragment,
 });
 
 /** Keeps only the fields that it names. */
@@ -39,8 +40,8 @@ export const project = defineOperator({
     const named = Array.isArray(fields)
       ? Object.fromEntries(fields.map((name) => [name, `row[${JSON.stringify(name)}]`]))
       : fields;
-    const config = computed(named, planner);
-    return { config, schema: withFields({ ...planner.inputs[0].schema, fields: [] }, config) };
+    const computed = computedOf(named, planner);
+    return { config: computed, computed, schema: withFields({ ...planner.inputs[0].schema, fields: [] }, computed) };
   },
-  open,
+  fragment,
 });

@@ -1,5 +1,5 @@
 // What the operators share in which the rows of several inputs meet by key: join and gather.
-import type { Stream } from "../../job/job.ts";
+import type { ComputedField, Stream } from "../../job/job.ts";
 import type { Field, Schema } from "../../job/schema.ts";
 import { compile, type Row, rowLiteral } from "../compile/row.ts";
 import type { Awaitable, Context } from "../operator.ts";
@@ -11,6 +11,7 @@ import { keyReaders, openState, openWindows, type State, timeOf } from "./statef
 export function sideBySide(inputs: Stream[]): {
   schema: Schema;
   origins: Record<string, [input: number, field: string]>;
+  computed: ComputedField[];
 } {
   const origins: Record<string, [number, string]> = {};
   const fields = inputs.flatMap((stream, input) =>
@@ -20,18 +21,24 @@ export function sideBySide(inputs: Stream[]): {
       return { name: free, type };
     }),
   );
-  return { schema: { fields, timed: inputs.every(({ schema }) => schema.timed) }, origins };
+  const computed = Object.entries(origins).map(([name, [, field]]) => ({ name, reads: [field], calls: [] }));
+  return { schema: { fields, timed: inputs.every(({ schema }) => schema.timed) }, origins, computed };
 }
 
 /** Makes one row from a row of each input, or null where an input has none. It is as recent as the latest of them. */
 function combiner(
   schema: Schema,
   origins: ReturnType<typeof sideBySide>["origins"],
+  inputs: number,
 ): (rows: (Row | undefined)[]) => Row {
+  function latest(name: string): string {
+    const least = name === "weir_time_ms" ? "-Infinity" : "0";
+    return `Math.max(${Array.from({ length: inputs }, (_, input) => `rows[${input}]?.${name} ?? ${least}`)})`;
+  }
   const literal = rowLiteral(schema, (name) =>
     Object.hasOwn(origins, name)
       ? `rows[${origins[name][0]}]?.[${JSON.stringify(origins[name][1])}] ?? null`
-      : `rows.reduce((most, row) => row?.${name} > most ? row.${name} : most, ${name === "weir_time_ms" ? "-Infinity" : 0})`,
+      : latest(name),
   );
   return compile(`function combineRows(rows) { return ${literal}; }`);
 }
@@ -62,6 +69,7 @@ export interface Meeting<Extra = object> extends State<Row[][], { heldRows: numb
 export async function openMeeting(
   { window, origins, cache }: { window?: number; origins: ReturnType<typeof sideBySide>["origins"]; cache: number },
   context: Context,
+  noRows = (): Row[][] => context.node.inputs.map(() => []),
 ): Promise<Meeting> {
   const state = await openState<Row[][], { heldRows: number }>(context, cache, { heldRows: 0 });
   const { store, kept } = state;
@@ -69,13 +77,12 @@ export async function openMeeting(
   const windows = window === undefined ? undefined : await openWindows(window, store);
   const spaceOf = (row: Row): number => windows?.startOf(timeOf(row)) ?? 0;
   const addressOf: Meeting["addressOf"] = (row, input) => [spaceOf(row), keys[input](row)];
-  const noRows = (): Row[][] => keys.map(() => []);
   return {
     ...state,
     windows,
     addressOf,
     noRows,
-    combine: combiner(context.node.outputs[0].schema, origins),
+    combine: combiner(context.node.outputs[0].schema, origins, keys.length),
     receive: (rows, input, met) =>
       store.using(
         () => rows.map((row) => addressOf(row, input)),
@@ -92,7 +99,7 @@ export async function openMeeting(
             const waiting = store.update(space, key, noRows);
             kept.heldRows++;
             met(row, waiting, out, space, key);
-            if (waiting.every(({ length }) => length === 0)) store.delete(space, key);
+            if (waiting[input].length === 0 && waiting.every(({ length }) => length === 0)) store.delete(space, key);
             if (out.length >= context.job.settings.batch_rows) context.emit(out.splice(0));
           }
           context.emit(out);

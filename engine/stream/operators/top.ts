@@ -12,6 +12,8 @@ function outranks(rank: number, best: number): boolean {
   return rank > best || (typeof rank === "number" && Number.isNaN(Number(best)));
 }
 
+const noRows = (): Row[] => [];
+
 /** Of each key and tumbling window, keeps the rows that share the highest value of `by`. Null and NaN are no value. */
 export const top = defineOperator({
   options: { window: positiveDuration, by: expressionText, ...cacheOption },
@@ -29,10 +31,11 @@ export const top = defineOperator({
     const windowOf = (row: Row): number => windows.startOf(timeOf(row));
 
     function take(row: Row, openMs: number): void {
-      if (windowOf(row) < openMs) return void kept.lateRows++;
+      const startMs = windowOf(row);
+      if (startMs < openMs) return void kept.lateRows++;
       const rank = rankOf(row);
       if (!isRank(rank)) return;
-      const leaders = store.update(windowOf(row), keyOf(row), () => []);
+      const leaders = store.update(startMs, keyOf(row), noRows);
       // A checkpoint of release 0.1 can hold leaders that have no rank.
       const best = leaders.length > 0 ? rankOf(leaders[0]) : null;
       if (!isRank(best) || outranks(rank, best)) leaders.length = 0;

@@ -11,15 +11,16 @@ export interface Measured {
   digest?: [number, number];
 }
 
-export function recorderFor(job: Job): { arrivals: Arrivals; record(rows: Row[]): void } {
+/** `record` takes a batch, or only its rows with due times and the count of all. */
+export function recorderFor(job: Job): { arrivals: Arrivals; record(rows: Row[], count?: number): void } {
   const lengths = job.nodes.flatMap(({ source }) => (source ? (source.rows ?? Number.POSITIVE_INFINITY) : []));
   const recorder = new LatencyRecorder(Number.isFinite(Math.max(...lengths)) ? Math.max(...lengths) : null);
   const paced = job.nodes.some(({ source }) => source?.rate);
   return {
     arrivals: recorder.arrivals,
-    record(rows) {
+    record(rows, count = rows.length) {
       const atUs = nowUs();
-      recorder.arrived(rows.length, atUs);
+      recorder.arrived(count, atUs);
       if (paced)
         for (const { weir_id, weir_due_us } of rows) if (weir_due_us !== 0) recorder.record(weir_id, weir_due_us, atUs);
     },

@@ -1,48 +1,26 @@
 // Rows from a CSV or NDJSON file.
+import { statSync } from "node:fs";
+import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
-import * as v from "valibot";
-import { messageOf } from "../../base/errors.ts";
+import { isDeepStrictEqual } from "node:util";
 import type { RunWarning } from "../../formats/pipeline_sample.ts";
-import { FIELD_TYPES, type Field } from "../../job/schema.ts";
-import { whole } from "../../job/settings.ts";
+import type { JobNode } from "../../job/job.ts";
+import { type Field, fieldNames, localOf } from "../../job/schema.ts";
 import type { TableFormat } from "../../tables/csv_rows.ts";
 import { longIntegerFields } from "../../tables/json_rows.ts";
-import { type PlainRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
+import { type PlainRow, readRuns } from "../../tables/row_file.ts";
+import { cellCode, cellPlaces, type LineLayout } from "../../tables/scan/line_layout.ts";
+import type { Run } from "../../tables/scan/runs.ts";
 import { Tally } from "../../tables/tally.ts";
-import { RowError, rowImporter } from "../compile/row.ts";
-import { defineSource } from "../operator.ts";
-import { chosenFields, fieldsOf, rowChecker, spellLongIntegers } from "./file_fields.ts";
+import { type Head, type HeadFragment, ROWS_HEAD, SPAN_PRELUDE } from "../compile/fragment.ts";
+import { rowImporter } from "../compile/row.ts";
+import { type Batch, defineSource, type Source, type SourceContext } from "../operator.ts";
+import { fileOptions, readingOf, rowConverter, type SurveyedFile, surveyFile } from "./file_fields.ts";
+import { releaseScanners, scannedAhead, startScanners } from "./scan_ahead.ts";
 
 const KEPT_CHARACTERS = 1000;
-
-const options = {
-  path: v.string(),
-  fields: v.optional(
-    v.union(
-      [v.array(v.string()), v.record(v.string(), v.picklist(FIELD_TYPES))],
-      `it needs names, or names with types (${FIELD_TYPES.join(", ")})`,
-    ),
-  ),
-  delimiter: v.optional(v.string()),
-  decimal: v.optional(v.picklist([".", ","])),
-  header_row: v.optional(whole(1)),
-};
-type Options = v.InferOutput<v.ObjectSchema<typeof options, undefined>>;
-
-function reading({ fields, delimiter, decimal, header_row }: Options, format: "csv" | "ndjson"): RowFileOptions {
-  const types = Array.isArray(fields) ? {} : (fields ?? {});
-  const expectedFields = Array.isArray(fields) ? fields : Object.keys(types);
-  return {
-    format,
-    delimiter,
-    decimal,
-    decimalSetting: "decimal:",
-    headerRow: header_row,
-    headerSetting: '"header_row"',
-    expectedFields,
-    isText: (name) => types[name] === "string",
-  };
-}
+/** One thread has read a smaller file before others have started. */
+const LARGE_FILE_BYTES = 4 * 2 ** 20;
 
 /** What a checkpoint keeps, so that a restored job reads the file as before, even if it has grown. */
 interface Learned {
@@ -70,80 +48,113 @@ function shiftWarnings(warnings: RunWarning[], path: string): RunWarning[] {
   return warnings.some(({ code }) => code === "repeated_header") ? [{ code: "shifted_rows", message }] : [];
 }
 
+/** The file's layout, with cells only for what this job reads. */
+function layoutFor({ layout }: SurveyedFile, node: JobNode): LineLayout | undefined {
+  const time = node.source?.event_time;
+  const timeField = time?.reads.find((name) => time.code === `(${localOf(name)})`);
+  return layout && { ...layout, timeField, wanted: [...fieldNames(node.outputs[0].schema), ...node.reads] };
+}
+
+function head(file: SurveyedFile, { node, before }: HeadFragment): Head {
+  const layout = layoutFor(file, node);
+  if (layout === undefined) return ROWS_HEAD;
+  const { width, timeColumn, time } = cellPlaces(layout);
+  before("const { lines, firstLine } = batch;\nconst { numbers } = lines;");
+  return {
+    prelude: `${SPAN_PRELUDE}\nconst at = (firstLine + index) * ${width};`,
+    codeOf: cellCode(layout),
+    eventTimeMs: timeColumn < 0 ? undefined : `numbers[at + ${time}]`,
+  };
+}
+
+async function open(file: SurveyedFile, { node, restored }: SourceContext): Promise<Source> {
+  const { path, fields } = file;
+  // Null in a checkpoint that was taken before the first row, and missing in one of the first release.
+  const saved = restored?.state as Learned | null | undefined;
+  if (saved && !sameFields(saved.fields, fields)) throw changed(path, "its fields or their types differ");
+  const convert = rowConverter(file);
+  // A restored source reads past the earlier rows, and so counts what was odd in them too.
+  const tally = new Tally();
+  const table = saved?.table ?? file.table;
+  const layout = isDeepStrictEqual(table, file.table) ? layoutFor(file, node) : undefined;
+  const scanners = await startScanners(layout ? (node.scanners ?? 0) : 0);
+  const runs = readRuns(path, {
+    ...readingOf(file.options, file.format),
+    tally,
+    table,
+    chooseLayout: () => layout,
+    scanAhead: layout && scanners.length > 0 ? (pieces) => scannedAhead(pieces, layout, scanners) : undefined,
+  });
+  let learned = saved ?? null;
+  let opening: PlainRow[] = [];
+  let run: Run = [];
+  let runFromId = 0;
+
+  function learnFrom(firstRecords: PlainRow[], isResuming: boolean): void {
+    const firstRow = JSON.stringify(firstRecords[0]).slice(0, KEPT_CHARACTERS);
+    if (saved && isResuming && saved.firstRow !== firstRow) throw changed(path, "its first row differs");
+    opening = firstRecords;
+    learned = { table, fields, longFields: saved?.longFields ?? longIntegerFields(opening), firstRow };
+  }
+
+  function batchOf(firstId: number, count: number): Batch {
+    const from = firstId - runFromId;
+    if (Array.isArray(run))
+      return run
+        .slice(from, from + count)
+        .map((record, at) => convert(record, firstId + at, learned?.longFields ?? []));
+    const span = {
+      firstId,
+      step: 1,
+      length: Math.min(count, run.length - from),
+      lines: run.lines,
+      firstLine: run.first + from,
+    };
+    return span;
+  }
+
+  async function readOn(firstId: number, count: number): Promise<Batch | null> {
+    while (firstId >= runFromId + run.length) {
+      const next = await runs.next();
+      runFromId += run.length;
+      run = next.value ?? [];
+      if (next.done && saved && firstId > runFromId)
+        throw changed(path, `it has ${runFromId} rows, and ${firstId} had been read`);
+      if (next.done) return null;
+      if (runFromId === 0 && Array.isArray(run)) learnFrom(run, firstId > 0);
+    }
+    return batchOf(firstId, count);
+  }
+
+  return {
+    read: (firstId, _, count) => (firstId < runFromId + run.length ? batchOf(firstId, count) : readOn(firstId, count)),
+    firstRows: () => opening.map(rowImporter({ fields, timed: true })),
+    snapshot: () => learned,
+    warnings: () => [
+      ...tally.warnings(),
+      ...(restored && saved === undefined ? shiftWarnings(tally.warnings(), path) : []),
+    ],
+    async close() {
+      await runs.return(undefined);
+      releaseScanners(scanners.splice(0));
+    },
+  };
+}
+
 export const fileSource = (format: "csv" | "ndjson") =>
   defineSource({
-    options,
-    async plan(given, planner) {
-      const path = resolve(planner.folder, given.path);
-      let names: string[] = [];
-      const onTable = ({ columns }: TableFormat): void => {
-        names = columns.map(({ name }) => name).filter((name) => name !== "");
-      };
-      const batches = readRows(path, { ...reading(given, format), onTable });
-      const first = await batches.next().catch((thrown) => planner.refuse(messageOf(thrown), ["path"]));
-      await batches.return(undefined);
-      const fields = chosenFields(fieldsOf(first.value ?? [], names), given, format, planner);
-      return { config: { ...given, path }, schema: { fields, timed: false }, single: true };
-    },
-    open(config, { node, restored }) {
-      const { path } = config;
-      const { schema } = node.outputs[0];
-      // Null in a checkpoint that was taken before the first row, and missing in one of the first release.
-      const saved = restored?.state as Learned | null | undefined;
-      if (saved && !sameFields(saved.fields, schema.fields)) throw changed(path, "its fields or their types differ");
-      const importRow = rowImporter(schema);
-      const faultOf = rowChecker(schema.fields, config.fields, format);
-      // A restored source reads past the earlier rows, and so counts what was odd in them too.
-      const tally = new Tally();
-      let table = saved?.table;
-      const onTable = (settled: TableFormat): void => {
-        table = settled;
-      };
-      const batches = readRows(path, { ...reading(config, format), tally, table, onTable });
-      let learned = saved ?? null;
-      let opening: PlainRow[] = [];
-      let records: PlainRow[] = [];
-      let recordsFromId = 0;
-
-      function learnFrom(firstRecords: PlainRow[], isResuming: boolean): void {
-        const firstRow = JSON.stringify(firstRecords[0]).slice(0, KEPT_CHARACTERS);
-        if (saved && isResuming && saved.firstRow !== firstRow) throw changed(path, "its first row differs");
-        opening = firstRecords;
-        learned = {
-          table,
-          fields: schema.fields,
-          longFields: saved?.longFields ?? longIntegerFields(opening),
-          firstRow,
-        };
-      }
-
+    options: fileOptions,
+    async plan(options, planner) {
+      const file = await surveyFile({ ...options, path: resolve(planner.folder, options.path) }, format, planner);
+      const threads = Math.min(planner.parallelism, availableParallelism());
+      const isShared = threads > 1 && file.layout !== undefined && statSync(file.path).size >= LARGE_FILE_BYTES;
       return {
-        async read(firstId, _, count) {
-          while (firstId >= recordsFromId + records.length) {
-            const next = await batches.next();
-            recordsFromId += records.length;
-            records = next.value ?? [];
-            if (next.done && saved && firstId > recordsFromId)
-              throw changed(path, `it has ${recordsFromId} rows, and ${firstId} had been read`);
-            if (next.done) return null;
-            if (recordsFromId === 0) learnFrom(records, firstId > 0);
-          }
-          const longFields = learned?.longFields ?? [];
-          return records.slice(firstId - recordsFromId, firstId - recordsFromId + count).map((record, at) => {
-            const row = importRow(record, firstId + at);
-            spellLongIntegers(row, longFields);
-            const fault = faultOf(row, record);
-            if (fault) throw new RowError(row, `in ${path}, ${fault}`);
-            return row;
-          });
-        },
-        firstRows: () => opening.map(importRow),
-        snapshot: () => learned,
-        warnings: () => [
-          ...tally.warnings(),
-          ...(restored && saved === undefined ? shiftWarnings(tally.warnings(), path) : []),
-        ],
-        close: async () => void (await batches.return(undefined)),
+        config: file,
+        schema: { fields: file.fields, timed: false },
+        single: true,
+        scanners: isShared ? threads - 1 : 0,
       };
     },
+    head,
+    open,
   });

@@ -4,9 +4,9 @@ import * as v from "valibot";
 import { fieldOf, type Schema } from "../../job/schema.ts";
 import { duration, oneOrMore, whole } from "../../job/settings.ts";
 import { DEFAULT_SHAPE, generatedCode } from "../../load/feeds/generated_rows.ts";
-import { compile, type Row, rowLiteral } from "../compile/row.ts";
+import { SPAN_PRELUDE } from "../compile/fragment.ts";
 import { delayer } from "../delay.ts";
-import { defineSource } from "../operator.ts";
+import { defineSource, spanOf } from "../operator.ts";
 
 const SCHEMA: Schema = {
   timed: false,
@@ -32,22 +32,19 @@ export const generated = defineSource({
     config: options,
     schema: { ...SCHEMA, fields: options.fields?.map((name) => fieldOf(SCHEMA, name)) ?? SCHEMA.fields },
   }),
-  open({ seed, payload_size, keys, skew, fetch_time }, { node }) {
+  head({ seed, payload_size, keys, skew }, { constant }) {
     const { scope, prelude, fields } = generatedCode({ seed, payloadCharacters: payload_size, keys, skew });
-    const code: Record<string, string> = { weir_id: "id", weir_due_us: "0", weir_time_ms: "0", ...fields };
-    const generate = compile<(firstId: number, step: number, count: number) => Row[]>(
-      `function generateRows(firstId, step, count) { const rows = new Array(count);
-        for (let index = 0, id = firstId; index < count; index++, id += step) {
-          ${prelude} rows[index] = ${rowLiteral(node.outputs[0].schema, (name) => code[name])}; }
-        return rows; }`,
-      scope,
-    );
-    if (fetch_time === 0) return { read: generate, timeUnit: "ms" };
+    for (const [name, value] of Object.entries(scope)) constant(name, value);
+    const code: Record<string, string> = fields;
+    return { prelude: `${SPAN_PRELUDE}\nconst id = weir_id;\n${prelude}`, codeOf: (name) => code[name] };
+  },
+  open({ fetch_time }) {
+    if (fetch_time === 0) return { read: spanOf, timeUnit: "ms" };
     const fetch = delayer(fetch_time);
     return {
       waits: true,
       timeUnit: "ms",
-      read: (firstId, step, count) => fetch(count).then(() => generate(firstId, step, count)),
+      read: (firstId, step, count) => fetch(count).then(() => spanOf(firstId, step, count)),
     };
   },
 });

@@ -10,6 +10,7 @@ import { bytesOf } from "./size.ts";
 import { type Key, SCAN_ENTRIES, type Store } from "./store.ts";
 
 const ENTRY_BYTES = 120;
+const SUMS_SPACE = Number.MIN_SAFE_INTEGER;
 const METRICS_MS = 250;
 /** An entry can be a whole batch of rows, so a checkpoint reads few at a time, and writes blocks of about this size. */
 const SNAPSHOT_ENTRIES = 64;
@@ -141,6 +142,25 @@ export class DiskStore<Value> implements Store<Value> {
         if (value !== undefined && entries.push([keyOf(address), value]) === SCAN_ENTRIES) yield entries.splice(0);
     }
     if (entries.length > 0) yield entries;
+  }
+
+  /** The sums may be too many for the cache, so they get a space of their own. */
+  async *scanSums(spaces: number[], add: (a: Value, b: Value) => Value): AsyncIterable<[Key, Value][]> {
+    for (const space of spaces) {
+      for await (const entries of this.scan(space)) {
+        await this.using(
+          () => entries.map(([key]) => [SUMS_SPACE, key]),
+          () => {
+            for (const [key, value] of entries) {
+              const before = this.get(SUMS_SPACE, key);
+              this.set(SUMS_SPACE, key, before === undefined ? value : add(before, value));
+            }
+          },
+        );
+      }
+    }
+    yield* this.scan(SUMS_SPACE);
+    await this.drop(SUMS_SPACE);
   }
 
   drop(space: number): Awaitable<void> {

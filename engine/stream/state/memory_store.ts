@@ -8,6 +8,18 @@ const SIZED_ENTRIES = 32;
 const SIZED_SPACES = 64;
 const MAP_ENTRY_BYTES = 40;
 
+function* inBatches<Value>(map: Map<Key, Value>): Iterable<[Key, Value][]> {
+  const entries = map.entries();
+  for (let left = map.size; left > 0; left -= SCAN_ENTRIES) yield nextBatch(entries, Math.min(left, SCAN_ENTRIES));
+}
+
+/** Apart from the generator, whose loops V8 optimises less well. */
+function nextBatch<Entry>(entries: Iterator<Entry>, count: number): Entry[] {
+  const batch = new Array<Entry>(count);
+  for (let at = 0; at < count; at++) batch[at] = entries.next().value;
+  return batch;
+}
+
 export class MemoryStore<Value> implements Store<Value> {
   readonly #budget: Budget;
   #spaces = new OrderedMap<Map<Key, Value>>();
@@ -50,6 +62,11 @@ export class MemoryStore<Value> implements Store<Value> {
     return value;
   }
 
+  /** The entries of a space, for a loop to read in place. It must add one with `set`. */
+  entriesOf(space: number): ReadonlyMap<Key, Value> | undefined {
+    return this.#spaces.get(space);
+  }
+
   delete(space: number, key: Key): void {
     if (this.#spaces.get(space)?.delete(key)) this.#size--;
   }
@@ -62,11 +79,19 @@ export class MemoryStore<Value> implements Store<Value> {
     return [...this.#spaces.entries.keys()];
   }
 
-  *scan(space: number): Iterable<[Key, Value][]> {
-    const entries: [Key, Value][] = [];
-    for (const entry of this.#spaces.get(space) ?? [])
-      if (entries.push(entry) === SCAN_ENTRIES) yield entries.splice(0);
-    if (entries.length > 0) yield entries;
+  scan(space: number): Iterable<[Key, Value][]> {
+    return inBatches(this.#spaces.get(space) ?? new Map());
+  }
+
+  scanSums(spaces: number[], add: (a: Value, b: Value) => Value): Iterable<[Key, Value][]> {
+    const sums = new Map<Key, Value>();
+    for (const space of spaces) {
+      this.#spaces.get(space)?.forEach((value, key) => {
+        const before = sums.get(key);
+        sums.set(key, before === undefined ? value : add(before, value));
+      });
+    }
+    return inBatches(sums);
   }
 
   drop(space: number): void {

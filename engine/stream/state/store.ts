@@ -5,14 +5,14 @@ import type { Awaitable, OperatorMetrics } from "../operator.ts";
 
 export type Key = string | number | boolean | null;
 
-/** Gives a row's key, for state and for partitioning alike. A missing key is null, and an object is its JSON. */
+/** A value of any type as a key, for state and for partitioning alike. A missing key is null, and an object is its JSON. */
+export function asKey(value: unknown): Key {
+  return typeof value === "object" && value !== null ? JSON.stringify(value) : ((value ?? null) as Key);
+}
+
 export function keyReader(key: Expression, functions: UserFunctions): (row: Row) => Key {
   const read = evaluator<Key>(key, functions);
-  if (key.type !== "any") return read;
-  return (row) => {
-    const value = read(row) ?? null;
-    return typeof value === "object" && value !== null ? JSON.stringify(value) : value;
-  };
+  return key.type === "any" ? (row) => asKey(read(row)) : read;
 }
 
 /** How many entries a scan gives at a time. */
@@ -32,6 +32,8 @@ export interface Store<Value> {
   firstSpace(): number;
   spaces(): number[];
   scan(space: number): AsyncIterable<[Key, Value][]> | Iterable<[Key, Value][]>;
+  /** Each key of these spaces once, with the sum of its values in their order. `add` must change neither of its two. */
+  scanSums(spaces: number[], add: (a: Value, b: Value) => Value): ReturnType<Store<Value>["scan"]>;
   drop(space: number): Awaitable<void>;
   /** What it returns and what it writes to `file` are given to `restore`. */
   snapshot(file: string): unknown;

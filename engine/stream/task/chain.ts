@@ -3,11 +3,14 @@
 import { resolve } from "node:path";
 import type { Job, JobNode } from "../../job/job.ts";
 import { importModule } from "../../runtime/build/build.ts";
+import { loopCode, loopStarts } from "../compile/chain_loops.ts";
 import type { UserFunctions } from "../compile/row.ts";
 import { openOperator } from "../kinds.ts";
 import { accountOf, type Meter } from "../observe/meter.ts";
 import { Tracer } from "../observe/tracer.ts";
 import type { Checkpointing, Context } from "../operator.ts";
+import { Exchange, type Exchanging } from "../transport/exchange.ts";
+import { Loop } from "./loop.ts";
 import { openSourceStage, type SourceStage } from "./source_stage.ts";
 import { JobFailure, Stage } from "./stage.ts";
 import { QUIET } from "./watermark.ts";
@@ -22,7 +25,7 @@ export type Surroundings = Pick<Context, "subtask" | "overwrite" | "workFolder" 
 
 const NO_FUNCTIONS: UserFunctions = {};
 
-export async function functionsOf(job: Job): Promise<UserFunctions> {
+async function functionsOf(job: Job): Promise<UserFunctions> {
   return job.settings.functions === undefined
     ? NO_FUNCTIONS
     : importModule(resolve(job.folder, job.settings.functions));
@@ -41,40 +44,53 @@ function checkCalls({ calls }: JobNode, functions: UserFunctions, module: string
 export class Chain {
   readonly stages: Stage[];
   readonly tracer = new Tracer();
-  functions = NO_FUNCTIONS;
   /** Where the first stage is one. */
   source: SourceStage | undefined;
+  /** The source's loops, for each kind of batch that it reads. */
+  readonly sourceLoops: { rows?: Loop; span?: Loop } = {};
+  readonly #exchanges = new Map<string, Exchange>();
+  #functions = NO_FUNCTIONS;
   readonly #meter: Meter;
 
   constructor(nodes: JobNode[], meter: Meter) {
     this.#meter = meter;
     this.stages = nodes.map((node, at) => new Stage(node, accountOf(at), meter, this.tracer));
     for (const stage of this.stages) {
-      for (const [index, { name }] of stage.node.inputs.entries()) this.outputNamed(name)?.push(stage.input(index));
+      for (const [index, { name }] of stage.node.inputs.entries()) this.#outputNamed(name)?.push(stage.inputs[index]);
     }
   }
 
   /** The receivers of a stream, if it starts on this thread. */
-  outputNamed(stream: string): Stage["receivers"][number] | undefined {
+  #outputNamed(stream: string): Stage["receivers"][number] | undefined {
     return this.stages.flatMap(({ node, receivers }) =>
       receivers.filter((_, at) => node.outputs[at].name === stream),
     )[0];
   }
 
+  /** Adds the channels to one input of a reader on other threads. Call it before `open`. */
+  sendTo(reader: JobNode, input: number, exchanging: Omit<Exchanging, "failure">): void {
+    const [producer] = this.stages.filter(({ node }) => node.name === reader.inputs[input].node);
+    if (exchanging.sendsMarks) for (const stage of this.stages) stage.sendsMarks = true;
+    const exchange = new Exchange({ ...exchanging, failure: (thrown) => producer.failure(thrown) });
+    this.#exchanges.set(`${reader.name}/${input}`, exchange);
+  }
+
+  /** `job` has only live fields. */
   async open(job: Job, { restored, ...surroundings }: Surroundings): Promise<void> {
     for (const [at, stage] of this.stages.entries()) {
       const { node } = stage;
       try {
-        if (node.calls.length > 0) this.functions = await functionsOf(job);
-        checkCalls(node, this.functions, job.settings.functions);
+        if (node.calls.length > 0) this.#functions = await functionsOf(job);
+        checkCalls(node, this.#functions, job.settings.functions);
         stage.watermarkMs = restored?.stages[at]?.watermarkMs ?? stage.watermarkMs;
         const context: Context = {
           ...surroundings,
           job,
           node,
-          functions: this.functions,
+          functions: this.#functions,
           restored: restored && { state: restored.stages[at]?.state, file: `${restored.stem}.${at}` },
           emit: (rows, output) => stage.emit(rows, output),
+          consumed: (rows) => stage.consumed(rows),
           emitIdle: () => stage.emitWatermark(QUIET),
           watermarkMs: () => stage.watermarkMs,
           drained: () => this.drained(at + 1),
@@ -85,6 +101,43 @@ export class Chain {
         } else stage.operator = await openOperator(context);
       } catch (thrown) {
         throw JobFailure.of(node, thrown);
+      }
+    }
+    const readers = job.nodes.filter(({ name, inputs }) =>
+      inputs.some((_, at) => this.#exchanges.has(`${name}/${at}`)),
+    );
+    if (readers.some(({ keys }) => keys.some(({ calls }) => calls.length > 0)))
+      this.#functions = await functionsOf(job);
+    this.#compile(job, readers);
+  }
+
+  #compile(job: Job, readers: JobNode[]): void {
+    const { stages, tracer, source } = this;
+    const parts = {
+      stages,
+      tracer,
+      source,
+      meter: this.#meter,
+      exchanges: this.#exchanges,
+      functions: this.#functions,
+    };
+    const toChannels = new Map<string, Loop>();
+    for (const start of loopStarts(job, stages[0].node.chain)) {
+      const loop = new Loop(loopCode(job, start), parts);
+      if (start.kind === "channels") toChannels.set(`${start.reader.name}/${start.input}`, loop);
+      else if (start.node.role === "source") this.sourceLoops[start.kind] = loop;
+      else stages.filter(({ node }) => node === start.node)[0].loop = loop;
+    }
+    for (const { name, inputs } of readers) {
+      for (const [input, stream] of inputs.entries()) {
+        const exchange = this.#exchanges.get(`${name}/${input}`);
+        if (exchange === undefined) continue;
+        const loop = toChannels.get(`${name}/${input}`);
+        this.#outputNamed(stream.name)?.push({
+          rows: (rows) => loop?.run(rows, 0),
+          watermark: (watermark) => exchange.watermark(watermark),
+          mark: (position) => exchange.mark(position),
+        });
       }
     }
   }

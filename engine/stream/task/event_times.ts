@@ -8,7 +8,7 @@ import {
   type TimeReader,
   timeReader,
 } from "../../tables/time_parser.ts";
-import { evaluator, type Row, RowError } from "../compile/row.ts";
+import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Source } from "../operator.ts";
 
 const KEPT_UNIT: RunWarning = {
@@ -28,6 +28,8 @@ function narrowed(format: TimeFormat, { dateOrder }: TimeOptions): TimeFormat {
 export class EventTimes {
   /** Unset until the first row. */
   format: TimeFormat | undefined;
+  /** Gives the rows of the batch at hand, for a source that has no `firstRows`. */
+  rowsAtHand = (): Row[] => [];
   readonly #source: Source;
   readonly #valueOf: (row: Row) => unknown;
   readonly #callsFunctions: boolean;
@@ -54,23 +56,19 @@ export class EventTimes {
     this.format = saved && narrowed(saved, this.#options);
   }
 
-  timeMs(row: Row, batch: Row[]): number {
-    const value = this.#valueOf(row);
+  /** Takes the value of the job's `event_time` for a row. */
+  timeMs(value: unknown): number {
     if (this.format?.unit === "ms" && Number.isFinite(value)) return value as number;
-    try {
-      this.format ??= this.#settle(this.#samples(value, batch));
-      this.#read ??= timeReader(this.format, this.#options);
-      return this.#read(value);
-    } catch (thrown) {
-      throw new RowError(row, thrown);
-    }
+    this.format ??= this.#settle(this.#samples(value));
+    this.#read ??= timeReader(this.format, this.#options);
+    return this.#read(value);
   }
 
   /** The source's own first rows where it has them: a batch may be a single row, or start anywhere after a restore. */
-  #samples(value: unknown, batch: Row[]): unknown[] {
+  #samples(value: unknown): unknown[] {
     // A user's function may count its calls, so it is called again only where one value is not enough.
     if (this.#callsFunctions && typeof value === "number") return [value];
-    return (this.#source.firstRows?.() ?? batch).map((row) => {
+    return (this.#source.firstRows?.() ?? this.rowsAtHand()).map((row) => {
       try {
         return this.#valueOf(row);
       } catch {

@@ -45,7 +45,7 @@ export class InputGate implements Pump {
     this.#chain = chain;
     for (const own of groupBy(inputs, ({ input }) => String(input)).values()) {
       const [{ input, order }] = own;
-      const receiver = chain.stages[0].input(input);
+      const receiver = chain.stages[0].inputs[input];
       if (own.length > 1 && (order === "id" || order === "time"))
         this.#mergers.set(input, new LaneMerger(order, restored?.get(input) ?? own.map(() => []), receiver));
       const merger = this.#mergers.get(input);

@@ -15,7 +15,7 @@ function gateOfTwo() {
     rows: ([{ weir_id }]) => heard.push(`row ${weir_id}`),
     watermark: ({ kind, timeMs }) => heard.push(timeMs ?? kind),
   };
-  const chain = { stages: [{ node: { name: "a" }, input: () => receiver }], tracer: { follow() {}, stamp() {} } };
+  const chain = { stages: [{ node: { name: "a" }, inputs: [receiver] }], tracer: { follow() {}, stamp() {} } };
   const gate = new InputGate(
     chain,
     channels.map((channel) => ({ input: 0, channel })),

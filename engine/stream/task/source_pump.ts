@@ -1,15 +1,14 @@
-// Runs a source as the pacer says, and gives its rows their due times, event times and watermarks.
+// Reads a source as the pacer says, runs each batch through its loop, and passes marks and watermarks on.
 
 import { Pacer } from "../../load/pacer.ts";
 import { fixedRate } from "../../load/timetable.ts";
-import { type Leads, noteBehind, noteLead } from "../../tables/leading_row.ts";
-import type { Row } from "../compile/row.ts";
+import { rowsMaker } from "../compile/span_rows.ts";
 import { IDLE, type Meter } from "../observe/meter.ts";
-import type { Awaitable, Source } from "../operator.ts";
+import { type Awaitable, type Batch, idAt, type Source } from "../operator.ts";
 import { bytesOf } from "../state/size.ts";
 import { Admission } from "./admission.ts";
 import type { Chain } from "./chain.ts";
-import type { EventTimes } from "./event_times.ts";
+import type { Loop } from "./loop.ts";
 import type { SourceStage } from "./source_stage.ts";
 import { JobFailure, type Stage } from "./stage.ts";
 import { Control, type Pump, type Step, type TaskSpec } from "./task_spec.ts";
@@ -17,6 +16,9 @@ import { ENDED, watermarkAt } from "./watermark.ts";
 
 /** A fast source gathers rows for this long: waking for each one would cost more than the row. */
 const LINGER_US = 1000;
+/** A source that never waits passes its watermark on no more often than this, unless a row is behind it. */
+const WATERMARK_US = 250;
+const WORKED: Step = { kind: "worked" };
 
 export class SourcePump implements Pump {
   /** Rows emitted by this subtask, also before a restore. */
@@ -25,12 +27,18 @@ export class SourcePump implements Pump {
   readonly #chain: Chain;
   readonly #meter: Meter;
   readonly #stage: Stage;
+  readonly #opened: SourceStage;
   readonly #source: Source;
+  readonly #neverWaits: boolean;
   readonly #pacer: Pacer;
   readonly #admission: Admission | undefined;
   readonly #endUs: number;
-  readonly #times: EventTimes | undefined;
-  readonly #leads: Leads;
+  readonly #rowsOf: ReturnType<typeof rowsMaker>;
+  #batch: Batch = [];
+  /** How many rows of the batch the loop has taken. */
+  #taken = 0;
+  #atUs = 0;
+  #watermarkAtUs = 0;
   #rowBytes = Number.MAX_SAFE_INTEGER;
   #barrierId: number;
 
@@ -41,9 +49,11 @@ export class SourcePump implements Pump {
     this.#stage = chain.stages[0];
     const { source, parallelism } = this.#stage.node;
     const opened = chain.source as SourceStage;
+    this.#opened = opened;
     this.#source = opened.source;
-    this.#times = opened.times;
-    this.#leads = opened.leads;
+    this.#neverWaits = !source?.rate && !source?.admission && !opened.source.waits;
+    this.#rowsOf = rowsMaker(this.#stage.node);
+    if (opened.times) opened.times.rowsAtHand = () => this.#rowsOf(this.#batch);
     this.position = start.position;
     const timetable = fixedRate(source?.rate ?? 0);
     this.#pacer = new Pacer({
@@ -55,15 +65,19 @@ export class SourcePump implements Pump {
       stride: parallelism,
       lingerUs: source?.rate ? LINGER_US : 0,
     });
+    for (const loop of Object.values(chain.sourceLoops)) loop.pacer = this.#pacer;
     this.#endUs = source?.duration && !source.rate ? start.startUs + source.duration * 1000 : Number.POSITIVE_INFINITY;
     this.#admission = source?.admission && new Admission(source.admission, parallelism);
     this.#barrierId = spec.lastCheckpointId;
   }
 
   step(atUs: number): Awaitable<Step> {
+    this.#atUs = atUs;
+    if (this.#taken < this.#batch.length) return this.#runLoop();
     const { control, job } = this.#spec;
     this.#admission?.takeStock(this.#spec, this.position);
     if (Atomics.load(control, Control.Checkpoint) > this.#barrierId) {
+      if (this.#stage.watermarkMs > this.#opened.passedOnMs) return this.#passWatermarkOn();
       return { kind: "barrier", id: ++this.#barrierId, firstUs: atUs };
     }
     const beat = this.#pacer.beat(atUs, job.settings.batch_rows);
@@ -76,58 +90,52 @@ export class SourcePump implements Pump {
     };
     try {
       if (this.#source.waits) this.#meter.switchTo(IDLE);
-      const rows = this.#source.read(this.#pacer.index, this.#stage.node.parallelism, count);
-      return rows instanceof Promise ? rows.then((read) => this.#emit(read)).catch(fail) : this.#emit(rows);
+      const batch = this.#source.read(this.#pacer.index, this.#stage.node.parallelism, count);
+      return batch instanceof Promise ? batch.then((read) => this.#emit(read)).catch(fail) : this.#emit(batch);
     } catch (thrown) {
       return fail(thrown);
     }
   }
 
-  #emit(rows: Row[] | null): Step {
+  #emit(batch: Batch | null): Step {
     const stage = this.#stage;
     if (this.#source.waits) this.#meter.switchTo(stage.account);
-    if (rows === null) {
+    if (batch === null) {
       stage.emitWatermark(ENDED);
       return { kind: "ended" };
     }
-    if (rows.length === 0) return { kind: "worked" };
-    if (stage.node.source?.rate) for (const row of rows) row.weir_due_us = this.#pacer.dueAtUs(row.weir_id);
+    if (batch.length === 0) return WORKED;
     if (this.#admission !== undefined) {
-      this.#rowBytes = bytesOf(rows[0]);
-      this.#admission.admit(rows.length, this.#rowBytes * rows.length);
+      this.#rowBytes = bytesOf(this.#rowsOf(batch, 1)[0]);
+      this.#admission.admit(batch.length, this.#rowBytes * batch.length);
     }
-    if (this.#spec.job.settings.tracing) this.#chain.tracer.choose(rows, this.position);
-    this.position += rows.length;
-    this.#pacer.advance(rows.length);
-    if (stage.node.outputs[0].schema.timed) this.#emitInTime(rows);
-    else stage.emit(rows);
-    return { kind: "worked" };
+    if (this.#spec.job.settings.tracing) this.#chain.tracer.choose(batch, this.position);
+    this.position += batch.length;
+    this.#pacer.advance(batch.length);
+    this.#batch = batch;
+    this.#taken = 0;
+    return this.#runLoop();
   }
 
-  /** A row behind the watermark ends its batch, so that whether it is late does not depend on how rows were batched. */
-  #emitInTime(rows: Row[]): void {
+  /** The loop may stop before the batch's end. The next step goes on, once the chain has dealt with the watermark. */
+  #runLoop(): Step {
     const stage = this.#stage;
-    const delayMs = stage.node.source?.max_delay ?? 0;
-    let { watermarkMs } = stage;
-    let from = 0;
-    const emitUpTo = (to: number): void => {
-      stage.emit(to - from === rows.length ? rows : rows.slice(from, to));
-      from = to;
-      stage.watermarkMs = watermarkMs;
-      stage.emitWatermark(watermarkAt(watermarkMs));
-    };
-    for (let at = 0; at < rows.length; at++) {
-      const row = rows[at];
-      if (this.#times !== undefined) row.weir_time_ms = this.#times.timeMs(row, rows);
-      const timeMs = row.weir_time_ms as number;
-      if (timeMs < watermarkMs) {
-        noteBehind(this.#leads, timeMs);
-        if (watermarkMs > stage.watermarkMs) emitUpTo(at);
-      } else if (timeMs - delayMs > watermarkMs) {
-        noteLead(this.#leads, row.weir_id, timeMs);
-        watermarkMs = timeMs - delayMs;
-      }
-    }
-    emitUpTo(rows.length);
+    const batch = this.#batch;
+    const { rows, span } = this.#chain.sourceLoops;
+    this.#taken = ((Array.isArray(batch) ? rows : span) as Loop).run(batch, this.#taken);
+    // A source's subtask skips the ids of the others.
+    if (stage.sendsMarks && this.#taken > 0) stage.emitMark(idAt(batch, this.#taken - 1) + stage.node.parallelism - 1);
+    if (!stage.node.outputs[0].schema.timed) return WORKED;
+    const moreFollows =
+      this.#neverWaits && this.#taken === batch.length && batch.length === this.#spec.job.settings.batch_rows;
+    return moreFollows && this.#atUs < this.#watermarkAtUs ? WORKED : this.#passWatermarkOn();
+  }
+
+  #passWatermarkOn(): Step {
+    const { watermarkMs } = this.#stage;
+    this.#opened.passedOnMs = watermarkMs;
+    this.#watermarkAtUs = this.#atUs + WATERMARK_US;
+    this.#stage.emitWatermark(watermarkAt(watermarkMs));
+    return WORKED;
   }
 }

@@ -18,6 +18,8 @@ export interface SourceStage {
   /** Where the job gives an `event_time`. */
   times: EventTimes | undefined;
   leads: Leads;
+  /** The latest watermark that the operators after it have heard. */
+  passedOnMs: number;
   hooks: Operator;
 }
 
@@ -29,7 +31,6 @@ export async function openSourceStage(context: Context): Promise<SourceStage> {
   const times = expression && new EventTimes(expression, source, context, saved?.times);
   const leads = saved?.leads ?? noLeads();
   const hooks: Operator = {
-    process() {},
     snapshot: (): Learned => ({ own: source.snapshot?.(), times: times?.format, leads }),
     metrics: () => ({
       warnings: [
@@ -39,5 +40,5 @@ export async function openSourceStage(context: Context): Promise<SourceStage> {
       ],
     }),
   };
-  return { source, times, leads, hooks };
+  return { source, times, leads, hooks, passedOnMs: context.watermarkMs() };
 }

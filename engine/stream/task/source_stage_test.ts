@@ -5,6 +5,8 @@ import { refusalOf } from "../../../testing/checks.ts";
 import { scratch } from "../../../testing/project.ts";
 import { readJob } from "../client/load_job.ts";
 import { ndjsonEncoder } from "../compile/ndjson.ts";
+import { evaluator } from "../compile/row.ts";
+import { rowsMaker } from "../compile/span_rows.ts";
 import { openSourceStage } from "./source_stage.ts";
 
 /** Reads one row at a time, as a slowly paced job does. `saved` is a checkpoint's position and state. */
@@ -17,12 +19,12 @@ async function read(content, settings, count, saved = undefined) {
   const rows = [];
   let position = saved?.position ?? 0;
   try {
-    while (rows.length < count) rows.push(...(await stage.source.read(position++, 1, 1)));
+    while (rows.length < count) rows.push(...rowsMaker(node)(await stage.source.read(position++, 1, 1)));
   } finally {
     await stage.source.close?.();
   }
   return {
-    times: rows.map((row) => stage.times?.timeMs(row, [row])),
+    times: rows.map((row) => stage.times?.timeMs(evaluator(node.source.event_time, {})(row))),
     text: ndjsonEncoder(node.outputs[0].schema)(rows),
     codes: stage.hooks.metrics().warnings.map(({ code }) => code),
     saved: { position, state: structuredClone(stage.hooks.snapshot()) },

@@ -29,8 +29,10 @@ export class Stage {
   readonly node: JobNode;
   readonly account: number;
   readonly receivers: Receiver[][];
-  readonly rowsByInput: number[];
-  operator: Operator = { process() {} };
+  readonly inputs: Receiver[];
+  operator: Operator = {};
+  /** Takes its rows in place of the operator, where a loop starts here. */
+  loop: { take(rows: Row[]): Awaitable<void> } | undefined;
   watermarkMs = Number.NEGATIVE_INFINITY;
   /** Set while a call of the operator's is unsettled. It resolves when all that waited behind it is done too. */
   pending: Promise<void> | undefined;
@@ -40,6 +42,7 @@ export class Stage {
   sendsMarks = false;
   readonly #meter: Meter;
   readonly #tracer: Tracer;
+  readonly #rowsByInput: number[];
   readonly #watermarks: Watermark[];
   readonly #queue: (() => Awaitable<void>)[] = [];
   #sent = NOTHING_YET;
@@ -48,15 +51,34 @@ export class Stage {
     this.node = node;
     this.account = account;
     this.receivers = node.outputs.map(() => []);
-    this.rowsByInput = node.inputs.map(() => 0);
+    this.inputs = node.inputs.map((_, index) => this.#input(index));
+    this.#rowsByInput = node.inputs.map(() => 0);
     this.#watermarks = node.inputs.map(() => NOTHING_YET);
     this.#meter = meter;
     this.#tracer = tracer;
   }
 
-  input(index: number): Receiver {
+  get rowsByInput(): number[] {
+    return this.inputs.length === 1 ? [this.#meter.counters[this.account + ROWS_IN]] : this.#rowsByInput;
+  }
+
+  failure(thrown: unknown): JobFailure {
+    return JobFailure.of(this.node, thrown);
+  }
+
+  /** A loop has run a batch through this sink's fragment. */
+  took(rows: number, value: never): void {
+    if (rows > 0) this.call(() => this.operator.took?.(rows, value));
+  }
+
+  consumed(rows: Row[]): void {
+    this.#tracer.stamp(rows, this.node.name);
+    this.onConsumed?.(rows);
+  }
+
+  #input(index: number): Receiver {
     return {
-      rows: (rows) => this.call(() => this.#process(rows, index)),
+      rows: (rows) => this.call(() => (this.loop ? this.loop.take(rows) : this.#process(rows, index))),
       watermark: (watermark) => this.call(() => this.#advance(watermark, index)),
       mark: (position) => {
         if (this.sendsMarks && keepsOrder(this.node)) this.call(() => this.emitMark(position));
@@ -70,12 +92,8 @@ export class Stage {
     this.#meter.counters[this.account + ROWS_OUT] += rows.length;
     this.#tracer.stamp(rows, this.node.name);
     for (const receiver of this.receivers[output]) receiver.rows(rows);
-    if (!this.sendsMarks) return;
-    const { role, order, parallelism } = this.node;
-    const last = rows[rows.length - 1];
-    // A source's subtask skips the ids of the others.
-    if (role === "source") this.emitMark(last.weir_id + parallelism - 1);
-    else if (order.output === "time") this.emitMark(last.weir_time_ms as number);
+    if (this.sendsMarks && this.node.order.output === "time")
+      this.emitMark(rows[rows.length - 1].weir_time_ms as number);
   }
 
   emitMark(position: number): void {
@@ -117,14 +135,9 @@ export class Stage {
 
   #process(rows: Row[], input: number): Awaitable<void> {
     this.#meter.counters[this.account + ROWS_IN] += rows.length;
-    this.rowsByInput[input] += rows.length;
-    const outcome = this.operator.process(rows, input);
-    return this.node.role === "sink" ? after(outcome, () => this.#consumed(rows)) : outcome;
-  }
-
-  #consumed(rows: Row[]): void {
-    this.#tracer.stamp(rows, this.node.name);
-    this.onConsumed?.(rows);
+    this.#rowsByInput[input] += rows.length;
+    const outcome = this.operator.process?.(rows, input);
+    return this.node.role === "sink" ? after(outcome, () => this.consumed(rows)) : outcome;
   }
 
   #advance(watermark: Watermark, input: number): Awaitable<void> {

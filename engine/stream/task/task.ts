@@ -5,12 +5,10 @@ import { deserialize, serialize } from "node:v8";
 import { nowUs } from "../../runtime/clock.ts";
 import { type Doorbell, park, parkUntilDue, ringCount } from "../../runtime/park.ts";
 import { systemThreadId } from "../../runtime/usage.ts";
-import { evaluator, type Row } from "../compile/row.ts";
+import type { Row } from "../compile/row.ts";
 import { BACKPRESSURED, IDLE, Meter } from "../observe/meter.ts";
-import { keyReader } from "../state/store.ts";
 import { ChannelWriter, Frame } from "../transport/channel.ts";
-import { exchange } from "../transport/exchange.ts";
-import { Chain, type ChainState, functionsOf } from "./chain.ts";
+import { Chain, type ChainState } from "./chain.ts";
 import { type GateState, InputGate } from "./input_gate.ts";
 import { SourcePump } from "./source_pump.ts";
 import { JobFailure } from "./stage.ts";
@@ -26,6 +24,8 @@ import {
 
 const TICK_MS = 20;
 const REPORT_MS = 100;
+/** Waking a reader costs more than a frame does, so a thread that is at work does it no more often than this. */
+const QUIET_US = 500;
 const LATENCY_SAMPLES_PER_SECOND = 2000;
 /** Where the job sets no rate, due times can still come in with the rows. */
 const UNPACED_STRIDE = 64;
@@ -35,7 +35,6 @@ interface TaskState {
   position: number | undefined;
   stages: ChainState;
   held?: GateState;
-  /** Release 0.1 sent missing keys to another subtask than null ones, and a job that began so has its state there. */
   missingKeyIsNull?: boolean;
 }
 
@@ -57,7 +56,7 @@ export class Task {
     this.#spec = spec;
     this.#send = send;
     this.#checkpointId = spec.lastCheckpointId;
-    this.#meter = new Meter(spec.counters, spec.job.settings.observability);
+    this.#meter = new Meter(spec.counters, spec.job.settings.observability || spec.job.settings.tracing);
     this.#chain = new Chain(
       spec.job.nodes.filter(({ chain }) => chain === spec.chain),
       this.#meter,
@@ -65,7 +64,7 @@ export class Task {
   }
 
   async open(): Promise<void> {
-    const { job, restoreFrom, index, outputs } = this.#spec;
+    const { job, restoreFrom, index, outputs, subtask } = this.#spec;
     const stem = `${restoreFrom}/task-${index}`;
     const saved: TaskState | undefined = restoreFrom && deserialize(await readFile(stem));
     this.#position = saved?.position ?? 0;
@@ -73,17 +72,14 @@ export class Task {
     if (saved) this.#missingKeyIsNull = saved.missingKeyIsNull ?? false;
     const waitForRoom = (doorbell: Doorbell, seen: number): void =>
       this.#wait(BACKPRESSURED, () => park(doorbell, seen, TICK_MS));
-    await this.#chain.open(job, { ...this.#spec, waitForRoom, restored: saved && { stages: saved.stages, stem } });
-    for (const output of outputs) {
-      const { reader, input, order, channels } = output;
-      const [{ inputs }] = job.nodes.filter(({ name }) => name === reader);
-      const keyOf = await this.#partitionKey(output);
-      const sendsMarks = order === "id" || order === "time";
-      if (sendsMarks) for (const stage of this.#chain.stages) stage.sendsMarks = true;
-      const writers = channels.map((channel) => new ChannelWriter(channel, waitForRoom));
+    for (const { reader, input, order, channels } of outputs) {
+      const writers = channels.map((channel) => new ChannelWriter(channel, waitForRoom, QUIET_US));
       this.#writers.push(...writers);
-      this.#chain.outputNamed(inputs[input].name)?.push(exchange(writers, keyOf, this.#chain.tracer, sendsMarks));
+      const [node] = job.nodes.filter(({ name }) => name === reader);
+      const sendsMarks = order === "id" || order === "time";
+      this.#chain.sendTo(node, input, { writers, subtask, sendsMarks, missingKeyIsNull: this.#missingKeyIsNull });
     }
+    await this.#chain.open(job, { ...this.#spec, waitForRoom, restored: saved && { stages: saved.stages, stem } });
     for (const stage of job.settings.observability ? this.#chain.stages : []) stage.onConsumed = this.#latencySampler();
     this.#send({ type: "ready", position: this.#position, systemThreadId: systemThreadId() });
   }
@@ -107,9 +103,13 @@ export class Task {
         this.#attend();
         for (const stage of chain.stages) if (stage.operator.tick) stage.call(() => stage.operator.tick?.(atUs / 1000));
       }
+      if (chain.source?.source.waits) this.#wakeReaders();
       const stepped = pump.step(atUs);
       const step = stepped instanceof Promise ? await stepped : stepped;
-      if (chain.busy) await chain.drained();
+      if (chain.busy) {
+        this.#wakeReaders();
+        await chain.drained();
+      }
       if (step.kind === "ended") break;
       if (step.kind === "empty") {
         this.#wait(IDLE, () => park(doorbell, seen, TICK_MS));
@@ -118,6 +118,7 @@ export class Task {
       } else if (step.kind === "barrier") {
         const alignedUs = nowUs();
         for (const writer of this.#writers) writer.control(Frame.Barrier, step.id);
+        this.#wakeReaders();
         await this.#checkpoint(step.id, step.firstUs, alignedUs, pump);
       }
     }
@@ -144,27 +145,16 @@ export class Task {
     return this.#chain.close();
   }
 
-  /** Where the reader has no key, rows whose order nothing else could restore must stay together. */
-  async #partitionKey({
-    reader,
-    input,
-    order,
-  }: TaskSpec["outputs"][number]): Promise<((row: Row) => unknown) | undefined> {
-    const { job, subtask } = this.#spec;
-    const key = job.nodes.filter(({ name }) => name === reader)[0].keys[input];
-    if (key !== undefined) {
-      const functions = key.calls.length > 0 ? await functionsOf(job) : this.#chain.functions;
-      return this.#missingKeyIsNull ? keyReader(key, functions) : evaluator(key, functions);
-    }
-    if (order === "time") return (row) => row.weir_time_ms;
-    return order === "key" ? () => subtask : undefined;
-  }
-
   #wait(account: number, block: () => void): void {
+    this.#wakeReaders();
     const waiter = this.#meter.switchTo(account);
     this.#attend();
     block();
     this.#meter.switchTo(waiter);
+  }
+
+  #wakeReaders(): void {
+    for (const writer of this.#writers) writer.wake();
   }
 
   #attend(): void {

@@ -1,9 +1,10 @@
 // A bounded ring in shared memory, from one thread to one other. It carries batches and control frames, in order.
 import type { Schema } from "../../job/schema.ts";
 import type { JobSettings } from "../../job/settings.ts";
+import { nowUs } from "../../runtime/clock.ts";
 import { createDoorbell, type Doorbell, ring, ringCount } from "../../runtime/park.ts";
 import { type Row, RowError } from "../compile/row.ts";
-import { decoder, encoder } from "./codec.ts";
+import { Draft, decoder, encoder } from "./codec.ts";
 
 export const Frame = { None: 0, Rows: 1, Watermark: 2, Barrier: 3, End: 4, Wrap: 5, Quiet: 6, Mark: 7 } as const;
 export type FrameKind = (typeof Frame)[keyof typeof Frame];
@@ -59,39 +60,67 @@ export function queuedRows({ counters }: Channel): number {
 }
 
 export class ChannelWriter {
+  /** A loop adds rows to it, and calls `flush` when it is full and at the end of a batch. */
+  readonly draft: Draft;
+  /** Names a row of the draft that the reader is to trace. */
+  tracedId = -1;
   readonly #channel: Channel;
   readonly #bytes: Buffer;
   readonly #encode: ReturnType<typeof encoder>;
   readonly #wait: Wait;
+  readonly #quietUs: number;
+  #ringAtUs = 0;
+  #owesRing = false;
 
-  constructor(channel: Channel, wait: Wait) {
+  /** With `quietUs`, the reader is woken no more often than that, and the caller must call `wake` before it waits. */
+  constructor(channel: Channel, wait: Wait, quietUs = 0) {
+    this.#quietUs = quietUs;
     this.#channel = channel;
     this.#bytes = Buffer.from(channel.ring);
+    this.draft = new Draft(channel.schema, channel.maxRows, channel.maxRowBytes);
     this.#encode = encoder(channel.schema);
     this.#wait = wait;
   }
 
-  /** `tracedId` names a row of the batch that the reader is to trace. */
-  write(rows: Row[], tracedId = -1): void {
-    const { maxRows, maxRowBytes } = this.#channel;
-    const encoded = rows.length <= maxRows ? this.#encode(rows) : undefined;
-    if (encoded !== undefined && encoded.sizeBytes <= maxRowBytes) {
-      const at = this.#claim(encoded.sizeBytes, rows.length);
-      encoded.writeTo(this.#bytes, at + HEADER_BYTES);
-      this.#publish(Frame.Rows, at, encoded.sizeBytes, tracedId, rows.length);
-    } else if (rows.length === 1) {
+  write(rows: Row[]): void {
+    for (let from = 0; from < rows.length; this.flush()) from = this.#encode(this.draft, rows, from);
+  }
+
+  flush(): void {
+    const { draft, tracedId } = this;
+    if (draft.rows === 0) return;
+    const { maxRowBytes } = this.#channel;
+    const { sizeBytes, writeTo } = draft.encoded();
+    if (sizeBytes <= maxRowBytes) {
+      const at = this.#claim(sizeBytes, draft.rows);
+      writeTo(this.#bytes, at + HEADER_BYTES);
+      this.#publish(Frame.Rows, at, sizeBytes, tracedId, draft.rows);
+      draft.clear();
+      this.tracedId = -1;
+      return;
+    }
+    const rows = draft.asRows();
+    draft.clear();
+    if (rows.length === 1)
       throw new RowError(
         rows[0],
-        `it has ${encoded?.sizeBytes} bytes, and the limit is ${maxRowBytes}. Raise the job's max_row_size.`,
+        `it has ${sizeBytes} bytes, and the limit is ${maxRowBytes}. Raise the job's max_row_size.`,
       );
-    } else {
-      this.write(rows.slice(0, rows.length >> 1), tracedId);
-      this.write(rows.slice(rows.length >> 1), tracedId);
+    for (const half of [rows.slice(0, rows.length >> 1), rows.slice(rows.length >> 1)]) {
+      this.tracedId = half.some(({ weir_id }) => weir_id === tracedId) ? tracedId : -1;
+      this.write(half);
     }
   }
 
   control(kind: FrameKind, value = 0): void {
     this.#publish(kind, this.#claim(0, 0), 0, value, 0);
+  }
+
+  wake(): void {
+    if (!this.#owesRing) return;
+    this.#owesRing = false;
+    if (this.#quietUs > 0) this.#ringAtUs = nowUs() + this.#quietUs;
+    ring(this.#channel.reader);
   }
 
   /** Waits for room, and returns where the frame goes. A frame never wraps. */
@@ -112,13 +141,14 @@ export class ChannelWriter {
   }
 
   #publish(kind: FrameKind, at: number, bodyBytes: number, value: number, rows: number): void {
-    const { counters, reader } = this.#channel;
+    const { counters } = this.#channel;
     this.#bytes.writeInt32LE(kind, at);
     this.#bytes.writeInt32LE(frameBytes(bodyBytes), at + 4);
     this.#bytes.writeDoubleLE(value, at + 8);
     Atomics.add(counters, ROWS_WRITTEN, rows);
     Atomics.add(counters, BYTES_WRITTEN, frameBytes(bodyBytes));
-    ring(reader);
+    this.#owesRing = true;
+    if (this.#quietUs === 0 || nowUs() >= this.#ringAtUs) this.wake();
   }
 }
 

@@ -1,0 +1,99 @@
+// Adds to each row the fields of the matching row in a file. Every subtask holds the whole file.
+import { resolve } from "node:path";
+import * as v from "valibot";
+import { choices, type Field, fieldNames } from "../../job/schema.ts";
+import { counted, quoted } from "../../tables/tally.ts";
+import { withComputed } from "../compile/fragment.ts";
+import { defineOperator } from "../operator.ts";
+import { fileOptions, surveyFile } from "../sources/file_fields.ts";
+import { readTable } from "./lookup_table.ts";
+import { requireKey } from "./stateful.ts";
+
+interface Misses {
+  count: number;
+  first: string;
+}
+
+/** A number matches the text that spells it, since two files seldom agree on which an id is. */
+const asText = (key: unknown): string | null => (key === null || key === undefined ? null : String(key));
+
+export const lookup = defineOperator({
+  options: {
+    ...fileOptions,
+    /** The file's field that the key must equal. By default, the one that is named as the key is. */
+    match: v.optional(v.string()),
+    unmatched: v.optional(v.picklist(["keep", "drop"]), "keep"),
+  },
+  anySubtask: true,
+  async plan(options, planner) {
+    requireKey(planner);
+    const [key] = planner.keys;
+    const [{ schema }] = planner.inputs;
+    const match = options.match ?? (key.reads.length === 1 ? key.reads[0] : undefined);
+    if (match === undefined)
+      return planner.refuse('"match" is missing. Name the field of the file that the key must equal.');
+    const { fields: listed } = options;
+    const withMatch = Array.isArray(listed)
+      ? [...new Set([match, ...listed])]
+      : listed && { [match]: "any" as const, ...listed };
+    const path = resolve(planner.folder, options.path);
+    const file = await surveyFile({ ...options, path, fields: withMatch }, undefined, planner);
+    const known = file.fields.map(({ name }) => name);
+    if (!known.includes(match))
+      planner.refuse(
+        `${path} has no field "${match}". Name the one that the key must equal in "match". ${choices(match, known)}`,
+        ["match"],
+      );
+    const taken = new Set(fieldNames(schema));
+    const added = file.fields
+      .filter(({ name }) => name !== match)
+      .map(({ name, type }) => ({
+        origin: name,
+        type,
+        name: taken.has(name) ? `${planner.name.replace(/\W/g, "_")}_${name}` : name,
+      }));
+    const byNumber = key.type === "number" && file.fields.some(({ name, type }) => name === match && type === "number");
+    const fields: Field[] = added.map(({ name, type }) => ({ name, type }));
+    return {
+      config: { file, match, key: key.code, added, byNumber, keeps: options.unmatched === "keep" },
+      schema: { ...schema, fields: [...schema.fields, ...fields] },
+    };
+  },
+  fragment({ key, added, byNumber, keeps }, fragment) {
+    const { node, opened, local, constant, before, guarded, nextIf } = fragment;
+    const [own, found] = ["lookup", "found"].map(local);
+    before(`const ${own} = ${opened()}.inLoop;`);
+    const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
+    const fields = read.map(({ name }, at) => ({ name, code: `${found} === undefined ? null : ${found}[${at}]` }));
+    const finding = `const key = ${key};
+      ${found} = ${own}.rows.get(${byNumber ? "key" : `${constant("asText", asText)}(key)`});
+      if (${found} === undefined) ${own}.missed(weir_id, key);`;
+    const next = keeps ? fragment.next : () => nextIf(`${found} !== undefined`);
+    return `let ${found};\n${guarded(finding)}\n${withComputed(fields, fragment, next)}`;
+  },
+  async open({ file, match, added, byNumber, keeps }, { node, restored }) {
+    const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
+    const keyOf = byNumber ? (key: unknown) => key : asText;
+    const { rows, warnings } = await readTable(
+      file,
+      match,
+      keyOf,
+      read.map(({ origin }) => origin),
+    );
+    const misses = (restored?.state as Misses | undefined) ?? { count: 0, first: "" };
+    function missed(rowId: number, key: unknown): void {
+      if (misses.count++ === 0) misses.first = `${quoted(String(key))} in row ${rowId + 1}`;
+    }
+    const message = (): string =>
+      `"${node.name}" found no match in ${file.path} for ${counted(misses.count, "row")}, first ${misses.first}. ` +
+      (keeps ? "Their new fields are null." : "They were left out.");
+    return {
+      inLoop: { rows, missed },
+      snapshot: () => misses,
+      metrics: () => ({
+        warnings:
+          misses.count === 0 ? warnings : [...warnings, { code: "no_match", count: misses.count, message: message() }],
+      }),
+    };
+  },
+});
