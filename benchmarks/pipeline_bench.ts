@@ -1,4 +1,4 @@
-// What do a transform, metrics and tracing cost a pipeline, and does it keep up with the offered rate?
+// What do a transform, a boundary between threads, metrics and tracing cost a pipeline, and does it keep up with the offered rate?
 // Timed: submitting the job until it has completed. Not timed: starting the engine's threads.
 // Checked: every row arrived, and the checksum is that of a hand-written loop (zero without a transform).
 import { mkdtemp, rm } from "node:fs/promises";
@@ -6,22 +6,26 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { payloadPool } from "../engine/load/feeds/generated_rows.ts";
 import { benchmark } from "../engine/mod.ts";
-import { ENGINE_NURSERY, PIPELINE, runJob, startEngine, stopEngine } from "./parts/environment.ts";
+import { PIPELINE, runJob, startEngine, stopEngine } from "./parts/environment.ts";
 import { PAYLOAD_CHARACTERS, TRANSFORM_OPERATIONS } from "./parts/sizes.ts";
 import { handLoop } from "./parts/work.ts";
 
-const SCENARIOS: Record<string, { transform?: boolean; observability?: boolean; tracing?: boolean }> = {
+type Scenario = Partial<Record<"transform" | "boundary" | "observability" | "tracing", boolean>>;
+
+/** Metrics come with a bounded boundary between threads, so that there is a queue to observe. */
+const SCENARIOS: Record<string, Scenario> = {
   sourceSink: {},
   sourceTransformSink: { transform: true },
-  sourceTransformSinkWithObservability: { transform: true, observability: true },
+  sourceTransformSinkWithThreadBoundary: { transform: true, boundary: true },
+  sourceTransformSinkWithObservability: { transform: true, boundary: true, observability: true },
   sourceTransformSinkWithTrace: { transform: true, tracing: true },
-  sourceTransformSinkWithObservabilityAndTrace: { transform: true, observability: true, tracing: true },
+  sourceTransformSinkWithObservabilityAndTrace: { transform: true, boundary: true, observability: true, tracing: true },
 };
 
-for (const [name, { transform = false, observability = false, tracing = false }] of Object.entries(SCENARIOS)) {
+for (const [name, scenario] of Object.entries(SCENARIOS)) {
+  const { transform = false, boundary = false, observability = false, tracing = false } = scenario;
   benchmark(`PipelineBenchmark.${name}`, {
     ...PIPELINE,
-    nodeArgs: [...PIPELINE.nodeArgs, ENGINE_NURSERY],
     params: {
       offeredRatePerSecond: [600_000],
       parallelism: [4],
@@ -45,8 +49,7 @@ for (const [name, { transform = false, observability = false, tracing = false }]
         observability,
         tracing,
         source: { type: "generated", rows, rate, payload_size: payloadSize },
-        // Metrics come with a bounded boundary between threads, so that there is a queue to observe.
-        operators: transform ? [{ type: "copy_and_hash", operations, own_thread: observability }] : [],
+        operators: transform ? [{ type: "copy_and_hash", operations, own_thread: boundary }] : [],
         sink: { type: "measure" },
       });
       const checksum = transform ? handLoop(rows, 0, 1, operations, payloadPool(1, payloadSize)) : 0;

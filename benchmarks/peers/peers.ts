@@ -1,6 +1,6 @@
 // Runs the races behind docs/performance.md, one after another. An argument picks races by name.
 
-import { $ } from "zx";
+import { $, which } from "zx";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
@@ -23,9 +23,25 @@ const byContender = (file: string, selector: string, budget: string): string[] =
 const RACES: Record<string, string[]> = {
   threads: byContender("pipeline", "Thread|Exchange", "45s"),
   libraries: byContender("pipeline", "Libraries", "100s"),
-  flink: byContender("pipeline", "Flink", "180s"),
+  flink: byContender("pipeline", "Flink", "300s"),
+  "orders beside DuckDB": byContender("orders", "Orders.csv", "90s"),
+  "orders on threads": byContender("orders", "Orders.threads", "60s"),
+  "orders as NDJSON": byContender("orders", "Orders.ndjson", "90s"),
+  "orders fed": byContender("orders", "Orders.feed", "60s"),
+  start: byContender("harness", "ToolStart", "20s"),
   ring: ["race", "IntermediateQueue", "--budget", "25s"],
-  nexmark: ["race", "Nexmark", "-p", "runner=loop,engine", "--by", "runner", "--budget", "35s"],
+  nexmark: [
+    "race",
+    "Nexmark",
+    "-p",
+    "runner=loop,engine",
+    "-p",
+    "events=10000000",
+    "--by",
+    "runner",
+    "--budget",
+    "45s",
+  ],
   ...Object.fromEntries(
     ["1ns", "10ns", "1us", "1ms"].map((size) => [
       `reading ${size}`,
@@ -89,6 +105,8 @@ const wanted = new RegExp(process.argv[2] ?? "");
 for (const [name, args] of Object.entries(RACES).filter(([name]) => wanted.test(name))) {
   if (name === "flink" && !process.env.FLINK_HOME)
     console.log("Flink is left out: set FLINK_HOME, as `make flink-demo` explains.");
+  else if (name.includes("DuckDB") && !(await which("duckdb", { nothrow: true })))
+    console.log("DuckDB is left out: put conda-forge's duckdb-cli on the PATH.");
   else if (!(await $({ stdio: "inherit", nothrow: true })`node bin/weir.js ${args}`).ok) process.exitCode = 1;
 }
 if (wanted.test("features")) await featureCosts();

@@ -6,7 +6,7 @@ import { once } from "node:events";
 import { Readable, Transform, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { MessageChannel } from "node:worker_threads";
-import { lastValueFrom, map, range, reduce } from "rxjs";
+import { from, lastValueFrom, map, range, reduce } from "rxjs";
 import { benchmark } from "../../engine/mod.ts";
 import { startThread } from "../../engine/runtime/thread.ts";
 import { runJob, startEngine, stopEngine } from "../parts/environment.ts";
@@ -33,7 +33,7 @@ async function threads(rows: number, exchange: boolean): Promise<Contender> {
     exchange
       ? [
           { role: "producer", at, ports: links[at].map(({ port1 }) => port1) },
-          { role: "consumer", at, ports: links.map((from) => from[at].port2) },
+          { role: "consumer", at, ports: links.map((ofProducer) => ofProducer[at].port2) },
         ]
       : [{ role: "loop", at, ports: [] }],
   );
@@ -54,12 +54,25 @@ async function threads(rows: number, exchange: boolean): Promise<Contender> {
   };
 }
 
-function* rowsUpTo(rows: number): Generator<Plain> {
-  for (let id = 0; id < rows; id++) yield makeRow(id);
+/** As large as the engine's. RxJS, which costs least for a row, races in both forms. */
+const BATCH_ROWS = 256;
+
+function batchAt(first: number, rows: number): Plain[] {
+  const batch = new Array<Plain>(Math.min(BATCH_ROWS, rows - first));
+  for (let at = 0; at < batch.length; at++) batch[at] = makeRow(first + at);
+  return batch;
 }
 
+function* batchesUpTo(rows: number): Generator<Plain[]> {
+  for (let first = 0; first < rows; first += BATCH_ROWS) yield batchAt(first, rows);
+}
+
+const hashAll = (batch: Plain[]): { hash: number }[] => batch.map((row) => transform(row));
+const addAll = (sum: number, batch: { hash: number }[]): number => batch.reduce(add, sum);
+
 const LIBRARIES: Record<string, (rows: number) => Promise<number>> = {
-  rxjs: (rows) =>
+  rxjs: (rows) => lastValueFrom(from(batchesUpTo(rows)).pipe(map(hashAll), reduce(addAll, 0))),
+  rxjsByRow: (rows) =>
     lastValueFrom(
       range(0, rows).pipe(
         map((id) => makeRow(id)),
@@ -69,38 +82,40 @@ const LIBRARIES: Record<string, (rows: number) => Promise<number>> = {
     ),
   async nodeStreams(rows) {
     let sum = 0;
-    const hashed = new Transform({ objectMode: true, transform: (row, _, done) => done(null, transform(row)) });
+    const hashed = new Transform({ objectMode: true, transform: (batch, _, done) => done(null, hashAll(batch)) });
     const sink = new Writable({
       objectMode: true,
-      write(row, _, done) {
-        sum = add(sum, row);
+      write(batch, _, done) {
+        sum = addAll(sum, batch);
         done();
       },
     });
-    await pipeline(Readable.from(rowsUpTo(rows)), hashed, sink);
+    await pipeline(Readable.from(batchesUpTo(rows)), hashed, sink);
     return sum;
   },
   async webStreams(rows) {
-    let id = 0;
-    let sum = 0;
-    const source = new ReadableStream<Plain>({
-      pull: (controller) => (id < rows ? controller.enqueue(makeRow(id++)) : controller.close()),
+    const batches = batchesUpTo(rows);
+    const source = new ReadableStream<Plain[]>({
+      pull(controller) {
+        const next = batches.next();
+        if (next.done) controller.close();
+        else controller.enqueue(next.value);
+      },
     });
-    for await (const row of source.pipeThrough(
-      new TransformStream({ transform: (row, controller) => controller.enqueue(transform(row)) }),
-    ))
-      sum = add(sum, row);
+    const hashed = new TransformStream({ transform: (batch, controller) => controller.enqueue(hashAll(batch)) });
+    let sum = 0;
+    for await (const batch of source.pipeThrough(hashed)) sum = addAll(sum, batch);
     return sum;
   },
   async asyncGenerators(rows) {
-    async function* source(): AsyncGenerator<Plain> {
-      for (let id = 0; id < rows; id++) yield makeRow(id);
+    async function* source(): AsyncGenerator<Plain[]> {
+      yield* batchesUpTo(rows);
     }
-    async function* hashed(input: AsyncIterable<Plain>) {
-      for await (const row of input) yield transform(row);
+    async function* hashed(input: AsyncIterable<Plain[]>) {
+      for await (const batch of input) yield hashAll(batch);
     }
     let sum = 0;
-    for await (const row of hashed(source())) sum = add(sum, row);
+    for await (const batch of hashed(source())) sum = addAll(sum, batch);
     return sum;
   },
 };
@@ -126,7 +141,7 @@ function race(
 const libraries = Object.entries(LIBRARIES).map(([name, run]) => [name, (rows: number) => ({ run: () => run(rows) })]);
 
 race("OneThread", 2_000_000, { loop: (rows) => ({ run: () => handLoop(rows) }), engine: (rows) => engine(rows, 1) });
-race("Libraries", 300_000, { engine: (rows) => engine(rows, 1), ...Object.fromEntries(libraries) });
+race("Libraries", 2_000_000, { engine: (rows) => engine(rows, 1), ...Object.fromEntries(libraries) });
 race("TwoThreads", 4_000_000, { loops: (rows) => threads(rows, false), engine: (rows) => engine(rows, 2) });
 race("KeyedExchange", 1_000_000, {
   postMessage: (rows) => threads(rows, true),

@@ -11,7 +11,8 @@ import { prepareTrial } from "../../engine/targets/request.ts";
 import { comparisonDocument } from "../../reports/documents/comparison_document.ts";
 import { compareReports, readReport } from "../../reports/mod.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
-import { ENGINE_NURSERY, runJob, startEngine, stopEngine } from "../parts/environment.ts";
+import { runJob, startEngine, stopEngine } from "../parts/environment.ts";
+import { ORDERS, ordersFile, ordersJob, trueOutcome } from "./orders_file.ts";
 
 function scale(
   name: string,
@@ -51,35 +52,25 @@ async function job(content: object, rows: number): Promise<() => Promise<boolean
 /** A sink whose checksum is the number of rows. */
 const counted = { operators: [{ type: "map", fields: { one: 1 } }], sink: { type: "measure", checksum: "one" } };
 
-scale(
-  "pipeline",
-  ["1x", "10x", "overload"],
-  (size) => {
-    const rows = 1_000_000 * (size === "1x" ? 1 : 10);
-    const source = { type: "generated", rows, rate: size === "overload" ? 1e9 : 600_000 };
-    return job(
-      {
-        parallelism: 4,
-        source,
-        ...counted,
-        operators: [{ type: "copy_and_hash", own_thread: true }, ...counted.operators],
-      },
-      rows,
-    );
-  },
-  [ENGINE_NURSERY],
-);
+scale("pipeline", ["1x", "10x", "overload"], (size) => {
+  const rows = 1_000_000 * (size === "1x" ? 1 : 10);
+  const source = { type: "generated", rows, rate: size === "overload" ? 1e9 : 600_000 };
+  return job(
+    {
+      parallelism: 4,
+      source,
+      ...counted,
+      operators: [{ type: "copy_and_hash", own_thread: true }, ...counted.operators],
+    },
+    rows,
+  );
+});
 
-scale(
-  "windows",
-  ["1x", "10x"],
-  (size) => {
-    const source = { type: "generated", rows: 3_000_000 * times(size), keys: 10_000, event_time: "id / 100" };
-    const operators = [{ type: "aggregate", key: "key", window: "1s", aggregates: { rows: "count()" } }];
-    return job({ source, operators, sink: { type: "measure", checksum: "rows" } }, source.rows);
-  },
-  [ENGINE_NURSERY],
-);
+scale("windows", ["1x", "10x"], (size) => {
+  const source = { type: "generated", rows: 3_000_000 * times(size), keys: 10_000, event_time: "id / 100" };
+  const operators = [{ type: "aggregate", key: "key", window: "1s", aggregates: { rows: "count()" } }];
+  return job({ source, operators, sink: { type: "measure", checksum: "rows" } }, source.rows);
+});
 
 /** Every row is held until the input ends. */
 const held = (name: string, rows: number, more?: object) => ({
@@ -119,7 +110,7 @@ scale(
     const operators = [{ type: "merge", input: ["a", "b"], cache: "8mb" }, ...counted.operators];
     return job({ state: "disk", memory: "50mb", sources, ...counted, operators }, sources[0].rows + 1);
   },
-  [ENGINE_NURSERY, "--max-old-space-size=150"],
+  ["--max-old-space-size=150"],
 );
 
 scale("diskState", ["10x"], async () => {
@@ -150,6 +141,17 @@ scale("diskState", ["10x"], async () => {
     const { sample } = await running.done.finally(() => stopEngine(bench).then(() => clearInterval(watch)));
     probe.metric("peak_cache", peakBytes / budgetBytes, "of the budget");
     return sample.checksum === entries;
+  };
+});
+
+scale("orders", ["1x", "10x"], async (size) => {
+  const count = (ORDERS / 2) * times(size);
+  const path = ordersFile("csv", count);
+  const expected = trueOutcome(count);
+  const bench = await startEngine(ordersJob("csv", path));
+  return async () => {
+    const { sample } = await runJob(bench).finally(() => stopEngine(bench));
+    return `${sample.processed_rows} ${sample.checksum}` === expected;
   };
 });
 

@@ -27,25 +27,29 @@ function paceReading(result: Result): Block[] {
   return note("warning", `${share}. It is near its limit or the host is busy: lower the rate, or run it again.`);
 }
 
+/** Weir's own scenarios with metrics also have a boundary between threads. */
+const HAS_BOUNDARY = /^PipelineBenchmark\.\w+WithObservability/;
+
 /** By their names: `xWithTrace` is `x` plus a feature, and `sourceTransformSink` is `sourceSink` plus the transform. */
-function additionOf(benchmark: string): { plain: string; feature: string } | null {
-  const [, plain, feature] = /^(.+?)With([A-Z]\w*)$/.exec(benchmark) ?? [];
-  if (feature)
-    return {
-      plain,
-      feature: feature
-        .replace(/\B(?=[A-Z])/g, " ")
-        .toLowerCase()
-        .replace("trace", "tracing"),
-    };
-  if (!benchmark.endsWith("TransformSink")) return null;
-  return { plain: benchmark.replace(/TransformSink$/, "Sink"), feature: "the transform" };
+function additionOf(benchmark: string, wasRun: (name: string) => boolean): { plain: string; feature: string } | null {
+  const [, plain, suffix] = /^(.+?)With([A-Z]\w*)$/.exec(benchmark) ?? [];
+  if (suffix === undefined) {
+    if (!benchmark.endsWith("TransformSink")) return null;
+    return { plain: benchmark.replace(/TransformSink$/, "Sink"), feature: "the transform" };
+  }
+  const words = suffix.replace(/\B(?=[A-Z])/g, " ").toLowerCase();
+  const feature = words.replace("trace", "tracing").replace(/^thread boundary$/, "the thread boundary");
+  if (!HAS_BOUNDARY.test(benchmark)) return { plain, feature };
+  const withBoundary = `${plain}WithThreadBoundary`;
+  return wasRun(withBoundary)
+    ? { plain: withBoundary, feature }
+    : { plain, feature: `${feature} with a thread boundary` };
 }
 
 function costReadings(results: Result[]): Block[] {
   const byKey = new Map(results.map((result) => [keyOf(result), result]));
   const costs = results.flatMap((result) => {
-    const addition = additionOf(result.benchmark);
+    const addition = additionOf(result.benchmark, (benchmark) => byKey.has(keyOf({ ...result, benchmark })));
     const before = addition && byKey.get(keyOf({ ...result, benchmark: addition.plain }))?.secondary.cpu_time_per_row;
     const after = result.secondary.cpu_time_per_row;
     if (!addition || !before?.score || !after?.score) return [];

@@ -1,0 +1,110 @@
+// How fast does the engine run a real job on a real file, beside DuckDB and a loop, and how fast is the file replayed?
+// Timed: from the job's text or the query to the last result, with the file's first rows read for their types.
+// Not timed: starting threads, or DuckDB's process. Checked: the count and the sum of the results, or the rows fed.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { createReadStream } from "node:fs";
+import { createInterface } from "node:readline";
+import { benchmarkPlan } from "../../engine/load/trial/plan.ts";
+import { TrialRun } from "../../engine/load/trial/trial.ts";
+import { benchmark } from "../../engine/mod.ts";
+import { jobFrom } from "../../engine/stream/client/load_job.ts";
+import { prepareTrial } from "../../engine/targets/request.ts";
+import { runJob, startEngine, stopEngine } from "../parts/environment.ts";
+import { ORDERS, type Order, ordersFile, ordersJob, outcomeOf, trueOutcome } from "./orders_file.ts";
+
+interface Runner {
+  run(): Promise<string>;
+  stop?(): unknown;
+}
+
+async function engine(format: "csv" | "ndjson", source = {}, settings = {}): Promise<Runner> {
+  const content = { ...settings, ...ordersJob(format, ordersFile(format), source) };
+  const bench = await startEngine(content);
+  return {
+    async run() {
+      const { sample } = await runJob({ ...bench, job: await jobFrom(content) });
+      return `${sample.processed_rows} ${sample.checksum}`;
+    },
+    stop: () => stopEngine(bench),
+  };
+}
+
+/** It is told the columns and their types, which spares it looking for them. */
+async function duckdb(): Promise<Runner> {
+  const columns = `{ id: 'INTEGER', created: 'TIMESTAMP', customer: 'INTEGER', country: 'VARCHAR', product: 'VARCHAR',
+    quantity: 'INTEGER', price: 'DOUBLE', status: 'VARCHAR' }`;
+  const file = `read_csv('${ordersFile("csv").replaceAll("'", "''")}', auto_detect = false, header = true, columns = ${columns})`;
+  const query = `SELECT count(*) || ' ' || sum(revenue)::BIGINT % 4294967296 FROM (
+    SELECT sum(round(price * 100) * quantity) AS revenue FROM ${file}
+    WHERE status = 'paid' GROUP BY country, date_trunc('minute', created));\n`;
+  const child = spawn("duckdb", ["-list", "-noheader"], { stdio: ["pipe", "pipe", "inherit"] });
+  await once(child, "spawn");
+  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
+  child.stdin.write("SET threads = 1;\n");
+  return {
+    async run() {
+      child.stdin.write(query);
+      return (await lines.next()).value;
+    },
+    stop: () => child.kill(),
+  };
+}
+
+async function parseLoop(): Promise<string> {
+  const results: number[] = [];
+  const revenues = new Map<string, number>();
+  let minute = 0;
+  let unfinished = "";
+  for await (const text of createReadStream(ordersFile("ndjson"), "utf8")) {
+    const lines = (unfinished + text).split("\n");
+    unfinished = lines.pop() ?? "";
+    for (const line of lines) {
+      const { created, country, quantity, price, status }: Order = JSON.parse(line);
+      if (status !== "paid") continue;
+      const own = Math.floor(Date.parse(created) / 60_000);
+      if (own !== minute) {
+        results.push(...revenues.values());
+        revenues.clear();
+        minute = own;
+      }
+      revenues.set(country, (revenues.get(country) ?? 0) + Math.round(price * 100) * quantity);
+    }
+  }
+  return outcomeOf([...results, ...revenues.values()]);
+}
+
+async function* passOn(rows: AsyncIterable<unknown>): AsyncGenerator<unknown> {
+  for await (const row of rows) yield row;
+}
+
+async function fed(path?: string): Promise<Runner> {
+  const plan = benchmarkPlan();
+  const from = path === undefined ? undefined : { path, options: {} };
+  const request = { target: passOn, params: {}, plan, rowCount: ORDERS, warmupMs: 0, payloadSize: 256, from };
+  const trial = await prepareTrial({ ...request, rates: [0, 0] });
+  return { run: async () => String((await new TrialRun(plan, trial).run(trial.open)).counts.unique) };
+}
+
+function race(name: string, contenders: Record<string, () => Runner | Promise<Runner>>, truth = trueOutcome): void {
+  benchmark(`Orders.${name}`, {
+    unit: "rows/s",
+    params: { contender: Object.keys(contenders) },
+    timeoutMs: 120_000,
+    warmupTimeMs: 700,
+    operationsPerInvocation: ORDERS,
+    setup: async ({ contender }) => ({ ...(await contenders[contender]()), expected: truth() }),
+    run: ({ run }) => run(),
+    check: (outcome, { expected }) => outcome === expected,
+    teardown: ({ stop }) => stop?.(),
+  });
+}
+
+race("csv", { duckdb, engine: () => engine("csv") });
+race("threads", {
+  one: () => engine("csv"),
+  twoForTheSource: () => engine("csv", { parallelism: 2 }),
+  twoForEachOperator: () => engine("csv", {}, { parallelism: 2 }),
+});
+race("ndjson", { loop: () => ({ run: parseLoop }), engine: () => engine("ndjson") });
+race("feed", { generated: () => fed(), file: () => fed(ordersFile("csv")) }, () => String(ORDERS));
