@@ -1,11 +1,12 @@
 // Adds to each row the fields of the matching row in a file. Every subtask holds the whole file.
 import { resolve } from "node:path";
 import * as v from "valibot";
+import type { Planner } from "../../job/job.ts";
 import { choices, type Field, fieldNames } from "../../job/schema.ts";
 import { counted, quoted } from "../../tables/tally.ts";
 import { withComputed } from "../compile/fragment.ts";
 import { defineOperator } from "../operator.ts";
-import { fileOptions, surveyFile } from "../sources/file_fields.ts";
+import { fileOptions, type ListedFields, type SurveyedFile, surveyFile } from "../sources/file_fields.ts";
 import { readTable } from "./lookup_table.ts";
 import { requireKey } from "./stateful.ts";
 
@@ -16,6 +17,20 @@ interface Misses {
 
 /** A number matches the text that spells it, since two files seldom agree on which an id is. */
 const asText = (key: unknown): string | null => (key === null || key === undefined ? null : String(key));
+
+function withField(listed: ListedFields | undefined, name: string): ListedFields | undefined {
+  return Array.isArray(listed) ? [...new Set([name, ...listed])] : listed && { [name]: "any", ...listed };
+}
+
+/** Two files seldom agree on the case of a name. */
+function fieldNamed(asked: string, { path, fields }: SurveyedFile, { refuse }: Planner): string {
+  const known = fields.map(({ name }) => name);
+  const alike = known.filter((name) => name.toLowerCase() === asked.toLowerCase());
+  if (known.includes(asked)) return asked;
+  if (alike.length === 1) return alike[0];
+  const remedy = `Name the one that the key must equal in "match". ${choices(asked, known)}`;
+  return refuse(`${path} has no field "${asked}". ${remedy}`, ["match"]);
+}
 
 export const lookup = defineOperator({
   options: {
@@ -29,21 +44,12 @@ export const lookup = defineOperator({
     requireKey(planner);
     const [key] = planner.keys;
     const [{ schema }] = planner.inputs;
-    const match = options.match ?? (key.reads.length === 1 ? key.reads[0] : undefined);
-    if (match === undefined)
+    const asked = options.match ?? (key.reads.length === 1 ? key.reads[0] : undefined);
+    if (asked === undefined)
       return planner.refuse('"match" is missing. Name the field of the file that the key must equal.');
-    const { fields: listed } = options;
-    const withMatch = Array.isArray(listed)
-      ? [...new Set([match, ...listed])]
-      : listed && { [match]: "any" as const, ...listed };
     const path = resolve(planner.folder, options.path);
-    const file = await surveyFile({ ...options, path, fields: withMatch }, undefined, planner);
-    const known = file.fields.map(({ name }) => name);
-    if (!known.includes(match))
-      planner.refuse(
-        `${path} has no field "${match}". Name the one that the key must equal in "match". ${choices(match, known)}`,
-        ["match"],
-      );
+    const file = await surveyFile({ ...options, path, fields: withField(options.fields, asked) }, undefined, planner);
+    const match = fieldNamed(asked, file, planner);
     const taken = new Set(fieldNames(schema));
     const added = file.fields
       .filter(({ name }) => name !== match)

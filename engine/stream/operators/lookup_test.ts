@@ -44,6 +44,10 @@ test("the file may be NDJSON, name its key otherwise and spell it as text", asyn
   assert.equal(rows, [{ id: 1, customer: 7, name: "pen", city: "Oslo" }]);
 });
 
+test("the case of the key's name in the file does not matter", async () => {
+  assert.is((await lookedUp({}, { people: "CUSTOMER,city\n7,Oslo\n" })).rows[0].city, "Oslo");
+});
+
 test("it answers as a Map does, at any parallelism", () => {
   const keys = fc.array(fc.nat(20), { minLength: 1, maxLength: 30 });
   const same = fc.asyncProperty(keys, keys, fc.constantFrom(1, 3), async (asked, known, parallelism) => {
@@ -59,7 +63,7 @@ test("it answers as a Map does, at any parallelism", () => {
 
 test("a file that cannot answer is refused with the cause", async () => {
   assert.match(await failureOf({}, { people: `${PEOPLE}7,Cy,Bern\n` }), /row 3 of .* repeats the customer "7"/);
-  assert.match(await failureOf({}, { people: "Customer,city\n7,Oslo\n" }), 'Did you mean "Customer"?');
+  assert.match(await failureOf({}, { people: "customers,city\n7,Oslo\n" }), 'Did you mean "customers"?');
   assert.match(await failureOf({ key: "id + customer" }), '"match" is missing');
   assert.match(await failureOf({ key: undefined }), '"key" is missing');
   assert.match(await failureOf({ path: "absent.csv" }), "there is no such file");

@@ -11,7 +11,7 @@ import { type RowFileOptions, readRuns } from "../../tables/row_file.ts";
 import type { LineLayout } from "../../tables/scan/line_layout.ts";
 import { type Row, RowError, rowImporter } from "../compile/row.ts";
 
-type ListedFields = string[] | Record<string, FieldType>;
+export type ListedFields = string[] | Record<string, FieldType>;
 type Format = "csv" | "ndjson";
 
 export const fileOptions = {
