@@ -26,6 +26,8 @@ export interface Channel {
 // Each end's counters have a cache line to themselves. They wrap, so only their differences mean anything.
 const BYTES_WRITTEN = 0;
 const ROWS_WRITTEN = 1;
+/** Not 0 while the writer waits for room. At other times it may be parked for its own reasons, and must not be woken. */
+const WANTS_ROOM = 2;
 const BYTES_READ = 16;
 const ROWS_READ = 17;
 /** A frame's kind, its size, and one number. */
@@ -133,8 +135,10 @@ export class ChannelWriter {
       const seen = ringCount(writer);
       const used = (counters[BYTES_WRITTEN] - Atomics.load(counters, BYTES_READ)) | 0;
       if (used + gap + frameBytes(bodyBytes) <= capacity && queuedRows(this.#channel) + rows <= maxRows) break;
-      this.#wait(writer, seen);
+      // It looks for room once more after saying so, since the reader may have made some just before.
+      if (Atomics.exchange(counters, WANTS_ROOM, 1) !== 0) this.#wait(writer, seen);
     }
+    if (counters[WANTS_ROOM] !== 0) Atomics.store(counters, WANTS_ROOM, 0);
     if (gap === 0) return at;
     this.#publish(Frame.Wrap, at, gap - HEADER_BYTES, 0, 0);
     return 0;
@@ -184,7 +188,8 @@ export class ChannelReader {
     Atomics.add(counters, BYTES_READ, this.#bytes.readInt32LE(at + 4));
     // A writer that is woken for each frame's room would cost two context switches a frame.
     const usedBytes = (Atomics.load(counters, BYTES_WRITTEN) - counters[BYTES_READ]) | 0;
-    if (usedBytes <= this.#bytes.length / 4 && queuedRows(this.#channel) <= this.#channel.maxRows / 4) ring(writer);
+    const hasRoom = usedBytes <= this.#bytes.length / 4 && queuedRows(this.#channel) <= this.#channel.maxRows / 4;
+    if (hasRoom && Atomics.load(counters, WANTS_ROOM) !== 0) ring(writer);
     return kind === Frame.Wrap ? this.next() : kind;
   }
 }
