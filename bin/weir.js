@@ -19,6 +19,7 @@ const QUESTIONS = {
     calibrate: "measure how small a change this machine can detect",
     regression_report: "judge two stored results",
     save_result: "turn raw results, ours or another tool's, into a report",
+    pr_comment: "keep a comment on a pull request up to date",
     trend: "find the commits at which a history shifted",
   },
   "What should I change?": {

@@ -41,7 +41,7 @@ test("every link in the manual leads somewhere", () => {
 
 test("every tool that the overview lists has help with an example, and runs as a program", async () => {
   const tools = [...(await weir(folder, "--help")).stdout.matchAll(/^ {2}(\w+) /gm)].map(([, name]) => name);
-  assert.is(tools.length, 14);
+  assert.is(tools.length, 15);
   for (const name of tools)
     ended(
       await $({ cwd: folder, nothrow: true, quiet: true })`${join(ROOT, "tools", `${name}.ts`)} --help`,

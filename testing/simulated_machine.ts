@@ -112,7 +112,7 @@ export class SimulatedMachine implements Machine {
     return {
       pid,
       compilerLog: { read: () => ({ ...compiler }) },
-      load: async () => [],
+      load: async () => ({ listings: [], notes: [] }),
       call: (async (name: keyof typeof calls, argument: never) => calls[name](argument)) as Launched["call"],
       output: () => "",
       async stop() {

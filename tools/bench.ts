@@ -11,8 +11,10 @@ import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
 import { benchSides, saveReport } from "./bench/bench_run.ts";
+import { benchmarkFiles, catalogueOf } from "./bench/catalogue.ts";
+import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
-import { benchmarkFiles, catalogueOf, fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
+import { fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
 import { createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
@@ -30,10 +32,17 @@ function listing(declared: Declared, selection: Selection, withParams: boolean):
 /** Runs benchmarks, each in fresh processes. Exits with 1 when one failed. */
 export default defineTool(import.meta, {
   description: "Run benchmarks, and keep every sample in a run folder",
-  examples: ["weir bench", "weir bench 'Json.decode$' -p fields=8,64 -f 5 -prof gc", "weir bench --builtin --short"],
+  examples: [
+    "weir bench",
+    "weir bench 'Json.decode$' -p fields=8,64 -f 5 -prof gc",
+    'weir bench --exec "gzip -c big.txt"',
+    "weir bench --builtin --short",
+  ],
+  measures: true,
   args: {
     regex: positionals("Run the benchmarks whose names match (default: all)", false),
     file: fileFlag,
+    ...commandFlags,
     builtin: toggle("Run Weir's own benchmarks"),
     short: toggle("A quick look: 3 forks of 1 warm-up and 2 measured iterations, 200ms each"),
     l: toggle("List the benchmarks, and run none"),
@@ -49,14 +58,20 @@ export default defineTool(import.meta, {
     const include = args.regex.map((pattern) => regex(pattern, "REGEX"));
     const selection = { ...selectionOf(args), include, short: args.short };
     const builtin = args.builtin ? (await benchmarkFiles(WEIR_ROOT, [])).map((file) => join(WEIR_ROOT, file)) : [];
-    const catalogue = await catalogueOf(".", [...args.file, ...builtin], selection, signal);
+    const files = [...args.file, ...builtin];
+    const hasFiles = usesFiles(args, files);
+    const catalogue = hasFiles ? await catalogueOf(".", files, selection, signal) : { declared: [], broken: [] };
     // With a selector, a broken file is someone else's business; without one, it is a failure of this run.
     const broken = include.length === 0 ? catalogue.broken : [];
-    const picked = catalogue.declared.length === 0 && broken.length > 0 ? [] : pick(catalogue, selection);
+    const picked =
+      catalogue.declared.length === 0 && (broken.length > 0 || !hasFiles) ? [] : pick(catalogue, selection);
     const sides = picked.length === 0 ? [] : sidesOf(picked, selection);
+    const commands = { ...args, selection };
+    sides.push(...commandSides(process.cwd(), commands));
     for (const { failure } of catalogue.broken) progress(`Cannot load ${failure.location}: ${failure.cause}`);
     if (args.l || args.lp) {
       for (const declared of picked) console.log(listing(declared, selection, args.lp));
+      for (const command of args.exec) console.log(command);
       return broken.length > 0 ? Exit.Failed : Exit.Ok;
     }
 
@@ -64,13 +79,15 @@ export default defineTool(import.meta, {
     const report = await emptyReport(args.builtin ? WEIR_ROOT : ".", selection.nodeArgs, signal);
     report.results.push(...broken.map(resultOfBroken));
     if (args.short) report.warnings.push(SHORT);
+    report.warnings.push(...commandWarnings(args));
     await keepJson(join(folder, "environment.json"), {
       kind: "environment",
       version: 1,
       commit: report.commit,
       ...report.environment,
     });
-    await benchSides(sides, report, { folder, stopOnFailure: args.foe === "true", signal });
+    const readResults = resultsReader(commands);
+    await benchSides(sides, report, { folder, stopOnFailure: args.foe === "true", readResults, signal });
 
     await saveReport(folder, report);
     await endRun({ folder, kept: SUMMARIES, document: summaryDocument(report), data: report }, args);

@@ -11,8 +11,9 @@ import { identityOf, type Side } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { calibrationDocument } from "../reports/documents/calibration_document.ts";
+import { catalogueOf } from "./bench/catalogue.ts";
 import { option, regex, repeated } from "./cli/arguments.ts";
-import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
+import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
@@ -54,6 +55,7 @@ const sizes = (list: string, label: string): number[] =>
 export default defineTool(import.meta, {
   description: "Measure this machine's false alarms, and the smallest change that it detects",
   examples: ["weir calibrate", "weir calibrate --benchmark Orders.parse --budget 60s --trials 10 --sizes 3,2,1"],
+  measures: true,
   args: {
     benchmark: repeated("Plant the slowdowns in those of your benchmarks that match", "REGEX", regex),
     file: fileFlag,

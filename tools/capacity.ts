@@ -38,6 +38,7 @@ export default defineTool(import.meta, {
     "weir capacity http://127.0.0.1:8080/orders --from orders.csv",
     "weir capacity worker.ts -p workers=1,2,4,8 --need 3000",
   ],
+  measures: true,
   args: {
     ...loadFlags,
     duration: option("The length of a trial", "TIME", positive(parseDurationMs), "2s"),

@@ -5,6 +5,7 @@ import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
+import { commandFlags, usesFiles } from "./bench/commands.ts";
 import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./cli/arguments.ts";
 import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
 import { endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
@@ -24,12 +25,16 @@ export default defineTool(import.meta, {
     "weir compare main",
     'weir compare v1.2.0 HEAD --benchmark Json --setup "npm run build" --explain',
     "weir compare main --affected --total-budget 5m --shard 1/3",
+    'weir compare main --exec "go test -bench ." --results -',
   ],
+  measures: true,
   args: {
     base: positional("A git ref or a folder. A branch means its merge base"),
     candidate: optionalPositional("A git ref or a folder (default: the working tree)"),
     benchmark: repeated("Only the benchmarks that match", "REGEX", regex),
     file: fileFlag,
+    ...commandFlags,
+    install: option("Install a ref's dependencies with this command, or none", "COMMAND", text),
     setup: option("Build both sides with this command, in copies", "COMMAND", text),
     budget: budgetFlag,
     totalBudget: option(
@@ -52,6 +57,7 @@ export default defineTool(import.meta, {
     const compared = await compareRevisions({
       ...args,
       files: args.file,
+      usesFiles: usesFiles(args, args.file),
       selection,
       thresholdPercent: args.threshold,
       budgetMs: args.budget,

@@ -4,22 +4,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { $ } from "zx";
 import { between, ended } from "../testing/checks.ts";
-import { readJson, scratch, weir, writeFiles } from "../testing/project.ts";
-
-const git = (cwd, ...args) => $({ cwd, quiet: true })`git -c user.name=test -c user.email=test@example.invalid ${args}`;
-async function repository(files) {
-  const folder = scratch({ ".gitignore": "results\nnode_modules\n*.out.json", ...files });
-  await git(folder, "init", "-b", "main");
-  await commit(folder);
-  return folder;
-}
-const commit = (folder) => git(folder, "add", "-A").then(() => git(folder, "commit", "-m", "step"));
-
-/** Its time is whatever the code under test says, so the verdict does not depend on the machine. */
-const costing = (from) => `import { benchmark } from "weir-bench"; import { cost } from "${from}";
-  benchmark("Cost", { mode: "avgt", run: (_, probe) => probe.duration(cost) });`;
-const FAST = ["-bm", "ss", "-wi", "0", "--json", "c.out.json"];
-const rowOf = (folder) => readJson(folder, "c.out.json").results[0];
+import { scratch, weir, writeFiles } from "../testing/project.ts";
+import { commit, costing, FAST, git, repository, rowsOf } from "../testing/repositories.ts";
 
 test("a new benchmark judges the merge base against uncommitted work, and the repository is untouched", async () => {
   const folder = await repository({
@@ -51,7 +37,7 @@ test("a new benchmark judges the merge base against uncommitted work, and the re
     1,
     "worse",
   );
-  between(rowOf(folder).ratio, 1.0999, 1.1001);
+  between(rowsOf(folder)[0].ratio, 1.0999, 1.1001);
   assert.is(await state(), before);
   assert.equal(readdirSync(join(folder, "results/run")), [
     "baseline",
@@ -74,7 +60,7 @@ test("in a workspace each side loads its own package, and --allow accepts a slow
   symlinkSync("../packages/core", join(folder, "node_modules/core"));
   const app = join(folder, "packages/app");
   ended(await weir(app, "compare", "HEAD", ...FAST, "--allow", "Cost"), 0, "worse (allowed)");
-  between(rowOf(app).ratio, 1.499, 1.501);
+  between(rowsOf(app)[0].ratio, 1.499, 1.501);
 });
 
 test("a stale build and another version of a dependency are warned of", async () => {

@@ -26,6 +26,7 @@ export default defineTool(import.meta, {
     "weir feed http://127.0.0.1:8080/orders --rate 100:5s,500:3s,100:20s --arrivals poisson",
     'weir feed --exec "python3 -u enrich.py" --from orders.csv --time-field created --speed 60',
   ],
+  measures: true,
   args: {
     ...loadFlags,
     rate: option("Rows a second, a ramp such as 1k..50k, or steps such as 100:5s,500:3s", "N", parseLoad),

@@ -28,6 +28,7 @@ export default defineTool(import.meta, {
     "weir profile cpu --benchmark 'Json.decode$' --open",
     "weir profile gc --benchmark decode -- -wi 1 -i 1 -p fields=8",
   ],
+  measures: true,
   args: {
     mode: positional("cpu (on a processor), wall (waiting too), lock (blocked) or gc (allocation)"),
     ...profileFlags,

@@ -58,6 +58,7 @@ export default defineTool(import.meta, {
     "weir profile_benchmarks profile all --benchmark 'Json.decode$' --capture",
     "weir profile_benchmarks capture trace --benchmark decode",
   ],
+  measures: true,
   args: {
     action: positional("profile or capture"),
     what: positional("For profile: cpu, wall, lock, gc or all. For capture: trace"),

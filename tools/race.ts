@@ -10,8 +10,10 @@ import { identityOf } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { raceDocument } from "../reports/documents/race_document.ts";
 import { comparisonOf } from "../reports/judge/compare_reports.ts";
+import { catalogueOf } from "./bench/catalogue.ts";
+import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
-import { catalogueOf, fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
+import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit, progress } from "./cli/tool.ts";
 import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./gate/paired.ts";
@@ -19,10 +21,16 @@ import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./gate/paired
 /** Exits with 1 only when a contender failed: being slower is what a race is there to show. */
 export default defineTool(import.meta, {
   description: "Measure several benchmarks against the first of them, in turns",
-  examples: ["weir race 'Json.(decode|decodeFast)$'", "weir race Tuning.filterEarly --by advice"],
+  examples: [
+    "weir race 'Json.(decode|decodeFast)$'",
+    "weir race Tuning.filterEarly --by advice",
+    'weir race --exec "gzip -c big.txt" --exec "zstd -c big.txt"',
+  ],
+  measures: true,
   args: {
     regex: positionals("The benchmarks to race (default: all)", false),
     file: fileFlag,
+    ...commandFlags,
     by: option("Race the values of this parameter, for each benchmark apart", "PARAM", text),
     budget: budgetFlag,
     jobs: jobsFlag,
@@ -33,7 +41,10 @@ export default defineTool(import.meta, {
   },
   async run(args, signal) {
     const selection = { ...selectionOf(args), include: args.regex.map((pattern) => regex(pattern, "REGEX")) };
-    const sides = sidesOf(pick(await catalogueOf(".", args.file, selection, signal), selection), selection);
+    const catalogue = usesFiles(args, args.file) && (await catalogueOf(".", args.file, selection, signal));
+    const sides = catalogue ? sidesOf(pick(catalogue, selection), selection) : [];
+    const commands = commandSides(process.cwd(), { ...args, selection });
+    if (commands.length === 1) throw new InputError("One command has nothing to race. Give --exec once for each.");
     const heats = [
       ...groupBy(sides, ({ name, params, mode }) =>
         JSON.stringify(args.by ? [name, mode, { ...params, [args.by]: "" }] : [mode, params]),
@@ -45,6 +56,8 @@ export default defineTool(import.meta, {
         `${labelOf(identityOf(alone[0]))} has nothing to race. Select benchmarks with the same parameters, or name one with several values in --by.`,
       );
     }
+    if (commands.length > 0) heats.push(commands);
+    for (const { message } of commandWarnings(args)) progress(message);
     const report = await emptyReport(".", selection.nodeArgs, signal);
     const races: Pairing[] = [];
     for (const heat of heats) {
@@ -56,6 +69,7 @@ export default defineTool(import.meta, {
           budgetMs: args.budget,
           jobs: args.jobs,
           widthPercent: args.width,
+          readResults: resultsReader({ ...args, selection }),
           signal,
         }),
       );

@@ -4,11 +4,13 @@
 import { InputError } from "../engine/base/errors.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
 import type { Comparison } from "../engine/formats/comparison.ts";
+import { thresholdFor } from "../engine/harness/define/select.ts";
 import { type ComparisonSides, comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareCapacities } from "../reports/judge/compare_capacities.ts";
 import { type CompareOptions, compareReports, isAllowed, werePaired } from "../reports/judge/compare_reports.ts";
 import { combined, type ResultFile, readFilesAt } from "../reports/read/read_report.ts";
 import { option, positional, positionals } from "./cli/arguments.ts";
+import { projectThresholds } from "./cli/project_settings.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { betterFlag, verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
@@ -36,6 +38,9 @@ function judged(paths: string[], files: ResultFile[][], options: CompareOptions)
     return { names, comparison: compareCapacities(baseline, candidate, options) };
   }
   if (baseline.kind === "report" && candidate.kind === "report") {
+    const thresholds = projectThresholds();
+    for (const result of candidate.results)
+      result.threshold_percent = thresholdFor(result.benchmark, thresholds) ?? result.threshold_percent;
     const comparison = compareReports(baseline, candidate, { ...options, paired: werePaired(baseline, candidate) });
     return { names, baseline, candidate, comparison };
   }

@@ -29,6 +29,7 @@ async function interrupt(running: RunningJob, checkpointFolder: string | undefin
 export default defineTool(import.meta, {
   description: "Run a job file on the embedded engine",
   examples: ["weir run_job orders.yaml --listen 9464", "weir run_job orders.yaml --restore checkpoints"],
+  measures: true,
   args: {
     job: positional("A job file, in YAML or JSON"),
     slots: option("The most threads that the job may use", "N", wholeNumber(1), String(DEFAULT_SLOTS)),

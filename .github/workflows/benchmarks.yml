@@ -33,12 +33,12 @@ jobs:
       SELECTOR: ${{ inputs.custom || inputs.selector || '.*' }}
       PULL_REQUEST: ${{ inputs.pull_request }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ inputs.pull_request && format('refs/pull/{0}/merge', inputs.pull_request) || github.ref }}
           fetch-depth: 2
           persist-credentials: false
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}
       - run: npm ci
@@ -50,7 +50,7 @@ jobs:
       - if: always() && hashFiles('run/summary.md') != ''
         run: cat run/summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: always()
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: benchmarks-node-${{ matrix.node }}
           path: run

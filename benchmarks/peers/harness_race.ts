@@ -60,7 +60,7 @@ benchmark("ForkStart", {
     if (contender === "node") return (await startProcess(process.execPath, ["--eval", "0"]).exited).code === 0;
     const file = fileURLToPath(new URL("../../engine/harness/result/reference_bodies.ts", import.meta.url));
     const fork = await Fork.start({ folder: ".", file, line: 1 }, { nodeArgs: withHeapLimits([]), timeoutMs: 10_000 });
-    return (await fork.load().finally(() => fork.stop())).length > 0;
+    return (await fork.load().finally(() => fork.stop())).listings.length > 0;
   },
   check: (started) => started,
 });

@@ -5,7 +5,7 @@ import { groupBy } from "../../engine/base/group_by.ts";
 import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { formatChange, formatInterval } from "../../reports/render/numbers.ts";
-import { catalogueOf } from "../../tools/cli/harness_flags.ts";
+import { catalogueOf } from "../../tools/bench/catalogue.ts";
 import { measurePaired, type PairedOptions } from "../../tools/gate/paired.ts";
 import { profiled } from "../../tools/profile/profile_run.ts";
 

@@ -147,6 +147,10 @@ export function labelOf({ benchmark, params }: Pick<Result, "benchmark" | "param
   return settings.length === 0 ? benchmark : `${benchmark} (${settings.join(", ")})`;
 }
 
+export function failureText({ cause, location }: NonNullable<Result["failure"]>): string {
+  return location ? `failed at ${location}: ${cause}` : `failed: ${cause}`;
+}
+
 /** The regular expression that selects just this benchmark. */
 export function selectorOf(benchmark: string): string {
   return `^${benchmark.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;

@@ -1,5 +1,7 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
-import { fileURLToPath } from "node:url";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { runnable } from "./build/build.ts";
 
 const TAIL_CHARACTERS = 8192;
@@ -100,16 +102,25 @@ export function startProcess(command: string, args: string[], options: ProcessOp
   return { process: child, outputTail: () => tail, exited, stop };
 }
 
+/** Under Yarn's Plug'n'Play, packages lie in archives that Node reads only through these. */
+function plugAndPlayFlags(folder: string): string[] {
+  const [hook, loader] = [".pnp.cjs", ".pnp.loader.mjs"].map((name) => join(folder, name));
+  if (!existsSync(hook)) return dirname(folder) === folder ? [] : plugAndPlayFlags(dirname(folder));
+  const forModules = existsSync(loader) ? [`--experimental-loader ${pathToFileURL(loader)}`] : [];
+  return [`--require ${JSON.stringify(hook)}`, ...forModules, "--disable-warning=ExperimentalWarning"];
+}
+
 /** Starts plain Node on built code, with an IPC channel unless `stdio` says otherwise. */
 export async function startNode(
   entry: URL,
   options: ProcessOptions & { args?: string[]; nodeArgs?: string[] } = {},
 ): Promise<Child> {
   const program = fileURLToPath(await runnable(entry));
+  const nodeOptions = [...plugAndPlayFlags(resolve(options.cwd ?? ".")), options.env?.NODE_OPTIONS ?? ""];
   return startProcess(process.execPath, [...(options.nodeArgs ?? []), program, ...(options.args ?? [])], {
     stdio: ["pipe", "pipe", "pipe", "ipc"],
     ...options,
     // NODE_OPTIONS could bring in a loader, or flags that no result records.
-    env: { NODE_OPTIONS: undefined, ...options.env },
+    env: { ...options.env, NODE_OPTIONS: nodeOptions.join(" ").trim() || undefined },
   });
 }

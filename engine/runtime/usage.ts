@@ -1,6 +1,8 @@
 // What processes and threads use, from Linux's /proc. Elsewhere each answer is null or empty.
+
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
+import { PROC } from "./system.ts";
 
 /** /proc counts in ticks of 10 ms on every architecture that Node supports. */
 const TICK_MS = 10;
@@ -25,20 +27,20 @@ export function isRunning(pid: number): boolean {
   } catch (thrown) {
     if ((thrown as NodeJS.ErrnoException).code === "ESRCH") return false;
   }
-  return !readSystemFile(`/proc/${pid}/stat`)?.split(") ").at(-1)?.startsWith("Z");
+  return !readSystemFile(`${PROC}/${pid}/stat`)?.split(") ").at(-1)?.startsWith("Z");
 }
 
 /** Differs between containers. */
 export function processNamespace(): string | null {
-  return attempt(() => readlinkSync("/proc/self/ns/pid")) ?? null;
+  return attempt(() => readlinkSync(`${PROC}/self/ns/pid`)) ?? null;
 }
 
 function threadsOf(pid: number): string[] {
-  return attempt(() => readdirSync(`/proc/${pid}/task`)) ?? [];
+  return attempt(() => readdirSync(`${PROC}/${pid}/task`)) ?? [];
 }
 
 export function childrenOf(pid: number): number[] {
-  const lists = threadsOf(pid).map((thread) => readSystemFile(`/proc/${pid}/task/${thread}/children`) ?? "");
+  const lists = threadsOf(pid).map((thread) => readSystemFile(`${PROC}/${pid}/task/${thread}/children`) ?? "");
   return (lists.join(" ").match(/\d+/g) ?? []).map(Number);
 }
 
@@ -51,11 +53,11 @@ export interface Usage {
 
 /** A process together with its descendants. */
 export function treeUsage(pid: number): Usage | null {
-  const stat = readSystemFile(`/proc/${pid}/stat`);
+  const stat = readSystemFile(`${PROC}/${pid}/stat`);
   if (stat === undefined) return null;
   const [user, system, endedUser, endedSystem] = stat.split(") ").at(-1)?.split(" ").slice(11, 15).map(Number) ?? [];
   let childrenCpuMs = (endedUser + endedSystem) * TICK_MS;
-  let residentBytes = Number(/VmRSS:\s+(\d+)/.exec(readSystemFile(`/proc/${pid}/status`) ?? "")?.[1] ?? 0) * 1024;
+  let residentBytes = Number(/VmRSS:\s+(\d+)/.exec(readSystemFile(`${PROC}/${pid}/status`) ?? "")?.[1] ?? 0) * 1024;
   for (const child of childrenOf(pid).map(treeUsage)) {
     childrenCpuMs += child?.cpuMs ?? 0;
     residentBytes += child?.residentBytes ?? 0;
@@ -65,12 +67,12 @@ export function treeUsage(pid: number): Usage | null {
 
 /** The system's id of the calling thread: a key of `cpuMsByThread`. */
 export function systemThreadId(): number | null {
-  return attempt(() => Number(basename(readlinkSync("/proc/thread-self")))) ?? null;
+  return attempt(() => Number(basename(readlinkSync(`${PROC}/thread-self`)))) ?? null;
 }
 
 export function cpuMsByThread(pid: number = process.pid): Map<number, number> {
   const cpuMs = (thread: string): number =>
-    Number.parseInt(readSystemFile(`/proc/${pid}/task/${thread}/schedstat`) ?? "0", 10) / 1e6;
+    Number.parseInt(readSystemFile(`${PROC}/${pid}/task/${thread}/schedstat`) ?? "0", 10) / 1e6;
   return new Map(threadsOf(pid).map((thread) => [Number(thread), cpuMs(thread)]));
 }
 
@@ -82,7 +84,7 @@ export function treeCpuMsByThread(pid: number): Map<number, number> {
 /** CPU time that the whole machine has used, or lost to its hypervisor. */
 export function hostBusyMs(): number | null {
   const ticks = /^cpu +(.*)/
-    .exec(readSystemFile("/proc/stat") ?? "")?.[1]
+    .exec(readSystemFile(`${PROC}/stat`) ?? "")?.[1]
     .split(" ")
     .map(Number);
   if (ticks === undefined) return null;

@@ -1,23 +1,6 @@
-import type { Options, ParamLists, ParamsOf } from "../harness/define/definition.ts";
+import type { ParamLists, Setting, TargetDefinition } from "../harness/define/definition.ts";
 import { benchmark } from "../harness/define/registry.ts";
 import { importModule } from "../runtime/build/build.ts";
-
-type Setting<Lists extends ParamLists> = number | ((params: ParamsOf<Lists>) => number);
-
-export interface TargetDefinition<Lists extends ParamLists>
-  extends Omit<Options<Lists>, "operationsPerInvocation" | "unit"> {
-  /** The pipeline itself, or as for `weir feed` a path from the project's folder, or an address. */
-  target?: unknown;
-  exec?: string;
-  /** Rows a second. Without it the target gets rows as fast as it takes them, and the score is its throughput. */
-  rate?: Setting<Lists>;
-  /** Rows in one invocation. By default one second's, or 100,000 when unpaced. */
-  rows?: Setting<Lists>;
-  /** A file to replay, or a module that makes rows, in place of generated ones. */
-  from?: string;
-  rowsModule?: string;
-  expect?: "all" | "filter" | "aggregate" | "any";
-}
 
 // By a computed name, so that only a benchmark which uses it pays for building the driver and the engine.
 const load = <Module>(path: string): Promise<Module> => importModule(new URL(path, import.meta.url));

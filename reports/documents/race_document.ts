@@ -1,5 +1,5 @@
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { doubtedWork } from "../judge/doubted_work.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatCount, formatInterval, formatNumber } from "../render/numbers.ts";
@@ -21,7 +21,9 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
     metrics.map((row, at) => {
       const ends = row.interval_percent?.map((percent) => 1 + (row.direction === "higher" ? percent : -percent) / 100);
       return [
-        at === 0 ? `${own(row)}${row.metric === "score" ? "" : `: ${row.metric}`}` : `  · ${row.metric}`,
+        at === 0 || row.metric === "score"
+          ? `${own(row)}${row.metric === "score" ? "" : `: ${row.metric}`}`
+          : `  · ${row.metric}`,
         formatNumber(row.baseline_score),
         formatNumber(row.candidate_score),
         row.unit,
@@ -33,12 +35,13 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
   );
   const verdicts = rows.flat().map(({ verdict }) => verdict);
   return [
-    { type: "heading", text: `Against ${labelOf(first)}, ${formatCount(first.forks.length, "round")}` },
+    {
+      type: "heading",
+      text: `Against ${first.params.command ?? labelOf(first)}, ${formatCount(first.forks.length, "round")}`,
+    },
     table(["Contender", ">First", ">Its own", "Unit", ">Ratio", ">99% interval", "Verdict"], cells, verdicts),
     ...results.flatMap(({ failure, ...result }): Block[] =>
-      failure
-        ? [{ type: "note", level: "alarm", text: `${own(result)} failed at ${failure.location}: ${failure.cause}` }]
-        : [],
+      failure ? [{ type: "note", level: "alarm", text: `${own(result)} ${failureText(failure)}` }] : [],
     ),
     ...doubtedWork(results).map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
   ];

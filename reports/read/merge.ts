@@ -20,7 +20,7 @@ function mergeMetrics(metrics: Metric[]): Metric | null {
   return { ...metricFrom(forks, unit, direction), direction_unknown };
 }
 
-function mergeResults(results: Result[], paths: string): Result {
+export function mergeResults(results: Result[], paths: string): Result {
   const [first] = results;
   const spoiled = results.find(({ failure, profiled }) => failure ?? profiled);
   if (results.length === 1 || spoiled) return spoiled ?? first;

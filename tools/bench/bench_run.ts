@@ -1,15 +1,15 @@
 // Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
 import { join } from "node:path";
-import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
 import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
-import { resultOf } from "../../engine/harness/result/result.ts";
 import { warningsOf } from "../../engine/harness/result/warnings.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
-import { formatQuantity } from "../../reports/render/numbers.ts";
+import { formatCount, formatQuantity } from "../../reports/render/numbers.ts";
 import { keepJson } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
+import { type ResultsReader, resultsOfSides } from "./commands.ts";
 import { saveProbeFiles } from "./run_files.ts";
 
 const PRINTED_LINES = 5;
@@ -22,26 +22,33 @@ export async function saveReport(folder: string, report: Report): Promise<void> 
 }
 
 function outcomeOf({ failure, score, unit }: Result): string {
-  return failure === null ? formatQuantity(score, unit) : `failed at ${failure.location}: ${failure.cause}`;
+  return failure === null ? formatQuantity(score, unit) : failureText(failure);
 }
 
-/** Adds a result to the report for each side. */
+interface BenchOptions {
+  folder: string;
+  stopOnFailure: boolean;
+  readResults?: ResultsReader;
+  signal: AbortSignal;
+}
+
+/** Adds each side's results to the report. */
 export async function benchSides(
   sides: Side[],
   report: Report,
-  { folder, stopOnFailure, signal }: { folder: string; stopOnFailure: boolean; signal: AbortSignal },
+  { folder, stopOnFailure, readResults, signal }: BenchOptions,
 ): Promise<void> {
   for (const [at, side] of sides.entries()) {
     if (stopOnFailure && report.results.some(({ failure }) => failure !== null)) return;
     progress(`[${at + 1}/${sides.length}] ${labelOf(identityOf(side))}`);
     const [run] = await measure([side], plannedSchedule, signal);
     if (run.forks.length > 0 || run.failure !== null) {
-      const result = resultOf(run);
-      result.warnings = await warningsOf(run, result, signal);
-      report.results.push(result);
+      const [results] = resultsOfSides([run], readResults, false);
+      for (const result of results) result.warnings = await warningsOf(run, result, signal);
+      report.results.push(...results);
       const printed = run.forks[0]?.output.split("\n").filter((line) => line !== "" && !V8_TRACE.test(line)) ?? [];
       for (const line of printed.slice(-PRINTED_LINES)) progress(`    | ${line.slice(0, 200)}`);
-      progress(`    ${outcomeOf(result)}`);
+      progress(`    ${results.length > 1 ? formatCount(results.length, "result") : outcomeOf(results[0])}`);
       await saveReport(folder, report);
       await saveProbeFiles(folder, String(at + 1).padStart(2, "0"), run);
     }

@@ -87,17 +87,25 @@ function normalise(argv: string[], takesValue: (flag: string) => boolean): strin
   return words;
 }
 
-export function parseArguments<Declared extends Arguments>(declared: Declared, argv: string[]): Parsed<Declared> {
+/** `defaults` are a project's. A flag replaces its own, and `--no-NAME` drops it. */
+export function parseArguments<Declared extends Arguments>(
+  declared: Declared,
+  argv: string[],
+  defaults = new Map<string, string[]>(),
+): Parsed<Declared> {
   const entries = Object.entries(declared);
   const ofKind = (...kinds: string[]) => entries.filter(([, { kind }]) => kinds.includes(kind));
   const flags = new Map(ofKind("option", "toggle").map(([name]) => [flagOf(name).replace(/^-+/, ""), name]));
   const takesValue = (flag: string): boolean => declared[flags.get(flag) ?? ""]?.kind === "option";
   const given = new Map<string, string[]>(entries.map(([name]) => [name, []]));
   const loose: string[] = [];
+  const dropped = new Set<string | undefined>();
   let sink = loose;
   for (const token of parseArgs({ args: normalise(argv, takesValue), strict: false, tokens: true }).tokens) {
     if (token.kind === "option-terminator") sink = given.get(ofKind("rest")[0]?.[0]) ?? loose;
     else if (token.kind === "positional") sink.push(token.value);
+    else if (token.name.startsWith("no-") && flags.has(token.name.slice(3)))
+      dropped.add(flags.get(token.name.slice(3)));
     else {
       const name = flags.get(token.name);
       if (name === undefined) throw new InputError(`Unknown flag ${flagOf(token.name)}. --help lists the flags.`);
@@ -117,6 +125,11 @@ export function parseArguments<Declared extends Arguments>(declared: Declared, a
     given.set(name, values);
   }
   if (loose.length > 0) throw new InputError(`Unexpected argument "${loose[0]}". --help has an example.`);
-  const parsed = entries.map(([name, argument]) => [name, argument.read(given.get(name) ?? [], flagOf(name))]);
+  const parsed = entries.map(([name, argument]) => {
+    const values = given.get(name) ?? [];
+    const isDefault = values.length === 0 && defaults.has(name) && !dropped.has(name);
+    if (isDefault) return [name, argument.read(defaults.get(name) ?? [], `${flagOf(name)} in package.json`)];
+    return [name, argument.read(values, flagOf(name))];
+  });
   return Object.fromEntries(parsed);
 }

@@ -1,12 +1,11 @@
 // JMH's flags, with JMH's meaning, for every tool that runs benchmarks.
-import { glob } from "zx";
 import { InputError } from "../../engine/base/errors.ts";
 import { oneOf, parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
 import { MODE_NAMES } from "../../engine/harness/define/declaration.ts";
 import type { Mode } from "../../engine/harness/define/definition.ts";
-import { type Catalogue, discover } from "../../engine/harness/define/discover.ts";
 import type { Selection } from "../../engine/harness/define/select.ts";
 import { option, type Parsed, regex, repeated, text } from "./arguments.ts";
+import { projectThresholds } from "./project_settings.ts";
 
 export function parseParam(value: string, label: string): [name: string, values: string[]] {
   const [, name, values] = /^([^=]+)=(.*)$/s.exec(value) ?? [];
@@ -45,7 +44,11 @@ function parseNodeArgs(value: string, label: string): string[] {
   return flags;
 }
 
-export const fileFlag = repeated("A benchmark file (default: *_bench.* under benchmarks/ or bench/)", "PATH", text);
+export const fileFlag = repeated(
+  "A benchmark file or a glob (default: *_bench.* under benchmarks/ or bench/, or else *.bench.* and *_bench.* anywhere)",
+  "PATH",
+  text,
+);
 
 /** What paired tools share with `bench`. They choose forks and iterations themselves. */
 export const sideFlags = {
@@ -85,30 +88,6 @@ export function selectionOf(args: Parsed<typeof sideFlags> & Partial<Parsed<type
     timeUnit: args.tu,
     nodeArgs: args.nodeArgs.flat(),
     profiler: args.prof,
+    thresholds: projectThresholds(),
   };
-}
-
-export async function usualBenchmarkFiles(folder: string): Promise<string[]> {
-  const pattern = "{benchmarks,bench}/**/*_bench.{ts,mts,cts,tsx,js,mjs,cjs}";
-  return (await glob(pattern, { cwd: folder, ignore: ["**/node_modules"] })).sort();
-}
-
-/** The files that were named, or else those that a project keeps in the usual place. */
-export async function benchmarkFiles(folder: string, named: string[]): Promise<string[]> {
-  if (named.length > 0) return named;
-  const found = await usualBenchmarkFiles(folder);
-  if (found.length > 0) return found;
-  throw new InputError(
-    "No *_bench.ts or *_bench.js file is under benchmarks/ or bench/. Name a file with --file, " +
-      "or run Weir's own with: weir bench --builtin",
-  );
-}
-
-export async function catalogueOf(
-  folder: string,
-  named: string[],
-  { nodeArgs, plan }: Selection,
-  signal: AbortSignal,
-): Promise<Catalogue> {
-  return discover(folder, await benchmarkFiles(folder, named), { nodeArgs, timeoutMs: plan?.timeoutMs, signal });
 }

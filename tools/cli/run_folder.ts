@@ -17,6 +17,13 @@ async function newFolderIn(home: string, tool: string): Promise<string> {
   return mkdtemp(join(home, `${stamp}-${tool}-`));
 }
 
+/** A folder that is already there may be kept in git, as a history. */
+async function newFolderInResults(tool: string): Promise<string> {
+  const isNew = (await mkdir("results", { recursive: true })) !== undefined;
+  if (isNew) await writeAtomic("results/.gitignore", "*\n");
+  return newFolderIn("results", tool);
+}
+
 async function emptyFolder(path: string): Promise<string> {
   await mkdir(path, { recursive: true });
   if ((await readdir(path)).length > 0) {
@@ -29,7 +36,7 @@ async function emptyFolder(path: string): Promise<string> {
 /** An earlier run is never overwritten. Where the folder cannot be made, the run goes to a temporary one. */
 export async function createRunFolder(tool: string, output: string | undefined): Promise<string> {
   try {
-    return await (output === undefined ? newFolderIn("results", tool) : emptyFolder(output));
+    return await (output === undefined ? newFolderInResults(tool) : emptyFolder(output));
   } catch (thrown) {
     if (thrown instanceof InputError) throw thrown;
     const folder = await newFolderIn(tmpdir(), `weir-${tool}`);

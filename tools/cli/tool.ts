@@ -4,14 +4,22 @@ import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
 import { type ArgsDef, renderUsage } from "citty";
 import { InputError, RunFailure } from "../../engine/base/errors.ts";
+import { hasProc, refuseWindows } from "../../engine/runtime/system.ts";
 import { type Arguments, flagOf, type Parsed, parseArguments } from "./arguments.ts";
+import { projectDefaults } from "./project_settings.ts";
 
 export const Exit = { Ok: 0, Failed: 1, WrongCall: 2, Interrupted: 130 } as const;
+
+const WITHOUT_PROC =
+  "This system has no /proc, so Weir cannot see the host's load, or the CPU time and memory of other processes. " +
+  "Those figures are null or left out. Paired forks cannot share a core either, so verdicts take longer.";
 
 interface Tool<Declared extends Arguments> {
   description: string;
   /** Whole commands, such as "weir bench Json -f 1". */
   examples: string[];
+  /** It starts what it measures, which it cannot on Windows. */
+  measures?: boolean;
   args: Declared;
   /** `signal` aborts at the first interrupt: keep what is finished, clean up and return. A second one exits at once. */
   run(args: Parsed<Declared>, signal: AbortSignal): Promise<number>;
@@ -69,7 +77,9 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
     });
   }
   try {
-    const code = await tool.run(parseArguments(tool.args, argv), interrupt.signal);
+    if (tool.measures) refuseWindows();
+    if (tool.measures && !hasProc()) progress(WITHOUT_PROC);
+    const code = await tool.run(parseArguments(tool.args, argv, projectDefaults(name, tool.args)), interrupt.signal);
     if (interrupt.signal.aborted) return Exit.Interrupted;
     return failedWrites.size > 0 ? Exit.WrongCall : code;
   } catch (thrown) {

@@ -4,9 +4,8 @@ import { dirname, join, relative } from "node:path";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { type Footprint, footprintsOf } from "../../engine/harness/measure/footprint.ts";
 import { isTypeScript } from "../../engine/runtime/build/build_folder.ts";
-import { isInside } from "./checkout.ts";
 import { isBorrowed } from "./loaded_code.ts";
-import { ancestorsOf, type Revision } from "./revision.ts";
+import { ancestorsOf, isInside, type Revision } from "./sides/revision.ts";
 
 function kindOf(path: string): "file" | "folder" | "none" {
   try {

@@ -1,40 +1,37 @@
 // From two names to two reports, measured in turns.
 import { randomUUID } from "node:crypto";
-import { join, relative, resolve } from "node:path";
+import { join, relative } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
+import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf, type Report, type Result, UNSETTLED, type Warning } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
-import type { Broken } from "../../engine/harness/define/discover.ts";
-import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { newRun } from "../../engine/harness/measure/run.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
 import { resultOf, resultOfBroken } from "../../engine/harness/result/result.ts";
-import { temporaryFolder } from "../../engine/runtime/temporary_folder.ts";
 import { sum } from "../../engine/stats/estimate.ts";
+import { worstFirst } from "../../reports/judge/compare_reports.ts";
+import { keyOf } from "../../reports/judge/metrics.ts";
 import { formatChange, formatCount, formatDurationMs } from "../../reports/render/numbers.ts";
-import { catalogueOf } from "../cli/harness_flags.ts";
+import { type Commands, commandSides, commandWarnings, resultsReader } from "../bench/commands.ts";
 import { createRunFolder, keepJson } from "../cli/run_folder.ts";
 import { progress } from "../cli/tool.ts";
 import { isAffected } from "./affected.ts";
-import { checkOut, isInside, runStep } from "./checkout.ts";
-import { type Loan, lendBenchmarks, loanWarnings } from "./lend.ts";
 import { isBorrowed, loadedCodeWarnings, mayHaveLoaded, staleBuildWarnings } from "./loaded_code.ts";
 import { type PairedOptions, Pairing } from "./paired.ts";
 import { ownSides, resultsRemoved } from "./removed.ts";
-import { type Revision, resolveRevision } from "./revision.ts";
+import { type Loan, lendBenchmarks, loanWarnings } from "./sides/lend.ts";
+import { type Preparation, type Prepared, prepare } from "./sides/prepare.ts";
+import { isInside, type Revision, resolveRevision } from "./sides/revision.ts";
 import { longestForkMs, measureSuite } from "./suite.ts";
 
 /** A run this far past its total budget says why. */
 const OVERRUN_TO_MENTION = 1.1;
 
-interface Request extends PairedOptions {
+interface Request extends PairedOptions, Preparation, Commands {
   base: string;
   candidate: string | undefined;
-  setup: string | undefined;
   output: string | undefined;
-  files: string[];
-  selection: Selection;
   /** From the tool's start. */
   totalBudgetMs: number | undefined;
   shard: Shard | undefined;
@@ -56,31 +53,11 @@ export interface Compared {
   warnings: Warning[];
 }
 
-/** The copies last until the tool exits, so that a regression can still be profiled. */
-async function prepare(originals: Revision[], { setup, signal }: Request): Promise<Revision[]> {
-  const home = temporaryFolder("compare");
-  const [base, candidate] = originals;
-  const inPlace = candidate.commit === undefined && setup === undefined;
-  return [
-    await checkOut(base, join(home, "a"), signal),
-    inPlace ? candidate : await checkOut(candidate, join(home, "b"), signal),
-  ];
-}
-
 /** Each benchmark of the candidate's, after its twin in the baseline, which is lent the files for it. */
-async function benchmarksOf(
-  [before, after]: Revision[],
-  original: Revision,
-  { files: named, selection, signal }: Request,
-): Promise<{ twins: Side[][]; broken: Broken[]; loan: Loan }> {
-  // A path is the current directory's, or else the candidate's own.
-  const files = named.map((file) =>
-    isInside(original.folder, resolve(file)) ? relative(original.folder, file) : file,
-  );
-  const catalogue = await catalogueOf(after.folder, files, selection, signal);
-  const broken = selection.include?.length ? [] : catalogue.broken;
-  const sides =
-    catalogue.declared.length === 0 && broken.length > 0 ? [] : sidesOf(pick(catalogue, selection), selection);
+async function twinsOf(
+  { copies: [before, after], sides }: Prepared,
+  request: Request,
+): Promise<{ twins: Side[][]; loan: Loan }> {
   const outside = sides.find(({ file }) => !isInside(after.root, file));
   if (outside)
     throw new InputError(
@@ -89,7 +66,8 @@ async function benchmarksOf(
   const pathOf = ({ file }: Side): string => relative(after.folder, file);
   const loan = await lendBenchmarks(after.folder, before.folder, [...new Set(sides.map(pathOf))]);
   const twinOf = (side: Side): Side => ({ ...side, folder: before.folder, file: join(before.folder, pathOf(side)) });
-  return { twins: sides.map((side) => [twinOf(side), side]), broken, loan };
+  const all = [...sides, ...commandSides(after.folder, request)];
+  return { twins: all.map((side) => [twinOf(side), side]), loan };
 }
 
 async function reportOf({ folder, commit }: Revision, { selection, shard, signal }: Request): Promise<Report> {
@@ -97,19 +75,22 @@ async function reportOf({ folder, commit }: Revision, { selection, shard, signal
   return commit ? { ...report, commit, environment: { ...report.environment, dirty: false } } : report;
 }
 
-function resultsOf({ results, runs }: Pairing, before: Revision, original: Revision): Result[] {
+function resultsOf({ resultsBySide, runs }: Pairing, before: Revision, original: Revision): Result[][] {
   const loaded = runs[0].forks.flatMap(({ loadedFiles }) => loadedFiles);
   const borrowed = loaded.find((file) => isBorrowed(file, before, original));
-  if (borrowed === undefined) return results;
+  if (borrowed === undefined) return resultsBySide;
+  const [[baseline], candidate] = resultsBySide;
   const cause = `it loaded the candidate's ${borrowed}. Import it by a relative path or its package's name`;
-  return [{ ...results[0], failure: { cause, location: null } }, results[1]];
+  return [[{ ...baseline, failure: { cause, location: null } }], candidate];
 }
 
 function labelOfPairing({ runs }: Pairing): string {
   return labelOf(identityOf(runs[1].side));
 }
 
-function outcomeOf({ rows: [[{ verdict, change_percent }]], pairs, elapsedMs }: Pairing): string {
+function outcomeOf({ rows: [rows], pairs, elapsedMs }: Pairing): string {
+  // Of a command that gives several results, the worst.
+  const [{ verdict, change_percent }] = [...groupBy(rows, keyOf).values()].map(([main]) => main).sort(worstFirst);
   const seconds = (elapsedMs / 1000).toFixed(1);
   return `${verdict}, ${formatChange(change_percent)}, after ${formatCount(pairs, "pair")} in ${seconds} s`;
 }
@@ -130,36 +111,37 @@ function timeWarnings(done: number, all: number, { totalBudgetMs, signal }: Requ
 }
 
 export async function compareRevisions(request: Request): Promise<Compared> {
-  const { setup, shard = { index: 1, count: 1 }, totalBudgetMs, signal } = request;
+  const { shard = { index: 1, count: 1 }, totalBudgetMs, signal } = request;
   const original = resolveRevision(request.candidate);
   const originals = [resolveRevision(request.base, original.commit ?? "HEAD"), original];
-  const copies = await prepare(originals, request);
-  if (setup !== undefined) for (const copy of copies) await runStep(setup, copy.folder, copy, signal);
-  const formerSides = request.findRemoved ? await ownSides(copies[0], original, request) : [];
-  const suite = await benchmarksOf(copies, original, request);
+  const prepared = await prepare(originals, request);
+  const { copies } = prepared;
+  const formerSides = request.findRemoved && request.usesFiles ? await ownSides(copies[0], original, request) : [];
+  const suite = await twinsOf(prepared, request);
   const twins = itemsOf(shard, suite.twins);
 
   const folder = await createRunFolder("compare", request.output);
   const baseline = await reportOf(originals[0], request);
   const candidate = await reportOf(originals[1], request);
-  const broken = itemsOf(shard, suite.broken).map(resultOfBroken);
+  const broken = itemsOf(shard, prepared.broken).map(resultOfBroken);
   const removed = itemsOf(shard, resultsRemoved(formerSides, suite.twins));
-  const finished = new Map<Side, Result[]>();
+  const finished = new Map<Side, Result[][]>();
   const pairing = randomUUID();
   async function saveReports(): Promise<void> {
-    const results = twins.flatMap(([, side]) => (finished.has(side) ? [finished.get(side) as Result[]] : []));
-    baseline.results = [...removed, ...results.map(([result]) => ({ ...result, pairing }))];
-    candidate.results = [...broken, ...results.map(([, result]) => ({ ...result, pairing }))];
+    const resultsAt = (at: number): Result[] =>
+      twins.flatMap(([, side]) => finished.get(side)?.[at] ?? []).map((result) => ({ ...result, pairing }));
+    baseline.results = [...removed, ...resultsAt(0)];
+    candidate.results = [...broken, ...resultsAt(1)];
     await keepJson(join(folder, "baseline", "baseline.report.json"), baseline);
     await keepJson(join(folder, "candidate", "candidate.report.json"), candidate);
   }
 
   if (request.affected) progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change touches`);
   for (const sides of request.affected ? twins : []) {
-    if (signal.aborted || (await isAffected(sides, copies, original, signal))) continue;
+    if (signal.aborted || sides[1].command || (await isAffected(sides, copies, original, signal))) continue;
     finished.set(
       sides[1],
-      sides.map((side) => ({ ...resultOf(newRun(side)), unaffected: true })),
+      sides.map((side) => [{ ...resultOf(newRun(side)), unaffected: true }]),
     );
   }
   await saveReports();
@@ -167,7 +149,12 @@ export async function compareRevisions(request: Request): Promise<Compared> {
   const timed = twins.filter(([, side]) => !finished.has(side));
   const rowsOf = ({ rows }: Pairing): number => Math.max(1, rows.flat().length);
   const rowsJudged = (): number => suite.twins.length - twins.length + sum(pairings.map(rowsOf));
-  const options = { ...request, gate: true, longestForkMs: longestForkMs(totalBudgetMs, timed.length) };
+  const options = {
+    ...request,
+    gate: true,
+    readResults: resultsReader(request),
+    longestForkMs: longestForkMs(totalBudgetMs, timed.length),
+  };
   const pairings: Pairing[] = timed.map(
     (sides, at) => new Pairing(sides, { ...options, rowsElsewhere: () => rowsJudged() - rowsOf(pairings[at]) }),
   );
@@ -185,11 +172,12 @@ export async function compareRevisions(request: Request): Promise<Compared> {
   });
 
   const noneTimed = timed.length === 0 && twins.length > 0;
-  const pairs = pairings.map(({ runs }) => runs);
+  const pairs = pairings.map(({ runs }) => runs).filter(([{ side }]) => side.command === undefined);
   const warnings = [
     ...loanWarnings(suite.loan, (file) => timed.length < twins.length || mayHaveLoaded(pairs, copies[1], file)),
     ...(await loadedCodeWarnings(pairs, copies)),
     ...(noneTimed ? await staleBuildWarnings("every benchmark", copies) : []),
+    ...commandWarnings(request),
     ...unsettledWarnings(pairings),
     ...timeWarnings(finished.size, twins.length, request),
   ];

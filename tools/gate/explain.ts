@@ -13,9 +13,9 @@ import { type Place, placeText, stacksOf } from "../../reports/profile/stacks.ts
 import { progress } from "../cli/tool.ts";
 import { profiled } from "../profile/profile_run.ts";
 import { type SourceChange, sourceChange } from "./changed_source.ts";
-import { isInside } from "./checkout.ts";
 import type { Pairing } from "./paired.ts";
-import type { Revision } from "./revision.ts";
+import type { Revision } from "./sides/revision.ts";
+import { isInside } from "./sides/revision.ts";
 
 const PAIRS = 6;
 const FORK_MS = 800;
@@ -106,6 +106,7 @@ export async function explainRegressions(
     const { side } = pairing.runs[1];
     const rows = results.filter((row) => keyOf(row) === keyOf({ ...identityOf(side), mode: side.mode }));
     if (signal.aborted || !rows.some(({ verdict }) => verdict === "worse")) continue;
+    if (side.command) continue;
     const explanation = await explain(pairing, rows, copies, signal);
     if (explanation) explanations.push(explanation);
   }

@@ -4,9 +4,8 @@ import { join, relative } from "node:path";
 import { glob } from "zx";
 import type { Warning } from "../../engine/formats/report.ts";
 import type { Run } from "../../engine/harness/measure/run.ts";
-import { WEIR_ROOT } from "../../engine/runtime/build/build_folder.ts";
-import { isInside } from "./checkout.ts";
-import { manifestOf, type Revision } from "./revision.ts";
+import { isWeirs } from "../../engine/runtime/build/build_folder.ts";
+import { isInside, manifestOf, type Revision } from "./sides/revision.ts";
 
 const isDependency = (path: string): boolean => path.includes("/node_modules/");
 
@@ -27,13 +26,14 @@ function versionsOf(files: string[]): Map<string, string> {
 
 /** Whether a file that the baseline used is the candidate's. Its score would then not be its own. */
 export function isBorrowed(file: string, baseline: Revision, candidate: Revision): boolean {
-  const isWeirs = /^(engine|bin)\//.test(relative(WEIR_ROOT, file));
-  return isInside(candidate.root, file) && !isInside(baseline.root, file) && !isDependency(file) && !isWeirs;
+  return isInside(candidate.root, file) && !isInside(baseline.root, file) && !isDependency(file) && !isWeirs(file);
 }
 
 /** What a worker or a child process loads is not seen. */
 function isSeenWhole({ forks }: Run): boolean {
-  return forks.length > 0 && forks[0].iterations.every(({ workers, childrenCpuMs }) => workers + childrenCpuMs === 0);
+  return (
+    forks.length > 0 && forks[0].iterations.every(({ workers, childrenCpuMs }) => workers === 0 && childrenCpuMs === 0)
+  );
 }
 
 /** `file` is a path in the candidate. */

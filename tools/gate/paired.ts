@@ -1,5 +1,6 @@
 // Measures sides against the first of them, in turns, until the judge has a verdict on each or the time is spent.
 
+import { groupBy } from "../../engine/base/group_by.ts";
 import { parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import { type Result, unsettledIn } from "../../engine/formats/report.ts";
@@ -9,11 +10,12 @@ import { measureOn, type Schedule } from "../../engine/harness/measure/measure.t
 import { PairedSchedule, type ScheduleOptions } from "../../engine/harness/measure/paired_schedule.ts";
 import { newRun, type Run } from "../../engine/harness/measure/run.ts";
 import { usableCores } from "../../engine/harness/result/environment.ts";
-import { resultOf } from "../../engine/harness/result/result.ts";
+import { sum } from "../../engine/stats/estimate.ts";
 import type { Random } from "../../engine/stats/random.ts";
 import { isDecided, looksWorse } from "../../engine/stats/stopping_rule.ts";
-import { judge } from "../../reports/judge/judge.ts";
-import { judgedMetrics } from "../../reports/judge/metrics.ts";
+import { judge, type Match } from "../../reports/judge/judge.ts";
+import { judgedMetrics, keyOf } from "../../reports/judge/metrics.ts";
+import { type ResultsReader, resultsOfSides } from "../bench/commands.ts";
 import { option } from "../cli/arguments.ts";
 
 /** More lanes than this would start more pairs at once than most verdicts need. */
@@ -47,6 +49,7 @@ export interface PairedOptions {
   atOnce?: ScheduleOptions["atOnce"];
   machine?: Machine;
   random?: Random;
+  readResults?: ResultsReader;
   /** How many rows of other benchmarks are judged together with this one's. */
   rowsElsewhere?(): number;
   /** Goes on until each main interval is no wider than this, in percent, also when the verdict is clear. */
@@ -56,10 +59,21 @@ export interface PairedOptions {
   signal: AbortSignal;
 }
 
-function rowsAgainstFirst([first, ...others]: Result[], options: PairedOptions): ComparisonRow[][] {
-  const matches = others.map((other) => ({ baseline: first, candidate: other, named: other }));
-  const rowsJudged = others.length * judgedMetrics(first).size + (options.rowsElsewhere?.() ?? 0);
-  return judge(matches, { method: "paired", thresholdPercent: options.thresholdPercent, rowsJudged });
+/** A side that gives several results has them matched by name, without the parameter that names its command. */
+function matchesOf(first: Result[], other: Result[], { command }: Side): Match[] {
+  if (command?.results === undefined || other[0].benchmark === command.text)
+    return [{ baseline: first[0], candidate: other[0], named: other[0] }];
+  const nameOf = (result: Result): string => keyOf({ ...result, params: { ...result.params, command: "" } });
+  const byName = new Map(first.map((result) => [nameOf(result), result]));
+  return other.map((named) => ({ baseline: byName.get(nameOf(named)), candidate: named, named }));
+}
+
+function rowsAgainstFirst([first, ...others]: Result[][], sides: Side[], options: PairedOptions): ComparisonRow[][] {
+  const matches = others.map((other, at) => matchesOf(first, other, sides[at + 1]));
+  const rowsOfFirst = sum(first.map((result) => judgedMetrics(result).size));
+  const rowsJudged = others.length * rowsOfFirst + (options.rowsElsewhere?.() ?? 0);
+  const groups = judge(matches.flat(), { method: "paired", thresholdPercent: options.thresholdPercent, rowsJudged });
+  return matches.map(({ length }) => groups.splice(0, length).flat());
 }
 
 /** Where a turn of measuring ends, if no verdict comes first. */
@@ -73,7 +87,8 @@ export interface Turn {
 /** One live comparison, which can be left and taken up again. */
 export class Pairing {
   readonly runs: Run[];
-  results: Result[] = [];
+  /** For each side, its one result, or those that its command wrote. */
+  resultsBySide: Result[][] = [];
   /** For each side but the first, its rows against the first, the main metric's first. */
   rows: ComparisonRow[][] = [];
   elapsedMs = 0;
@@ -87,6 +102,10 @@ export class Pairing {
     this.#machine = options.machine ?? THIS_MACHINE;
     const jobs = options.jobs ?? defaultJobs();
     this.schedule = new PairedSchedule(sides, { ...options, jobs, cores: this.#machine.cores() });
+  }
+
+  get results(): Result[] {
+    return this.resultsBySide.flat();
   }
 
   get pairs(): number {
@@ -105,7 +124,8 @@ export class Pairing {
   get decided(): boolean {
     if (this.runs.filter(({ failure }) => failure === null).length < 2) return true;
     if (this.unsettled) return this.pairs >= PAIRS_OF_UNSETTLED;
-    return this.pairs > 0 && this.rows.every((rows) => isDecided(rows, this.#options.widthPercent));
+    const byBenchmark = this.rows.flatMap((rows) => [...groupBy(rows, keyOf).values()]);
+    return this.pairs > 0 && byBenchmark.every((rows) => isDecided(rows, this.#options.widthPercent));
   }
 
   /** Whether it goes on although its time is spent. */
@@ -114,8 +134,9 @@ export class Pairing {
   }
 
   judge(): void {
-    this.results = this.runs.map((run) => resultOf(run, this.schedule.threaded));
-    this.rows = rowsAgainstFirst(this.results, this.#options);
+    this.resultsBySide = resultsOfSides(this.runs, this.#options.readResults, this.schedule.threaded);
+    const sides = this.runs.map(({ side }) => side);
+    this.rows = rowsAgainstFirst(this.resultsBySide, sides, this.#options);
   }
 
   async measure({ untilMs = Number.POSITIVE_INFINITY, pairs = Number.POSITIVE_INFINITY }: Turn = {}): Promise<this> {
@@ -127,7 +148,8 @@ export class Pairing {
       const started = this.pairs + playing.length;
       const pairMs = this.pairs > 1 ? (this.elapsedMs * this.lanes) / (this.pairs + 1) : 0;
       const endsAtMs = this.#machine.nowMs() + pairMs;
-      const hasTime = endsAtMs < Math.min(untilMs, fromMs + this.schedule.budgetMs);
+      const hasBudget = endsAtMs < fromMs + this.schedule.budgetMs || started < this.schedule.leastPairs;
+      const hasTime = hasBudget && endsAtMs < untilMs;
       const wanted = started === 0 || (started < pairs && (hasTime || this.owedPairs));
       return wanted && !this.decided ? this.schedule.next(runs, playing) : undefined;
     };

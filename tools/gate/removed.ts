@@ -1,16 +1,14 @@
 // Both sides of a live comparison run the candidate's benchmarks, so one that it removed would never show.
-import { existsSync } from "node:fs";
-import { relative, resolve } from "node:path";
 import type { Result } from "../../engine/formats/report.ts";
 import { isSelected, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { newRun } from "../../engine/harness/measure/run.ts";
 import { resultOf } from "../../engine/harness/result/result.ts";
 import { keyOf } from "../../reports/judge/metrics.ts";
-import { catalogueOf, usualBenchmarkFiles } from "../cli/harness_flags.ts";
+import { catalogueOf, filesIn } from "../bench/catalogue.ts";
 import { progress } from "../cli/tool.ts";
-import { isInside } from "./checkout.ts";
-import type { Revision } from "./revision.ts";
+import { namesWithin } from "./sides/prepare.ts";
+import type { Revision } from "./sides/revision.ts";
 
 /** What the baseline's own files declare. Call it before they are replaced by the candidate's. */
 export async function ownSides(
@@ -18,10 +16,7 @@ export async function ownSides(
   candidate: Revision,
   { files, selection, signal }: { files: string[]; selection: Selection; signal: AbortSignal },
 ): Promise<Side[]> {
-  const named = files
-    .map((file) => (isInside(candidate.folder, resolve(file)) ? relative(candidate.folder, file) : file))
-    .filter((file) => existsSync(resolve(folder, file)));
-  const own = files.length > 0 ? named : await usualBenchmarkFiles(folder);
+  const own = await filesIn(folder, namesWithin(candidate, files));
   if (own.length === 0) return [];
   const { declared, broken } = await catalogueOf(folder, own, selection, signal);
   for (const { file, failure } of broken) {

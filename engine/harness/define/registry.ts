@@ -8,6 +8,8 @@ export interface Registered {
   definition: Definition;
   /** The stack of the call that registered it. */
   stack: string;
+  /** It is written for another library. */
+  adapted?: boolean;
 }
 
 const REGISTERED = Symbol.for("weir-bench.registered");

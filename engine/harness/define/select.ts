@@ -2,12 +2,16 @@
 import { combinations } from "../../base/combinations.ts";
 import { InputError } from "../../base/errors.ts";
 import { NS_PER_TIME_UNIT } from "../../base/quantity.ts";
+import { selectorOf } from "../../formats/report.ts";
 import { MODE_NAMES, splitUnit } from "./declaration.ts";
 import type { Limit, Mode, ParamLists, ParamValue, Plan } from "./definition.ts";
 import type { Catalogue, Declared } from "./discover.ts";
 import { DEFAULT_PLAN, SHORT_PLAN, type Side, withHeapLimits } from "./side.ts";
 
 const MAX_COMBINATIONS = 10_000;
+const NONE_DECLARED =
+  'No benchmark is declared. A file must call benchmark("Name", { run }), or be written for vitest, tinybench, mitata ' +
+  'or benchmark.js. Any other program can be timed as a whole, with --exec "node bench.js".';
 
 export interface Selection {
   /** A benchmark is picked when any of these is found in its name; all are when there is none. */
@@ -21,12 +25,27 @@ export interface Selection {
   nodeArgs?: string[];
   short?: boolean;
   profiler?: Side["profiler"];
+  /** In percent, by a benchmark's name. */
+  thresholds?: Record<string, number>;
 }
 
-export function isSelected({ name, options }: Declared, { include = [], exclude = [], short }: Selection): boolean {
-  const included =
-    include.length === 0 ? !short || options.short !== false : include.some((pattern) => pattern.test(name));
-  return included && !exclude.some((pattern) => pattern.test(name));
+/** In a key, `*` stands for any text. The longest key that matches counts. */
+export function thresholdFor(name: string, thresholds: Selection["thresholds"] = {}): number | null {
+  const matches = (key: string): boolean => RegExp(selectorOf(key).replaceAll("\\*", ".*"), "s").test(name);
+  const [key] = Object.keys(thresholds)
+    .filter(matches)
+    .sort((a, b) => b.length - a.length);
+  return key === undefined ? null : thresholds[key];
+}
+
+export function isNamed(name: string, { include = [], exclude = [] }: Selection): boolean {
+  const isIn = (pattern: RegExp): boolean => pattern.test(name);
+  return (include.length === 0 || include.some(isIn)) && !exclude.some(isIn);
+}
+
+export function isSelected({ name, options }: Declared, selection: Selection): boolean {
+  const isTooLong = selection.short && options.short === false && !selection.include?.length;
+  return !isTooLong && isNamed(name, selection);
 }
 
 export function pick({ declared, broken }: Catalogue, selection: Selection): Declared[] {
@@ -35,9 +54,7 @@ export function pick({ declared, broken }: Catalogue, selection: Selection): Dec
   if (picked.length > 0) return picked;
   const unloaded = broken.map(({ failure }) => `Cannot load ${failure.location}: ${failure.cause}`);
   if (declared.length === 0) {
-    throw new InputError(
-      unloaded.join("\n") || 'No benchmark is declared. A file must call benchmark("Name", { run }).',
-    );
+    throw new InputError(unloaded.join("\n") || NONE_DECLARED);
   }
   const wanted = include.map(({ source }) => `"${source}"`).join(" or ") || "the selection";
   const names = declared.slice(0, 30).map(({ name }) => `  ${name}`);
@@ -112,7 +129,7 @@ export function sidesOf(picked: Declared[], selection: Selection = {}): Side[] {
       nodeArgs: withHeapLimits([...(options.nodeArgs ?? []), ...(selection.nodeArgs ?? [])]),
       plan: Object.fromEntries(settings.filter(([key, value]) => key in DEFAULT_PLAN && value !== undefined)),
       warmupByFlag: (selection.plan?.warmupIterations ?? selection.plan?.warmupTimeMs) !== undefined,
-      thresholdPercent: options.threshold ?? null,
+      thresholdPercent: thresholdFor(declared.name, selection.thresholds) ?? options.threshold ?? null,
       background: options.background ?? false,
       profiler: selection.profiler,
     };

@@ -7,6 +7,14 @@ export interface Origin {
   file: string;
   /** Where `benchmark()` is called. */
   line: number;
+  /** Set where it is written for another library: its name within its file. */
+  adaptedAs?: string;
+}
+
+export interface Command {
+  text: string;
+  /** The file to which each run writes its results, or "-" for its output. Without it, the run itself is timed. */
+  results?: string;
 }
 
 /** All that decides what a fork runs. */
@@ -25,6 +33,8 @@ export interface Side extends Origin {
   warmupByFlag: boolean;
   thresholdPercent: number | null;
   background: boolean;
+  /** Set where it is a shell command, and no file's benchmark. */
+  command?: Command;
   /** Added to the environment of its forks. */
   env?: Record<string, string>;
   /** Makes it slower by this much, with calls that are timed and not counted. */

@@ -1,30 +1,5 @@
-import type { Awaitable, Options, ParamLists, ParamsOf } from "./definition.ts";
+import type { Drained, ParamLists, StreamDefinition } from "./definition.ts";
 import { benchmark } from "./registry.ts";
-
-/** What came out of the stream. */
-export interface Drained {
-  /** Chunks or objects. */
-  rows: number;
-  /** The length of the chunks that were bytes or text. */
-  bytes: number;
-  last: unknown;
-}
-
-type Transformer =
-  | NodeJS.ReadWriteStream
-  | { readable: ReadableStream; writable: WritableStream }
-  | ((chunks: AsyncIterable<Buffer>) => AsyncIterable<unknown>);
-
-export interface StreamDefinition<Lists extends ParamLists>
-  extends Omit<Options<Lists>, "operationsPerInvocation" | "unit"> {
-  /** The bytes to send through. A function is called once in each fork. */
-  input: string | Uint8Array | ((params: ParamsOf<Lists>) => Awaitable<string | Uint8Array>);
-  /** Default 65,536, as from a file. */
-  chunkBytes?: number | ((params: ParamsOf<Lists>) => number);
-  /** Makes a fresh stream, untimed: a Node stream, a web stream or an async generator function. */
-  stream(params: ParamsOf<Lists>): Awaitable<Transformer>;
-  check?(drained: Drained, params: ParamsOf<Lists>): unknown;
-}
 
 /**
  * Sends bytes in chunks through a fresh stream and drains it. The score is MB/s of input, with rows/s beside it.
@@ -78,8 +53,9 @@ export function streamBenchmark<Lists extends ParamLists = Record<never, never>>
         for await (const row of subject(node.Readable.from(chunks))) take(row);
       } else if ("pipe" in subject) {
         await new Promise((resolve, reject) => {
-          node.finished(subject.on("data", take), (error) => (error ? reject(error) : resolve(null)));
-          node.Readable.from(chunks).pipe(subject);
+          const stream = subject as NodeJS.ReadWriteStream;
+          node.finished(stream.on("data", take), (error) => (error ? reject(error) : resolve(null)));
+          node.Readable.from(chunks).pipe(stream);
         });
       } else {
         const source = new ReadableStream({
@@ -88,7 +64,7 @@ export function streamBenchmark<Lists extends ParamLists = Record<never, never>>
             controller.close();
           },
         });
-        await source.pipeThrough(subject).pipeTo(new WritableStream({ write: take }));
+        await source.pipeThrough(subject as TransformStream).pipeTo(new WritableStream({ write: take }));
       }
       probe.count("rows", drained.rows);
       return drained;

@@ -1,16 +1,16 @@
 // Says why a fork failed, and on which of the user's lines.
 import { readFileSync } from "node:fs";
 import { relative } from "node:path";
-import { WEIR_ROOT } from "../../runtime/build/build_folder.ts";
+import { isWeirs } from "../../runtime/build/build_folder.ts";
 import { stackPositions } from "../../runtime/build/source_map.ts";
 import type { Exit } from "../../runtime/process.ts";
 import type { Origin } from "../define/side.ts";
 import type { Hook } from "./protocol.ts";
 
 export class ForkFailure extends Error {
-  readonly location: string;
+  readonly location: string | null;
 
-  constructor(message: string, location: string) {
+  constructor(message: string, location: string | null) {
     super(message);
     this.location = location;
   }
@@ -32,8 +32,7 @@ export function failureAt(origin: Origin, cause: string, stack: string, hook: Ho
   const frames = stackPositions(
     stack.replace(/^(\S.*:\d+)$/m, (head) => (/^(file:|\/)/.test(head) ? `${head}:1` : head)),
   );
-  const isUsers = (file: string): boolean =>
-    !file.includes("/node_modules/") && !/^(engine|bin)\//.test(relative(WEIR_ROOT, file));
+  const isUsers = (file: string): boolean => !file.includes("/node_modules/") && !isWeirs(file);
   const innermost = frames.find(({ file }) => isUsers(file));
   const own = frames.find(({ file }) => file === origin.file);
   const { file, line } = own ?? innermost ?? { file: origin.file, line: hookLine(origin, hook) };

@@ -3,6 +3,7 @@
 import { readSync, writeSync } from "node:fs";
 import * as api from "../../mod.ts";
 import { installLoaders, loadedFiles } from "../../runtime/build/loaders.ts";
+import { hasProc } from "../../runtime/system.ts";
 import { Audit } from "../audit/audit.ts";
 import { SPENT_STREAM } from "../audit/spent_stream.ts";
 import type { Definition } from "../define/definition.ts";
@@ -25,20 +26,36 @@ let iteration = { measured: false, invocations: 0, timedNs: 0, wallNs: 0, gcMs: 
 let previous = readTimes();
 let collections: import("node:perf_hooks").PerformanceObserver | undefined;
 const workers = { alive: 0, most: 0 };
+let hasChildren = false;
 const idle: object[] = [];
 
 function countCollections(entries: { duration: number }[]): void {
   for (const { duration } of entries) iteration.gcMs += duration;
 }
 
+async function watchForChildren(): Promise<void> {
+  const { default: processes } = await import("node:child_process");
+  const { syncBuiltinESMExports } = await import("node:module");
+  for (const name of ["spawn", "spawnSync", "exec", "execSync", "execFile", "execFileSync", "fork"] as const) {
+    const apply = (target: () => unknown, self: unknown, args: unknown[]): unknown => {
+      hasChildren = true;
+      return Reflect.apply(target, self, args);
+    };
+    Reflect.set(processes, name, new Proxy(processes[name] as () => unknown, { apply }));
+  }
+  syncBuiltinESMExports();
+}
+
 const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => Promise<ReturnType<Calls[Name]>> } = {
-  async load(url) {
-    await import(url);
-    return registered.map(({ name, stack, definition }) => ({
-      name,
-      stack,
+  async load({ url, script }) {
+    let notes: string[] = [];
+    if (script === undefined) await import(url);
+    else notes = await (await import("../adapters/load_script.ts")).loadScript(url, script.file, script.wanted);
+    const listings = registered.map(({ definition, ...entry }) => ({
+      ...entry,
       options: parse(stringify(definition ?? null, (_, value) => (typeof value === "function" ? "function" : value))),
     }));
+    return { listings, notes };
   },
 
   async setup({ name, params, mode, plantedPercent, timeCollections, idleObjects, audited, profiler: wanted }) {
@@ -60,6 +77,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
       collections.observe({ entryTypes: ["gc"] });
     }
     if (audited) audit = new Audit(state);
+    if (!hasProc()) await watchForChildren();
     loop = new Loop(definition, state, mode, plantedPercent);
     hook = undefined;
     return operationsPerInvocation;
@@ -92,7 +110,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     await loop.check();
     const taken = loop.probe.take();
     const metrics = { ...taken.metrics, ...profiled };
-    return { ...taken, metrics, gcMs, workers: workers.most, loop: loop.kind, awaited: loop.awaited };
+    return { ...taken, metrics, gcMs, workers: workers.most, hasChildren, loop: loop.kind, awaited: loop.awaited };
   },
 
   async audit() {

@@ -4,11 +4,13 @@ import type { Duplex } from "node:stream";
 import { setTimeout as delay } from "node:timers/promises";
 import { InputError } from "../../base/errors.ts";
 import { runnable } from "../../runtime/build/build.ts";
+import { resolutionOf } from "../../runtime/build/resolution.ts";
 import { type Child, startNode } from "../../runtime/process.ts";
+import { ADAPTER_FILES } from "../adapters/libraries.ts";
 import type { Origin } from "../define/side.ts";
 import { CompilerLog } from "./compiler_log.ts";
 import { causeOfExit, ForkFailure, failureAt } from "./failure.ts";
-import { type Calls, type Hook, type Listing, PROTOCOL_FD, type Reply, type SliceRequest } from "./protocol.ts";
+import { type Calls, type Hook, type Loaded, PROTOCOL_FD, type Reply, type SliceRequest } from "./protocol.ts";
 
 const HOOK_OF_CALL: Record<keyof Calls, Hook> = {
   load: "load",
@@ -85,12 +87,14 @@ export class Fork {
     return this.child.outputTail();
   }
 
-  async load(): Promise<Listing[]> {
-    const url = await runnable(this.#origin.file).catch((thrown) => {
+  async load(withAdapters: boolean = this.#origin.adaptedAs !== undefined): Promise<Loaded> {
+    const { file, adaptedAs: wanted } = this.#origin;
+    const resolution = resolutionOf(this.#options.nodeArgs, withAdapters ? ADAPTER_FILES : {});
+    const url = await runnable(file, resolution).catch((thrown) => {
       if (!(thrown instanceof InputError)) throw thrown;
-      throw new ForkFailure(thrown.message, thrown.location ?? this.#origin.file);
+      throw new ForkFailure(thrown.message, thrown.location ?? file);
     });
-    return this.call("load", url.href);
+    return this.call("load", { url: url.href, script: withAdapters ? { file, wanted } : undefined });
   }
 
   async call<Name extends keyof Calls>(name: Name, arg: Parameters<Calls[Name]>[0]): Promise<ReturnType<Calls[Name]>> {

@@ -9,6 +9,19 @@ export interface Listing {
   stack: string;
   /** The definition as JSON, with "function" in place of each function. */
   options: Options;
+  adapted?: boolean;
+}
+
+export interface Loading {
+  url: string;
+  /** Set for a file that gets adapters in place of benchmark libraries. */
+  script?: { file: string; wanted: string | undefined };
+}
+
+export interface Loaded {
+  listings: Listing[];
+  /** For the user: what an adapter left out. */
+  notes: string[];
 }
 
 export interface Reading {
@@ -57,6 +70,8 @@ export interface IterationEnd {
   gcMs: number;
   /** The most worker threads that were alive at once. */
   workers: number;
+  /** Whether it has started a process. Watched only where the system does not tell. */
+  hasChildren?: boolean;
   loop: "sync" | "async" | "clocked";
   /** Whether the body has returned a promise. */
   awaited: boolean;
@@ -77,7 +92,7 @@ export interface Setup {
 }
 
 export interface Calls {
-  load(url: string): Listing[];
+  load(loading: Loading): Loaded;
   /** Returns the operations in one invocation. */
   setup(setup: Setup): number;
   begin(measured: boolean): null;
@@ -85,7 +100,7 @@ export interface Calls {
   end(nothing: null): IterationEnd;
   /** After measuring: looks for signs that the work did not happen. */
   audit(nothing: null): Warning[];
-  teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[] };
+  teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[]; results?: string };
 }
 
 export type Hook = "load" | "setup" | "beforeEach" | "run" | "check" | "teardown";

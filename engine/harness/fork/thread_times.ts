@@ -1,8 +1,10 @@
 // Where a fork's time went during a slice, by the scheduler's own account.
+
 import { existsSync, openSync, readSync } from "node:fs";
+import { PROC } from "../../runtime/system.ts";
 import type { Slice } from "./protocol.ts";
 
-const SCHEDSTAT = "/proc/thread-self/schedstat";
+const SCHEDSTAT = `${PROC}/thread-self/schedstat`;
 const descriptor = existsSync(SCHEDSTAT) ? openSync(SCHEDSTAT, "r") : undefined;
 const buffer = Buffer.alloc(128);
 const nowMs = performance.now.bind(performance);

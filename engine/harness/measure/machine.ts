@@ -1,6 +1,7 @@
 // All that measuring needs of the machine. Tests pass another, on which schedules take milliseconds.
 import { allowedCores, pin } from "../../runtime/pinning.ts";
 import type { Side } from "../define/side.ts";
+import { CommandFork } from "../fork/command_fork.ts";
 import type { CompilerWork } from "../fork/compiler_log.ts";
 import { Fork, type ForkOptions } from "../fork/fork_client.ts";
 
@@ -16,7 +17,8 @@ export interface Machine {
 }
 
 export const THIS_MACHINE: Machine = {
-  launch: (side, options) => Fork.start(side, options),
+  launch: async (side, options) =>
+    side.command ? new CommandFork(side, side.command, options.signal) : Fork.start(side, options),
   nowMs: () => performance.now(),
   cores: allowedCores,
   pin,

@@ -23,6 +23,7 @@ const SLICE_MS = { pinned: 2, threaded: 20 };
 const BUDGET_SHARE = { measured: 1 / 12, declaredWarmup: 1 / 30 };
 /** For a warm-up of which only the number of iterations is set. */
 const WARMUP_ITERATION_MS = 150;
+const LEAST_PAIRS_OF_COMMAND = 10;
 const SEGMENTS = 8;
 
 /** How far the whole of a pair differs from its typical part: a cost that comes rarely shows here. */
@@ -86,6 +87,11 @@ export class PairedSchedule {
 
   get budgetMs(): number {
     return this.#options.budgetMs ?? (this.#pipeline ? BUDGET_MS.pipeline : BUDGET_MS.body);
+  }
+
+  /** One run of a command may take minutes, so the default budget does not end it before a verdict can come. */
+  get leastPairs(): number {
+    return this.#side.command !== undefined && this.#options.budgetMs === undefined ? LEAST_PAIRS_OF_COMMAND : 0;
   }
 
   /** How many pairs can run at once, as far as is known. */

@@ -30,7 +30,7 @@ export function warmUntilSteady(warmups: Warmups, together: boolean): Phase | un
 
 /** `predictable` says that V8's own helper threads were off, so that all work on other threads is the body's. */
 export function usesThreads(iterations: Iteration[], predictable: boolean): boolean {
-  if (iterations.some(({ workers, childrenCpuMs }) => workers > 0 || childrenCpuMs > 0)) return true;
+  if (iterations.some(({ workers, childrenCpuMs }) => workers > 0 || childrenCpuMs !== 0)) return true;
   const slices = slicesOf(iterations);
   const late = slices.slice(Math.floor(slices.length * LATE_FROM));
   const enoughNs = HELPER_SHARE * ownMs(late) * 1e6;

@@ -84,11 +84,13 @@ async function iterate(players: Player[], phase: Phase, kind: "warmups" | "itera
   const after = snapshotOf(players);
   await inTurn(players, async (player) => {
     const at = players.indexOf(player);
+    const end = await player.fork.call("end", null);
+    const childrenCpuMs = (after.usages[at]?.childrenCpuMs ?? 0) - (before.usages[at]?.childrenCpuMs ?? 0);
     player.record[kind].push({
-      ...(await player.fork.call("end", null)),
+      ...end,
       slices: player.slices.splice(0),
       pinned: player.pinned,
-      childrenCpuMs: (after.usages[at]?.childrenCpuMs ?? 0) - (before.usages[at]?.childrenCpuMs ?? 0),
+      childrenCpuMs: end.hasChildren ? null : childrenCpuMs,
       otherLoadCores: otherLoadBetween(before, after),
       compiler: compilerWorkBetween(before, after, at),
     });
@@ -123,7 +125,7 @@ async function start(run: Run, round: Round, { machine, signal }: Venue): Promis
   const fork = await machine.launch(side, { nodeArgs, timeoutMs, env: side.env, logCompiler, signal });
   const record: ForkRun = {
     nodeArgs,
-    hasEvidence: evidence,
+    hasEvidence: evidence && side.command === undefined,
     warmedUntilSteady: warmsUntilSteady,
     operationsPerInvocation: 1,
     warmups: [],
@@ -152,7 +154,7 @@ async function setUp({ fork, run, record }: Player, round: Round): Promise<void>
     options: side.profiler.options,
   };
   record.operationsPerInvocation = await fork.call("setup", {
-    name: side.name,
+    name: side.adaptedAs ?? side.name,
     params: side.params,
     mode: side.mode,
     plantedPercent: side.plantedPercent ?? 0,

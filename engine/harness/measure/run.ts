@@ -9,8 +9,8 @@ export interface Iteration extends IterationEnd {
   slices: Slice[];
   /** Whether the fork shared one core with the other sides. */
   pinned: boolean;
-  /** What the fork's own child processes used. */
-  childrenCpuMs: number;
+  /** What the fork's own child processes used. Null where it started some, and the system does not say. */
+  childrenCpuMs: number | null;
   otherLoadCores: number | null;
   /** Null where no log was kept. */
   compiler: CompilerWork | null;
@@ -29,6 +29,8 @@ export interface ForkRun {
   /** What the side's profiler returned from `finish`. */
   profile: unknown;
   loadedFiles: string[];
+  /** Of a command: the text of the results that it wrote. */
+  results?: string;
   /** What its audit found. Only a run's first fork has one. */
   warnings: Warning[];
   /** The end of what it printed. */
@@ -39,7 +41,7 @@ export interface ForkRun {
 export interface Run {
   side: Side;
   forks: ForkRun[];
-  failure: { cause: string; location: string } | null;
+  failure: { cause: string; location: string | null } | null;
 }
 
 export function newRun(side: Side): Run {

@@ -1,6 +1,8 @@
 // Samples the call stacks of every thread during the measured iterations: by time, or by bytes allocated.
+
 import type { HeapTree, Samples, Take, TimeTree } from "../../formats/samples.ts";
 import { nowUs } from "../../runtime/clock.ts";
+import { PROC } from "../../runtime/system.ts";
 import { cpuMsByThread, readSystemFile } from "../../runtime/usage.ts";
 import { registered } from "../define/registry.ts";
 import type { Profiler } from "../fork/protocol.ts";
@@ -84,7 +86,7 @@ function timeProfiler(samples: Samples, intervalUs = 4000): Profiler {
       // libuv's pool, and V8's helpers that collect and compile, run no JavaScript and so have no stacks.
       const sampled = new Set(threads.map(({ reading }) => reading?.systemId));
       for (const [id, cpuMs] of cpuMsByThread()) {
-        if (sampled.has(id) || readSystemFile(`/proc/self/task/${id}/comm`)?.startsWith("v8:ProfEvntProc")) continue;
+        if (sampled.has(id) || readSystemFile(`${PROC}/self/task/${id}/comm`)?.startsWith("v8:ProfEvntProc")) continue;
         samples.nativeCpuMs = (samples.nativeCpuMs ?? 0) + cpuMs - (before.cpuMs.get(id) ?? 0);
       }
       return {};

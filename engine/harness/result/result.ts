@@ -58,7 +58,7 @@ function readingsOf(side: Side, fork: ForkRun, iteration: Iteration, withCpuTime
   add("cpu_time_per_row", known(samples, "cpu_time_ns_per_row"), "ns/row");
   add("p99", known(samples, "event_time_latency_p99_ms"), "ms");
   add("keeps_up", known(samples, "keeps_up"), "share", "higher");
-  if (withCpuTime && samples.length === 0) {
+  if (withCpuTime && samples.length === 0 && childrenCpuMs !== null && side.command === undefined) {
     const cpuNs = total(slices, ({ cpuNs, timedShare }) => cpuNs * timedShare) + childrenCpuMs * 1e6;
     add("cpu_time", [cpuNs / total(slices, ({ invocations }) => invocations) / fork.operationsPerInvocation], "ns/op");
   }
@@ -139,7 +139,7 @@ export function resultOf(run: Run, withCpuTime = false): Result {
     failure,
     profiled: side.profiler?.name ?? null,
     threshold_percent: side.thresholdPercent,
-    node_args: sharedNodeArgs,
+    node_args: side.command ? null : sharedNodeArgs,
     node_args_by_fork: drawnNodeArgs.flat().length > 0 ? drawnNodeArgs : undefined,
     pipeline: pipelineOf(forks),
     evidence: hasEvidence ? forks.map((fork) => evidenceOf(side, fork)) : null,

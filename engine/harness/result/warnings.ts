@@ -76,7 +76,7 @@ export async function warningsOf(run: Run, result: Result, signal?: AbortSignal)
   const messages = {
     empty_body: await emptyBody(iterations, signal),
     warming_up: unsettledIn([result]) ? undefined : stillWarming(result),
-    two_groups: twoGroups(result),
+    two_groups: run.side.command ? undefined : twoGroups(result),
     busy_host: busyHost(iterations),
     too_many_threads: tooManyThreads(iterations),
     too_few_samples: tooFewSamples(result),

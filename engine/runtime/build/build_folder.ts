@@ -3,6 +3,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { threadId } from "node:worker_threads";
+import { refuseWindows } from "../system.ts";
 import { temporaryFolder } from "../temporary_folder.ts";
 
 /** Weir's own folder, with a slash at its end. */
@@ -12,6 +13,7 @@ export const WEIR_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 let folder = (import.meta as { buildFolder?: string }).buildFolder;
 
 export function buildFolder(): string {
+  refuseWindows();
   folder ??= temporaryFolder("build");
   return folder;
 }
@@ -20,13 +22,19 @@ export function isTypeScript(path: string): boolean {
   return /\.([cm]?ts|tsx)$/.test(path);
 }
 
-export function builtPath(source: string, extension = ".mjs"): string {
-  return join(buildFolder(), source + extension);
+export function isWeirs(path: string): boolean {
+  return ["engine/", "reports/", "bin/"].some((part) => path.startsWith(WEIR_ROOT + part));
+}
+
+/** `variant` tells apart the builds of one file whose imports lead to different places. */
+export function builtPath(source: string, extension = ".mjs", variant = ""): string {
+  return join(buildFolder(), source + (isWeirs(source) ? "" : variant) + extension);
 }
 
 /** The source of a built file; any other path as it is. */
 export function sourcePath(path: string): string {
-  return folder !== undefined && path.startsWith(folder) ? path.slice(folder.length).replace(/\.[cm]js$/, "") : path;
+  if (folder === undefined || !path.startsWith(folder)) return path;
+  return path.slice(folder.length).replace(/(\.weir-\w+)?\.[cm]js$/, "");
 }
 
 /** Another thread may be building, or already loading, the same file. */

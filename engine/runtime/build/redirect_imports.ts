@@ -1,82 +1,62 @@
 // Makes a module that runs from the build folder behave as if it ran where its source is. No line moves.
-import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { type DynamicImport, parse, type StaticImport } from "es-module-lexer";
-import { builtPath, isTypeScript, WEIR_ROOT } from "./build_folder.ts";
-
-export interface SourceModule {
-  source: string;
-  code: string;
-  map: string | undefined;
-  /** `target` is the imported file, unless it is built in, computed or missing. */
-  imports: { entry: StaticImport | DynamicImport; target: string | undefined }[];
-}
+import { buildFolder, builtPath, WEIR_ROOT } from "./build_folder.ts";
+import { loosened, type Surroundings } from "./loose_imports.ts";
+import type { Resolution } from "./resolution.ts";
+import type { SourceModule } from "./source_module.ts";
 
 const quote = JSON.stringify;
 
-function isInModulePackage(path: string): boolean {
-  const manifest = join(dirname(path), "package.json");
-  if (existsSync(manifest)) return /"type"\s*:\s*"module"/.test(readFileSync(manifest, "utf8"));
-  return dirname(path) !== path && isInModulePackage(dirname(path));
-}
-
-function isCommonJs(path: string): boolean {
-  if (/\.c[jt]s$/.test(path)) return true;
-  const code = readFileSync(path, "utf8");
-  return isTypeScript(path) ? /^(module\.exports|export) =/m.test(code) : path.endsWith(".js") && !parse(code)[3];
-}
-
-/**
- * TypeScript that is compiled to CommonJS may import any property of a CommonJS module or a JSON file by name;
- * an ES module may not. This spells `import a, { b as c } from "x"` out as reads of the module's value.
- */
-function asPropertyReads(clause: string, value: string): string {
-  const reads = [
-    [/^(\S+?)(?:,|$)/, (name: string) => `const ${name} = ${value}?.__esModule ? ${value}.default : ${value};`],
-    [/\* as (\S+)/, (name: string) => `const ${name} = { default: ${value}, ...${value} };`],
-    [/(\{[^}]*\})/, (names: string) => `const ${names.replace(/ as /g, ": ")} = ${value};`],
-  ] as const;
-  return reads.map(([pattern, read]) => pattern.exec(clause)?.slice(1).map(read) ?? "").join("");
-}
-
-export function withImportsRedirected(module: SourceModule, urlOf: (path: string) => URL, folder: string): string {
-  const { source, imports } = module;
-  let code = module.code;
-  const replace = (start: number, end: number, text: string): void => {
-    code = code.slice(0, start) + text + code.slice(end);
-  };
-  for (const [index, { entry, target }] of [...imports.entries()].reverse()) {
-    if (entry.type === "dynamic") {
-      if (target !== undefined) replace(entry.start, entry.end, quote(urlOf(target).href));
-      else if (!entry.specifier?.startsWith("node:")) replace(entry.importStart, entry.dynamicStart, "__weirImport");
-      continue;
-    }
-    if (target === undefined) continue;
-    const clause = /^import ([\s\S]+) from "$/.exec(code.slice(entry.importStart, entry.start))?.[1];
-    const value = `__weirModule${index}`;
-    if (clause !== undefined && isTypeScript(source) && /\.(json|node)$/.test(target)) {
-      const load = `const ${value} = __weirRequire(${quote(target)});`;
-      replace(entry.importStart, entry.importEnd, load + asPropertyReads(clause, value));
-    } else if (clause !== undefined && isTypeScript(source) && !isInModulePackage(source) && isCommonJs(target)) {
-      const load = `import * as ${value}_ from ${quote(urlOf(target).href)}; const ${value} = ${value}_.default ?? ${value}_;`;
-      replace(entry.importStart, entry.importEnd, load + asPropertyReads(clause, value));
-    } else {
-      replace(entry.start - 1, entry.end + 1, quote(urlOf(target).href));
-    }
-  }
-  const meta = { url: pathToFileURL(source).href, filename: source, dirname: dirname(source), buildFolder: folder };
-  const prelude = [`Object.assign(import.meta, ${quote(meta)});`];
-  if (/__weir(Require|Import)|import\.meta\.resolve/.test(code)) {
+function preludeOf(source: string, code: string, resolution: Resolution): string {
+  const hasAliases = Object.keys(resolution.aliases).length > 0;
+  const meta = { url: pathToFileURL(source).href, filename: source, dirname: dirname(source) };
+  const prelude = [`Object.assign(import.meta, ${quote({ ...meta, buildFolder: buildFolder() })});`];
+  // A file for another library is run as a program, or by Vite.
+  if (hasAliases && /import\.meta\.(env|main)/.test(code))
+    prelude.push(`Object.assign(import.meta, { env: process.env, main: process.argv[1] === ${quote(source)} });`);
+  if (/__weir(Require|Import|ThisModule)|import\.meta\.resolve/.test(code)) {
     const builder = quote(pathToFileURL(builtPath(join(WEIR_ROOT, "engine/runtime/build/build.ts"))).href);
+    const built = hasAliases ? /^file:(?!.*\/node_modules\/).*\.[cm]?[jt]s$/ : /\.[cm]?ts$/;
     prelude.push(
       `import __weirModule from "node:module"; import __weirUrl from "node:url";`,
       `const __weirRequire = __weirModule.createRequire(import.meta.url);`,
+      `const __weirThisModule = { filename: import.meta.filename, exports: {}, require: __weirRequire };`,
+      `if (process.argv[1] === import.meta.filename) __weirRequire.main = __weirThisModule;`,
+      `else __weirThisModule.parent = {};`,
       `import.meta.resolve = (name) => /^([./]|\\w+:)/.test(name) ? new URL(name, import.meta.url).href :`,
       `__weirModule.isBuiltin(name) ? "node:" + name : __weirUrl.pathToFileURL(__weirRequire.resolve(name)).href;`,
       `const __weirImport = async (name, options) => { const url = import.meta.resolve(String(name));`,
-      `return /\\.[cm]?ts$/.test(url) ? (await import(${builder})).importModule(url) : import(url, options); };`,
+      `if (!${built}.test(url)) return import(url, options);`,
+      `return (await import(${builder})).importModule(url, ${quote(resolution)}); };`,
     );
   }
-  return prelude.join(" ") + code.replace(/^#!.*/, "");
+  return prelude.join(" ");
+}
+
+export async function withImportsRedirected(
+  module: SourceModule,
+  resolution: Resolution,
+  around: Surroundings,
+): Promise<string> {
+  let code = module.code;
+  const replace = (start: number, end: number, text: string): void => {
+    const lineBreaks = code.slice(start, end).replace(/[^\n]/g, "");
+    code = code.slice(0, start) + text + lineBreaks + code.slice(end);
+  };
+  for (const { entry, target, needsBuild } of module.imports.toReversed()) {
+    if (entry.type === "dynamic") {
+      if (target === undefined) {
+        if (!entry.specifier?.startsWith("node:")) replace(entry.importStart, entry.dynamicStart, "__weirImport");
+      } else {
+        const attribute = target.endsWith(".json") && entry.attributesStart < 0 ? ', { with: { type: "json" } }' : "";
+        replace(entry.start, entry.end, quote(around.urlOf(target).href) + attribute);
+      }
+    } else if (target !== undefined) {
+      const statement = await loosened(module, { entry, target, needsBuild }, around);
+      if (statement !== undefined) replace(entry.importStart, entry.importEnd, statement);
+      else replace(entry.start - 1, entry.end + 1, quote(around.urlOf(target).href));
+    }
+  }
+  return preludeOf(module.source, code, resolution) + code.replace(/^#!.*/, "");
 }

@@ -1,5 +1,6 @@
 // Keeps two runs from writing in one place. Node has no file locks, so a lock is a folder with one entry that names its
 // holder. Renaming a folder over another succeeds only while that one is empty, so only one contender can win.
+
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs";
 import { hostname } from "node:os";
@@ -8,6 +9,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../../base/errors.ts";
 import { fileError } from "../../base/files.ts";
 import { hashOf } from "../../base/hash.ts";
+import { PROC } from "../../runtime/system.ts";
 import { isRunning, processNamespace, readSystemFile } from "../../runtime/usage.ts";
 
 /** A process in another container or on another host cannot be looked up, so each holder keeps touching its entry. */
@@ -16,14 +18,14 @@ const SILENCE_MS = 5000;
 
 /** Names the processes among which a pid means one thing. */
 function pidSpace(): string {
-  return (hashOf([hostname(), readSystemFile("/proc/sys/kernel/random/boot_id"), processNamespace()]) >>> 0).toString(
+  return (hashOf([hostname(), readSystemFile(`${PROC}/sys/kernel/random/boot_id`), processNamespace()]) >>> 0).toString(
     36,
   );
 }
 
 /** What tells a process from a later one with its pid: its start time, where the system says. See proc(5). */
 function startOf(pid: number): string {
-  return readSystemFile(`/proc/${pid}/stat`)?.split(") ").at(-1)?.split(" ")[19] ?? "";
+  return readSystemFile(`${PROC}/${pid}/stat`)?.split(") ").at(-1)?.split(" ")[19] ?? "";
 }
 
 /** Who holds the lock through this entry, if anyone still does. */

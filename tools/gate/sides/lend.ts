@@ -3,10 +3,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { glob } from "zx";
-import type { Warning } from "../../engine/formats/report.ts";
+import type { Warning } from "../../../engine/formats/report.ts";
 
 const CODE = /\.([cm]?[jt]s|[jt]sx|wasm|node)$/;
-const BENCHMARK = /[._]bench\.\w+$/;
+const BENCHMARK = /[._]bench(mark)?\.\w+$/;
 /** These hold only benchmarks. */
 const OWN_FOLDER = /^(.*\/)?(bench|benchmarks?)(?=\/|$)/;
 /** These may also hold code under test, as `src/perf` does. */
@@ -21,6 +21,7 @@ export interface Loan {
 }
 
 export async function lendBenchmarks(from: string, to: string, files: string[]): Promise<Loan> {
+  if (files.length === 0) return { lent: [], kept: [] };
   const find = (patterns: string[]): Promise<string[]> =>
     glob(patterns, { cwd: from, ignore: ["**/node_modules/**", "results/**"], followSymbolicLinks: false });
   const beside = files.map((file) => glob.convertPathToPattern(dirname(file)));

@@ -1,10 +1,11 @@
 // What BASE and CANDIDATE name: a folder as it stands, or a commit. Nothing here writes to the repository.
 
+import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { InputError } from "../../engine/base/errors.ts";
-import { parseJson } from "../../engine/formats/stored.ts";
-import { git } from "../../engine/runtime/git.ts";
+import { dirname, join, relative } from "node:path";
+import { InputError } from "../../../engine/base/errors.ts";
+import { parseJson } from "../../../engine/formats/stored.ts";
+import { git } from "../../../engine/runtime/git.ts";
 
 export interface Revision {
   name: string;
@@ -14,6 +15,12 @@ export interface Revision {
   folder: string;
   /** Unset for a folder. */
   commit?: string;
+  /** Of a copy: it lies at the original's own path, under this. */
+  home?: string;
+}
+
+export function isInside(folder: string, path: string): boolean {
+  return !/^\.\.(\/|$)/.test(relative(folder, path));
 }
 
 export function manifestOf(folder: string): Record<string, unknown> {
@@ -53,9 +60,25 @@ function missing(ref: string, problem: string): InputError {
   return new InputError(`Cannot compare ${ref}: ${problem}. ${remedy}`);
 }
 
+function workingTree(): Revision {
+  const commit = git(".", "rev-parse", "--verify", "--quiet", "HEAD")?.slice(0, 10);
+  const changes = git(".", "status", "--porcelain", "--untracked-files=no") ? " with changes" : "";
+  return folderRevision(`the working tree${commit ? ` (${commit}${changes})` : ""}`, ".");
+}
+
+/** Git's own words name the cause and the remedy, as for a repository that another user owns. */
+function noRepository(name: string): InputError {
+  const found = ancestorsOf(process.cwd()).find((folder) => existsSync(join(folder, ".git")));
+  if (found === undefined)
+    return new InputError(`Cannot compare ${name}: it is no folder, and this is no git repository. Check the path.`);
+  const { stderr, error } = spawnSync("git", ["rev-parse", "--show-toplevel"], { encoding: "utf8" });
+  const cause = error ? "git cannot be started. Install it." : `git refuses it. It says:\n${stderr.trim()}`;
+  return new InputError(`Cannot compare ${name}: ${found} is a repository, but ${cause}`);
+}
+
 /** With `mergeWith`, a branch stands for its merge base with that commit. */
 export function resolveRevision(name: string | undefined, mergeWith?: string): Revision {
-  if (name === undefined) return folderRevision("the working tree", ".");
+  if (name === undefined) return workingTree();
   const commitOf = (ref: string) => git(".", "rev-parse", "--verify", "--quiet", "--end-of-options", `${ref}^{commit}`);
   const ref = commitOf(name) ? name : `origin/${name}`;
   const tip = commitOf(ref);
@@ -67,8 +90,7 @@ export function resolveRevision(name: string | undefined, mergeWith?: string): R
     return folderRevision(name, name);
   }
   const root = git(".", "rev-parse", "--show-toplevel");
-  if (root === undefined)
-    throw new InputError(`Cannot compare ${name}: it is no folder, and this is no git repository. Check the path.`);
+  if (root === undefined) throw noRepository(name);
   if (tip === undefined) throw missing(name, "there is no such folder, branch, tag or commit");
   const isBranch =
     name !== "HEAD" && /^refs\/(heads|remotes)\//.test(git(".", "rev-parse", "--symbolic-full-name", ref) ?? "");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { scratch } from "../../testing/project.ts";
+import { scratch } from "../../../testing/project.ts";
 import { lendBenchmarks, loanWarnings } from "./lend.ts";
 
 async function lentFrom(folder) {

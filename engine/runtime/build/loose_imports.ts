@@ -1,0 +1,97 @@
+// TypeScript that is compiled to CommonJS may import, or pass on, any name from any module: a type, a property of a
+// CommonJS module, a key of a JSON file. An ES module may not, so such a statement is spelled out as reads of a value.
+import { readFileSync } from "node:fs";
+import { isTypeScript } from "./build_folder.ts";
+import { type Import, isCommonJs, type SourceModule } from "./source_module.ts";
+
+interface Binding {
+  /** "*" for the whole module. */
+  imported: string;
+  local: string;
+}
+
+export interface Surroundings {
+  read(source: string): Promise<SourceModule>;
+  urlOf(path: string): URL;
+}
+
+const quote = JSON.stringify;
+const unquoted = (name: string): string => name.replace(/^["']|["']$/g, "");
+
+/** Of `a, * as b` or `{ c, d as e }`. */
+function bindingsOf(clause: string): Binding[] {
+  const [outside, inside = ""] = clause.split(/[{}]/);
+  const split = (text: string): string[][] =>
+    text.split(",").flatMap((part) => (part.trim() === "" ? [] : [part.trim().split(/\s+as\s+/)]));
+  return [
+    ...split(outside).map(([first, local]) =>
+      local ? { imported: "*", local } : { imported: "default", local: first },
+    ),
+    ...split(inside).map(([imported, local = imported]) => ({ imported: unquoted(imported), local })),
+  ];
+}
+
+/** All that a TypeScript module exports once it is built. Undefined where that cannot be told. */
+async function namesOf(source: string, around: Surroundings, seen = new Set<string>()): Promise<string[] | undefined> {
+  if (source.endsWith(".json")) return Object.keys(Object(JSON.parse(readFileSync(source, "utf8"))));
+  if (!isTypeScript(source)) return undefined;
+  if (seen.has(source)) return [];
+  seen.add(source);
+  const { exports, imports } = await around.read(source);
+  const names = exports.flatMap((one) => (one.type === "reexport-all" ? [] : [one.name]));
+  for (const { target } of imports.filter(({ entry }) => entry.type === "reexport-star")) {
+    const passedOn = target === undefined ? undefined : await namesOf(target, around, seen);
+    if (passedOn === undefined) return undefined;
+    names.push(...passedOn);
+  }
+  return names;
+}
+
+function declarations(keyword: string, bindings: Binding[], stem: string, read: (name: string) => string): string {
+  const statements = bindings.map(({ imported, local }, at) =>
+    keyword === "import"
+      ? `const ${local} = ${read(imported)};`
+      : `const ${stem}_${at} = ${read(imported)}; export { ${stem}_${at} as ${local} };`,
+  );
+  return statements.join(" ");
+}
+
+function propertyRead(value: string): (name: string) => string {
+  return (name) => {
+    if (name === "*") return `{ default: ${value}, ...${value} }`;
+    return name === "default" ? `${value}?.__esModule ? ${value}.default : ${value}` : `${value}[${quote(name)}]`;
+  };
+}
+
+/** The statement to put in the place of a static import or re-export, where a new address is not enough. */
+export async function loosened(
+  module: SourceModule,
+  { entry, target, needsBuild }: Import & { target: string },
+  around: Surroundings,
+): Promise<string | undefined> {
+  const statement = module.code.slice(entry.importStart, entry.start);
+  const [, keyword, clause] = /^(import|export)\s*([\s\S]+?)\s*from\s*["']$/.exec(statement) ?? [];
+  if (clause === undefined) return undefined;
+  const value = `__weirModule${entry.importStart}`;
+  const address = quote(around.urlOf(target).href);
+  if (/\.(json|node)$/.test(target) && (isTypeScript(module.source) || needsBuild)) {
+    const own = module.exports.map((one) => (one.type === "reexport-all" ? "default" : one.name));
+    const all = clause === "*" && (await namesOf(target, around))?.filter((name) => !own.includes(name));
+    const bindings = all ? all.map((name) => ({ imported: name, local: quote(name) })) : bindingsOf(clause);
+    return `const ${value} = __weirRequire(${quote(target)}); ${declarations(keyword, bindings, value, propertyRead(value))}`;
+  }
+  if (!module.isLoose || clause === "*") return undefined;
+  const bindings = bindingsOf(clause);
+  if (await isCommonJs(target)) {
+    const load = `import * as ${value}_ from ${address}; const ${value} = ${value}_.default ?? ${value}_;`;
+    return `${load} ${declarations(keyword, bindings, value, propertyRead(value))}`;
+  }
+  const known = await namesOf(target, around);
+  const types = bindings.filter(({ imported }) => imported !== "*" && known?.includes(imported) === false);
+  if (types.length === 0) return undefined;
+  const kept = bindings
+    .filter((binding) => !types.includes(binding))
+    .map(({ imported, local }) => (imported === "*" ? `* as ${local}` : `{ ${quote(imported)} as ${local} }`))
+    .map((one) => `${keyword} ${one} from ${address};`);
+  return `import ${address}; ${kept.join(" ")} ${declarations(keyword, types, value, () => "undefined")}`;
+}

@@ -1,0 +1,118 @@
+// Commands as benchmarks: their flags, their sides, and the results that they write.
+import { InputError } from "../../engine/base/errors.ts";
+import { groupBy } from "../../engine/base/group_by.ts";
+import { NS_PER_TIME_UNIT } from "../../engine/base/quantity.ts";
+import { labelOf, type Metric, type Result, type Warning } from "../../engine/formats/report.ts";
+import { isNamed, type Selection, thresholdFor } from "../../engine/harness/define/select.ts";
+import type { Side } from "../../engine/harness/define/side.ts";
+import { tellsUsage } from "../../engine/harness/fork/timed_command.ts";
+import type { ForkRun, Run } from "../../engine/harness/measure/run.ts";
+import { resultOf } from "../../engine/harness/result/result.ts";
+import { keyOf } from "../../reports/judge/metrics.ts";
+import { mergeResults } from "../../reports/read/merge.ts";
+import { asReport, resultsIn } from "../../reports/read/read_report.ts";
+import { option, type Parsed, repeated, text } from "../cli/arguments.ts";
+import { betterFlag } from "../cli/verdict_flags.ts";
+
+/** Runs for `bench`. A command that gives results takes long, and has many samples in each run. */
+const RUNS = { timed: 10, read: 3 };
+
+function parseCommand(value: string, label: string): string {
+  if (value.trim() === "") throw new InputError(`${label} needs a command, such as "go test -bench .".`);
+  return value;
+}
+
+export const commandFlags = {
+  exec: repeated("Measure this shell command: its wall time, CPU time and peak memory", "COMMAND", parseCommand),
+  results: option("Take the results that each run of --exec writes to this file; - is its output", "FILE", text),
+  better: betterFlag,
+};
+
+export interface Commands extends Parsed<typeof commandFlags> {
+  selection: Selection;
+}
+
+/** Whether benchmark files are looked at too. */
+export function usesFiles({ exec, results }: Parsed<typeof commandFlags>, files: string[]): boolean {
+  if (results !== undefined && exec.length === 0)
+    throw new InputError('--results needs the command that writes them, as in --exec "go test -bench ." --results -.');
+  return exec.length === 0 || files.length > 0;
+}
+
+export function commandSides(folder: string, { exec, results, selection }: Commands): Side[] {
+  const given = Object.entries(selection.plan ?? {}).filter(([, value]) => value !== undefined);
+  const time = selection.timeUnit ?? "ms";
+  const forks = results === undefined ? RUNS.timed : RUNS.read;
+  const commands = [...new Set(exec)];
+  return commands.map((command) => ({
+    folder,
+    file: folder,
+    line: 1,
+    name: command,
+    // Several commands may give results of one name.
+    params: Object.fromEntries(results !== undefined && commands.length > 1 ? [["command", command]] : []),
+    mode: "ss",
+    unit: `${time}/op`,
+    unitNs: NS_PER_TIME_UNIT[time],
+    nodeArgs: [],
+    plan: { forks, warmupIterations: 0, ...Object.fromEntries(given), iterations: 1 },
+    warmupByFlag: selection.plan?.warmupIterations !== undefined,
+    thresholdPercent: thresholdFor(command, selection.thresholds),
+    background: true,
+    command: { text: command, results },
+  }));
+}
+
+export function commandWarnings({ exec, results }: Parsed<typeof commandFlags>): Warning[] {
+  const message =
+    "A command's CPU time and peak memory are not measured here: that needs Linux, with perl on the PATH.";
+  return exec.length > 0 && results === undefined && !tellsUsage() ? [{ code: "not_measured", message }] : [];
+}
+
+/** Whatever processes a run had, it is one fork here, since it is paired with one run of the other side. */
+function asOneFork<Measured extends Metric>(metric: Measured): Measured {
+  return metric.forks.length > 1 ? { ...metric, forks: [metric.forks.flat()] } : metric;
+}
+
+/** Gives what a side's runs wrote, as one result for each benchmark. A run that cannot be read fails the side. */
+export function resultsReader({ better, selection }: Commands): (run: Run) => Result[] | undefined {
+  const known = new WeakMap<ForkRun, Result[]>();
+  function read(fork: ForkRun, { command, params }: Side): Result[] {
+    const name = command?.results === "-" ? "its output" : String(command?.results);
+    const { results } = asReport(resultsIn(fork.results ?? "", name, better), name);
+    const chosen = results.filter(({ benchmark }) => isNamed(benchmark, selection));
+    if (chosen.length === 0) throw new InputError(`Cannot use ${name}: it has no result that is selected.`);
+    return chosen.map((result) => ({
+      ...asOneFork(result),
+      params: { ...result.params, ...(params as Result["params"]) },
+      secondary: Object.fromEntries(Object.entries(result.secondary).map(([key, metric]) => [key, asOneFork(metric)])),
+      threshold_percent: thresholdFor(result.benchmark, selection.thresholds) ?? result.threshold_percent,
+    }));
+  }
+  function merged({ side, forks }: Run): Result[] {
+    for (const fork of forks) if (!known.has(fork)) known.set(fork, read(fork, side));
+    const all = forks.flatMap((fork) => known.get(fork) ?? []);
+    const groups = [...groupBy(all, keyOf).values()];
+    const uneven = groups.find(({ length }) => length !== forks.length);
+    if (uneven) throw new InputError(`Only some of its runs gave ${labelOf(uneven[0])}. Make every run give the same.`);
+    return groups.map((group) => mergeResults(group, side.name));
+  }
+  return (run) => {
+    if (run.side.command?.results === undefined || run.failure !== null || run.forks.length === 0) return undefined;
+    try {
+      return merged(run);
+    } catch (thrown) {
+      if (!(thrown instanceof InputError)) throw thrown;
+      run.failure = { cause: thrown.message, location: null };
+      return undefined;
+    }
+  };
+}
+
+export type ResultsReader = ReturnType<typeof resultsReader>;
+
+/** Each side's results. Where one side has none to read, all stand under their own names. */
+export function resultsOfSides(runs: Run[], read: ResultsReader | undefined, withCpuTime: boolean): Result[][] {
+  const written = runs.map((run) => read?.(run));
+  return written.every((results) => results !== undefined) ? written : runs.map((run) => [resultOf(run, withCpuTime)]);
+}
