@@ -16,10 +16,10 @@ test("a CommonJS project's modules give what they give under tsx", async () => {
     "package.json": "{}",
     "src/data.json": '{ "version": "1.2", "a-b": 3 }',
     "src/list.json": "[4]",
-    "src/old.js": "Object.assign(exports, { hidden: 5 });",
+    "src/old.js": "Object.assign(exports, { hidden: 5, deep: 7 });",
     "src/shapes.ts":
       "export interface Shape {}; export let count = 0; export const bump = () => count++; export default 6;",
-    "src/stars.ts": 'export * from "./shapes"; export * from "./data.json";',
+    "src/stars.ts": 'export * from "./shapes"; export * from "./data.json"; export * from "./old.js";',
     "src/wrapped.ts": 'import data from "./data.json"; export default data; export { data };',
     "src/assigned.ts": 'import data = require("./data.json"); export = data;',
     "src/cli.ts": "export const isMain = require.main === module; export const isCommon = typeof module === 'object';",
@@ -33,7 +33,7 @@ test("a CommonJS project's modules give what they give under tsx", async () => {
       export { hidden } from "./old.js";
       export { default as wrapped, data as named } from "./wrapped";
       export { version as assigned } from "./assigned";
-      export { version as starred } from "./stars";
+      export { version as starred, deep } from "./stars";
       export * from "./cli";`,
     "src/outer.ts": 'export { Shape, Other, six } from "./barrel";',
     "src/seen.ts": `import * as all from "./barrel"; import { six } from "./outer"; import * as outer from "./outer";

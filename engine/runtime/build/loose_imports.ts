@@ -1,6 +1,6 @@
 // TypeScript that is compiled to CommonJS may import, or pass on, any name from any module: a type, a property of a
 // CommonJS module, a key of a JSON file. An ES module may not, so such a statement is spelled out as reads of a value.
-import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { isTypeScript } from "./build_folder.ts";
 import { type Import, isCommonJs, type SourceModule } from "./source_module.ts";
 
@@ -31,20 +31,35 @@ function bindingsOf(clause: string): Binding[] {
   ];
 }
 
-/** All that a TypeScript module exports once it is built. Undefined where that cannot be told. */
-async function namesOf(source: string, around: Surroundings, seen = new Set<string>()): Promise<string[] | undefined> {
-  if (source.endsWith(".json")) return Object.keys(Object(JSON.parse(readFileSync(source, "utf8"))));
-  if (!isTypeScript(source)) return undefined;
-  if (seen.has(source)) return [];
+interface Offered {
+  names: string[];
+  /** The CommonJS modules that it passes on whole. Their names are known only once they run. */
+  passedOn: string[];
+}
+
+/** What a module exports once it is built. Undefined where that cannot be told. */
+async function offeredBy(source: string, around: Surroundings, seen = new Set<string>()): Promise<Offered | undefined> {
+  if (seen.has(source)) return { names: [], passedOn: [] };
   seen.add(source);
+  if (source.endsWith(".json")) return { names: Object.keys(Object(createRequire(source)(source))), passedOn: [] };
+  if (await isCommonJs(source, around.read)) return { names: [], passedOn: [source] };
+  if (!isTypeScript(source)) return undefined;
   const { exports, imports } = await around.read(source);
-  const names = exports.flatMap((one) => (one.type === "reexport-all" ? [] : [one.name]));
+  const all: Offered = {
+    names: exports.flatMap((one) => (one.type === "reexport-all" ? [] : [one.name])),
+    passedOn: [],
+  };
   for (const { target } of imports.filter(({ entry }) => entry.type === "reexport-star")) {
-    const passedOn = target === undefined ? undefined : await namesOf(target, around, seen);
-    if (passedOn === undefined) return undefined;
-    names.push(...passedOn);
+    const inner = target === undefined ? undefined : await offeredBy(target, around, seen);
+    if (inner === undefined) return undefined;
+    all.names.push(...inner.names);
+    all.passedOn.push(...inner.passedOn);
   }
-  return names;
+  return all;
+}
+
+function commonJsLoad(value: string, url: URL): string {
+  return `import * as ${value}_ from ${quote(url)}; const ${value} = ${value}_.default ?? ${value}_;`;
 }
 
 function declarations(keyword: string, bindings: Binding[], stem: string, read: (name: string) => string): string {
@@ -76,22 +91,24 @@ export async function loosened(
   const address = quote(around.urlOf(target).href);
   if (/\.(json|node)$/.test(target) && (isTypeScript(module.source) || needsBuild)) {
     const own = module.exports.map((one) => (one.type === "reexport-all" ? "default" : one.name));
-    const all = clause === "*" && (await namesOf(target, around))?.filter((name) => !own.includes(name));
+    const all = clause === "*" && (await offeredBy(target, around))?.names.filter((name) => !own.includes(name));
     const bindings = all ? all.map((name) => ({ imported: name, local: quote(name) })) : bindingsOf(clause);
     return `const ${value} = __weirRequire(${quote(target)}); ${declarations(keyword, bindings, value, propertyRead(value))}`;
   }
   if (!module.isLoose || clause === "*") return undefined;
   const bindings = bindingsOf(clause);
-  if (await isCommonJs(target)) {
-    const load = `import * as ${value}_ from ${address}; const ${value} = ${value}_.default ?? ${value}_;`;
-    return `${load} ${declarations(keyword, bindings, value, propertyRead(value))}`;
-  }
-  const known = await namesOf(target, around);
-  const types = bindings.filter(({ imported }) => imported !== "*" && known?.includes(imported) === false);
-  if (types.length === 0) return undefined;
+  if (await isCommonJs(target, around.read))
+    return `${commonJsLoad(value, around.urlOf(target))} ${declarations(keyword, bindings, value, propertyRead(value))}`;
+  const offered = await offeredBy(target, around);
+  const unknown = bindings.filter(({ imported }) => imported !== "*" && offered?.names.includes(imported) === false);
+  if (offered === undefined || unknown.length === 0) return undefined;
   const kept = bindings
-    .filter((binding) => !types.includes(binding))
+    .filter((binding) => !unknown.includes(binding))
     .map(({ imported, local }) => (imported === "*" ? `* as ${local}` : `{ ${quote(imported)} as ${local} }`))
     .map((one) => `${keyword} ${one} from ${address};`);
-  return `import ${address}; ${kept.join(" ")} ${declarations(keyword, types, value, () => "undefined")}`;
+  const loads = offered.passedOn.map((path, at) => commonJsLoad(`${value}$${at}`, around.urlOf(path)));
+  // What none of them has is a type.
+  const read = (name: string): string =>
+    [...loads.map((_, at) => `${value}$${at}[${quote(name)}]`), "undefined"].join(" ?? ");
+  return [`import ${address};`, ...kept, ...loads, declarations(keyword, unknown, value, read)].join(" ");
 }

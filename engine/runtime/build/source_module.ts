@@ -27,6 +27,8 @@ export interface SourceModule {
   exports: readonly Export[];
   /** It is TypeScript in a package of CommonJS, and so was written for looser rules than an ES module's. */
   isLoose: boolean;
+  /** It is TypeScript with `export =` or `module.exports`. */
+  assignsExports: boolean;
 }
 
 /** A benchmark always gets the Weir that is running it, whatever its project has installed. */
@@ -41,11 +43,9 @@ function isInModulePackage(path: string): boolean {
   return dirname(path) !== path && isInModulePackage(dirname(path));
 }
 
-const assignsExports = (code: string): boolean => /^(module\.exports|export) =/m.test(code);
-
-export async function isCommonJs(path: string): Promise<boolean> {
+export async function isCommonJs(path: string, read: (source: string) => Promise<SourceModule>): Promise<boolean> {
   if (/\.c[jt]s$/.test(path)) return true;
-  if (isTypeScript(path)) return assignsExports(readFileSync(path, "utf8"));
+  if (isTypeScript(path)) return (await read(path)).assignsExports;
   if (!path.endsWith(".js")) return false;
   if (existsSync(path)) return !parse(readFileSync(path, "utf8"))[3];
   // Yarn keeps it in an archive, which esbuild can read.
@@ -54,13 +54,17 @@ export async function isCommonJs(path: string): Promise<boolean> {
   return Object.values(metafile.inputs)[0].format !== "esm";
 }
 
-async function stripTypes(source: string, isLoose: boolean): Promise<{ code: string; map: string }> {
-  const readsModule = isLoose && !/\bmodule\.exports\b|^export =/m.test(readFileSync(source, "utf8"));
+async function stripTypes(
+  source: string,
+  isLoose: boolean,
+): Promise<Pick<SourceModule, "code" | "map" | "assignsExports">> {
+  const readsModule = isLoose && !/\bmodule\.exports\b|\bexport =/.test(readFileSync(source, "utf8"));
   try {
-    const { outputFiles } = await esbuild.build({
+    const { outputFiles, metafile } = await esbuild.build({
       entryPoints: [source],
       outfile: builtPath(source),
       write: false,
+      metafile: true,
       format: "esm",
       platform: "node",
       target: `node${process.versions.node}`,
@@ -76,7 +80,8 @@ async function stripTypes(source: string, isLoose: boolean): Promise<{ code: str
       },
       logLevel: "silent",
     });
-    return { map: outputFiles[0].text, code: outputFiles[1].text };
+    const assignsExports = Object.values(metafile.inputs)[0].format === "cjs";
+    return { map: outputFiles[0].text, code: outputFiles[1].text, assignsExports };
   } catch (thrown) {
     const [{ text, location }] = (thrown as esbuild.BuildFailure).errors;
     const place = `${relative(".", source)}:${location?.line ?? 1}`;
@@ -108,9 +113,9 @@ function lexed(code: string): ReturnType<typeof parse> {
 
 export async function readModule(source: string, { aliases }: Resolution, resolver: Resolver): Promise<SourceModule> {
   const isLoose = isTypeScript(source) && !isInModulePackage(source);
-  const { code, map } = isTypeScript(source)
+  const { code, map, assignsExports } = isTypeScript(source)
     ? await stripTypes(source, isLoose)
-    : { code: readFileSync(source, "utf8"), map: undefined };
+    : { code: readFileSync(source, "utf8"), map: undefined, assignsExports: false };
   const [found, exports, , hasModuleSyntax] = lexed(code);
   const isModule = hasModuleSyntax || !source.endsWith(".js") || isInModulePackage(source);
   const imports = found
@@ -125,5 +130,5 @@ export async function readModule(source: string, { aliases }: Resolution, resolv
       const isBareJson = target?.endsWith(".json") === true && entry.attributesStart < 0;
       return { entry, target, needsBuild: isModule && (needsBuild || isBareJson) };
     });
-  return { source, code, map, imports: await Promise.all(imports), exports, isLoose };
+  return { source, code, map, imports: await Promise.all(imports), exports, isLoose, assignsExports };
 }
