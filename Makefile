@@ -1,4 +1,4 @@
-.PHONY: help peers trials load-trials diagnosis-trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
+.PHONY: help peers trials load-trials diagnosis-trials command-trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
 .DEFAULT_GOAL := help
 
 WEIR := node bin/weir.js
@@ -29,6 +29,9 @@ load-trials: $(DEPS) ## Count the capacities, tails and leaks found where the tr
 
 diagnosis-trials: $(DEPS) ## Count the diagnoses whose truth is known (an hour, with FLINK_HOME; it can be taken up again)
 	$(TSX) benchmarks/peers/trials/diagnosis_trials.ts $(ARGS)
+
+command-trials: $(DEPS) ## Count the verdicts on a command beside hyperfine's, which must be on the PATH (an hour; it can be taken up again)
+	$(TSX) benchmarks/peers/trials/command_trials.ts $(ARGS)
 
 flink-demo: $(DEPS) ## Start a local Flink (FLINK_HOME), find a job's capacity, and stop it
 	$(TSX) benchmarks/peers/demos/flink_demo.ts $(ARGS)

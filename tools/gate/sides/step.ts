@@ -28,6 +28,6 @@ export async function runStep(command: string, cwd: string, { name }: Revision, 
   clearInterval(timer);
   if (code !== 0)
     throw new InputError(
-      `Cannot prepare ${name}: "${command}" failed. Make it work in a fresh clone. It said:\n${child.outputTail().slice(-2000)}`,
+      `Cannot prepare ${name}: "${command}" failed. Make it work in a fresh clone, or give another with --install or --setup. It said:\n${child.outputTail().slice(-2000)}`,
     );
 }
