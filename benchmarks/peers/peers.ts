@@ -21,8 +21,8 @@ const byContender = (file: string, selector: string, budget: string): string[] =
 ];
 
 const RACES: Record<string, string[]> = {
-  threads: byContender("pipeline", "Thread|Exchange", "45s"),
-  libraries: byContender("pipeline", "Libraries", "100s"),
+  threads: byContender("pipeline", "Thread|Exchange", "70s"),
+  libraries: byContender("pipeline", "Libraries", "150s"),
   flink: byContender("pipeline", "Flink", "300s"),
   "orders beside DuckDB": byContender("orders", "Orders.csv", "90s"),
   "orders on threads": byContender("orders", "Orders.threads", "60s"),
@@ -40,7 +40,7 @@ const RACES: Record<string, string[]> = {
     "--by",
     "runner",
     "--budget",
-    "45s",
+    "70s",
   ],
   ...Object.fromEntries(
     ["1ns", "10ns", "1us", "1ms"].map((size) => [
