@@ -77,7 +77,9 @@ test("no imports go round in a circle, not even of types", () => {
 });
 
 test("a folder can be read at a glance", () => {
-  const crowded = [...groupBy(files, dirname)].filter(([, own]) => own.length > MOST_FILES_IN_A_FOLDER);
+  // The top of tools/ has one script for each command, at a path that users run.
+  const others = files.filter((file) => dirname(file) !== "tools");
+  const crowded = [...groupBy(others, dirname)].filter(([, own]) => own.length > MOST_FILES_IN_A_FOLDER);
   assert.equal(
     crowded.map(([folder]) => folder),
     [],
