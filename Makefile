@@ -56,3 +56,4 @@ format: $(DEPS) ## Format all code
 
 typecheck: $(DEPS) ## Check the source's types
 	npx tsc
+	npx tsc -p reports/render/browser

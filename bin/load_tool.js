@@ -16,7 +16,7 @@ import { fileURLToPath, pathToFileURL } from "node:url";
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const CACHE = join(ROOT, "node_modules/.cache/weir-tools");
 /** These find files of their own, or are large and seldom needed. */
-const NOT_BUNDLED = ["esbuild", "zx", "undici", "linkedom", "@nats-io/*", "@observablehq/plot"];
+const NOT_BUNDLED = ["esbuild", "zx", "undici", "@nats-io/*"];
 /** A tool that is still running may yet load a part of an older bundle. */
 const KEPT_MS = 86_400_000;
 

@@ -3,6 +3,12 @@ import { pathToFileURL } from "node:url";
 import { chromium, type Page } from "playwright-core";
 import { which } from "zx";
 
+export interface Look {
+  colorScheme?: "light" | "dark";
+  /** 375 pixels wide, with a touch screen. */
+  phone?: boolean;
+}
+
 /**
  * Opens a file, or the address of a server of the test's own, and hands the page to `look`.
  * Returns the problems seen: console errors, uncaught exceptions, dialogs, and requests to any other place.
@@ -10,13 +16,14 @@ import { which } from "zx";
 export async function openPage(
   location: string,
   look: (page: Page) => Promise<unknown> = async () => {},
-  colorScheme: "light" | "dark" = "light",
+  { colorScheme = "light", phone = false }: Look = {},
 ): Promise<string[]> {
   const url = /^(http|file):/.test(location) ? new URL(location) : pathToFileURL(location);
   const browser = await chromium.launch({ executablePath: await which("chromium") });
   const problems: string[] = [];
   try {
-    const page = await browser.newPage({ colorScheme, viewport: { width: 1280, height: 900 } });
+    const viewport = phone ? { width: 375, height: 700 } : { width: 1280, height: 900 };
+    const page = await browser.newPage({ colorScheme, viewport, hasTouch: phone, deviceScaleFactor: phone ? 2 : 1 });
     page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
     page.on("pageerror", (error) => problems.push(error.message));
     page.on("dialog", (dialog) => {

@@ -16,22 +16,28 @@ const folder = scratch({
 });
 const QUICK = ["-wi", "1", "-i", "3", "-w", "30ms", "-r", "50ms"];
 
-async function shows(page, words, charts, scheme = "light") {
-  const look = async (tab) => {
-    await tab.getByText(words).first().waitFor();
-    assert.ok((await tab.locator("figure > svg, canvas").count()) >= charts, `${page} lacks charts`);
-    assert.ok((await tab.locator("*").count()) < 20_000, `${page} is too heavy to stay responsive`);
-    if (process.env.SCREENSHOTS)
-      await tab.screenshot({ path: join(process.env.SCREENSHOTS, `${basename(page)}.png`), fullPage: true });
-  };
-  assert.equal(await openPage(/^http/.test(page) ? page : join(folder, page), look, scheme), []);
+/** On a desk in the light, and on a phone in the dark. */
+async function shows(page, words, charts) {
+  for (const phone of [false, true]) {
+    const look = async (tab) => {
+      await tab.getByText(words).first().waitFor();
+      assert.ok((await tab.locator("figure.graph, figure.bars, canvas").count()) >= charts, `${page} lacks charts`);
+      assert.ok((await tab.locator("*").count()) < 20_000, `${page} is too heavy to stay responsive`);
+      const overflowPx = await tab.evaluate("document.documentElement.scrollWidth - innerWidth");
+      assert.is(overflowPx, 0, `${page} is wider than the screen`);
+      const name = `${basename(page)}${phone ? "-phone" : ""}.png`;
+      if (process.env.SCREENSHOTS) await tab.screenshot({ path: join(process.env.SCREENSHOTS, name), fullPage: true });
+    };
+    const location = /^http/.test(page) ? page : join(folder, page);
+    assert.equal(await openPage(location, look, { phone, colorScheme: phone ? "dark" : "light" }), []);
+  }
 }
 
 test("results, comparisons and trends are drawn, and a name stays text", async () => {
   for (const run of ["a", "b"]) ended(await weir(folder, "bench", ...QUICK, "--output", run), 0);
   await shows("a/summary.html", HOSTILE, 7);
   ended(await weir(folder, "regression_report", "a", "b", "--html", "comparison.html", "--fail-on", "never"), 0);
-  await shows("comparison.html", HOSTILE, 7, "dark");
+  await shows("comparison.html", HOSTILE, 7);
   ended(await weir(folder, "trend", "h.csv", "--html", "trend.html"), 0);
   await shows("trend.html", "c18", 1);
 });
@@ -40,7 +46,7 @@ test("both flame graphs open, with a function named like a tag", async () => {
   ended(await weir(folder, "profile", "cpu", "--output", "p", "--", ...QUICK, "-p", "steps=1000"), 0, HOSTILE);
   const pages = readdirSync(join(folder, "p")).filter((name) => name.endsWith(".html"));
   assert.is(pages.length, 2);
-  for (const page of pages) await shows(join("p", page), "Left Heavy", 1);
+  for (const page of pages) await shows(join("p", page), page.includes("reverse") ? "callers below" : "Left Heavy", 1);
 });
 
 test("a load and a capacity are drawn", async () => {
@@ -51,7 +57,7 @@ test("a load and a capacity are drawn", async () => {
     await weir(folder, "capacity", target, "--rates", "1k,3k,4.5k,7k", "--duration", "1s", "--html", "capacity.html"),
     0,
   );
-  await shows("capacity.html", "knee", 1, "dark");
+  await shows("capacity.html", "Delivered against offered load", 2);
 });
 
 test("the dashboards are written and served, and a day's recording gives pages as light", async () => {
@@ -68,10 +74,16 @@ test("the dashboards are written and served, and a day's recording gives pages a
   );
   const [url] = await saying(running, /http:\S+/);
   await shows(`${url}/`, "slow_sink: warehouse", 5);
-  process.kill(running.pid, "SIGINT");
-  ended(await running, 130);
+  const outlives = async (tab) => {
+    await tab.getByText("Live, at").waitFor();
+    process.kill(running.pid, "SIGINT");
+    ended(await running, 130);
+    await tab.getByText("The monitor has ended").waitFor();
+    assert.ok(await tab.getByText("slow_sink: warehouse").isVisible());
+  };
+  assert.equal(await openPage(`${url}/`, outlives), []);
   await shows("overview.html", "slow_sink: warehouse", 5);
-  await shows("overview-detail.html", "Record for longer", 5, "dark");
+  await shows("overview-detail.html", "Record for longer", 5);
 
   const [header, , second] = readFileSync(join(folder, "r.ndjson"), "utf8").split("\n");
   const counters = /^(rows_(in|out)|(busy|idle|backpressured|cpu)_ms)$/;

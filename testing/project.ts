@@ -7,6 +7,9 @@ import { fileURLToPath } from "node:url";
 import { test } from "uvu";
 import { $, type ProcessPromise } from "zx";
 
+// Tests look for whole sentences, which a tool would wrap. Those of the layout set their own width.
+process.env.COLUMNS = "2000";
+
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
 
 /** Real files from other tools. They lie beside the checkout, if anywhere. */

@@ -11,17 +11,18 @@ import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
 import { benchSides, saveReport } from "./bench/bench_run.ts";
-import { benchmarkFiles, catalogueOf } from "./bench/catalogue.ts";
+import { builtinFiles, catalogueOf } from "./bench/catalogue.ts";
 import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
 import { fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
+import { progress } from "./cli/progress.ts";
 import { createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 
 const SHORT = {
   code: "short_plan",
-  message: "This is a short plan: 3 forks, with few and brief iterations. For figures to keep, run without --short.",
+  message: "This is a short plan, with few and brief iterations. For figures to keep, run without --short.",
 };
 
 function listing(declared: Declared, selection: Selection, withParams: boolean): string {
@@ -57,8 +58,7 @@ export default defineTool(import.meta, {
   async run(args, signal) {
     const include = args.regex.map((pattern) => regex(pattern, "REGEX"));
     const selection = { ...selectionOf(args), include, short: args.short };
-    const builtin = args.builtin ? (await benchmarkFiles(WEIR_ROOT, [])).map((file) => join(WEIR_ROOT, file)) : [];
-    const files = [...args.file, ...builtin];
+    const files = args.builtin ? [...args.file, ...(await builtinFiles())] : args.file;
     const hasFiles = usesFiles(args, files);
     const catalogue = hasFiles ? await catalogueOf(".", files, selection, signal) : { declared: [], broken: [] };
     // With a selector, a broken file is someone else's business; without one, it is a failure of this run.

@@ -14,8 +14,9 @@ import { calibrationDocument } from "../reports/documents/calibration_document.t
 import { catalogueOf } from "./bench/catalogue.ts";
 import { option, regex, repeated } from "./cli/arguments.ts";
 import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
+import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
 
 const REAL_BODIES = join(WEIR_ROOT, "benchmarks/real/declared.ts");
@@ -79,11 +80,13 @@ export default defineTool(import.meta, {
     const trials: Calibration["trials"] = [];
     async function verdictsFor(percent: number, thresholdPercent: number): Promise<string[]> {
       const from = trials.length;
+      startBar(args.trials, args.budget, `the trials at ${percent}%`);
       for (let at = 0; at < args.trials && !signal.aborted; at++) {
         const side = sides[trials.length % sides.length];
         const body = own ? labelOf(identityOf(side)) : side.name;
         const options = { thresholdPercent, budgetMs: args.budget, jobs: args.jobs, signal };
         const trial = await plantedTrial(side, body, percent, options);
+        endStep();
         if (!signal.aborted) trials.push(trial);
         progress(`${trial.body}, ${percent}% slower: ${trial.verdict}`);
       }

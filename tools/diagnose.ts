@@ -13,9 +13,10 @@ import { diagnosisDocument } from "../reports/documents/diagnosis_document.ts";
 import { formatDurationMs } from "../reports/render/numbers.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
 import { parseRate } from "./cli/load_flags.ts";
+import { endBar, progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "./diagnose/brief_run.ts";
 import { readRecording } from "./diagnose/recording.ts";
 import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
@@ -83,9 +84,11 @@ export default defineTool(import.meta, {
     const pace = { intervalMs: usual.intervalMs, durationMs: args.duration ?? usual.durationMs, signal };
     const folder = await createRunFolder("diagnose", args.output);
     progress(args.since ? `Reading ${name}` : `Watching ${name} for up to ${formatDurationMs(pace.durationMs)}`);
+    if (!args.since) startBar(1, pace.durationMs);
     const snapshots = await (job
       ? runBriefly(job, folder, pace)
       : recordedIn(folder, name, watch(input, kind, args, pace)));
+    endBar();
     const timeline = timelineOf(snapshots);
     const diagnosis = diagnose(timeline, job && adviseOn(job, snapshots.at(-1)).map(({ finding }) => finding), goal);
     if (job && args.verify) {

@@ -13,9 +13,10 @@ import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
 import { loadFlags, paramsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
+import { progress, startBar } from "./cli/progress.ts";
 import { parseLoad } from "./cli/rate_flag.ts";
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { saveProfile } from "./profile/profile_files.ts";
 
 /** Exits with 1 when the target failed, lost rows or did not keep up. */
@@ -77,6 +78,7 @@ export default defineTool(import.meta, {
     const folder = await createRunFolder("feed", args.output);
     const name = targetName(request);
     progress(`Feeding ${name}`);
+    if (durationMs !== null) startBar(1, args.warmup + durationMs);
     const outcome = await hostedTrial({ ...request, params }, signal, { profile: args.profile !== undefined });
     await saveTrial(folder, outcome);
     const { sample } = outcome;

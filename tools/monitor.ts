@@ -9,11 +9,12 @@ import { targetName } from "../engine/targets/request.ts";
 import { intervalsOf } from "../reports/diagnose/intervals.ts";
 import { missingData } from "../reports/diagnose/missing.ts";
 import { liveView, RECENT_SNAPSHOTS } from "../reports/documents/live_view.ts";
-import { toTerminal } from "../reports/render/terminal.ts";
 import { option, positional, text, toggle } from "./cli/arguments.ts";
 import { positive } from "./cli/load_flags.ts";
+import { progress } from "./cli/progress.ts";
+import { print } from "./cli/screen.ts";
 import { parseAddress } from "./cli/serve.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { serveDashboards, writeDashboards } from "./diagnose/pages.ts";
 import { Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
 import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
@@ -21,12 +22,14 @@ import { jobAt, watch, watchJob } from "./diagnose/sources.ts";
 
 const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 
-function print(recent: Snapshot[]): void {
+function showLatest(recent: Snapshot[]): void {
   const intervals = intervalsOf(recent);
   const { status, failure, missing = [] } = recent[recent.length - 1];
-  if (intervals.at(-1)?.after === recent.at(-1))
-    process.stdout.write(`${process.stdout.isTTY ? CLEAR_SCREEN : ""}${toTerminal(liveView(intervals))}\n`);
-  else if (status !== "running") {
+  if (intervals.at(-1)?.after === recent.at(-1)) {
+    if (process.stdout.isTTY) process.stdout.write(CLEAR_SCREEN);
+    print(liveView(intervals));
+    process.stdout.write("\n");
+  } else if (status !== "running") {
     const cause = failure ?? missing[0];
     progress(`The job's status is ${status}${cause ? `: ${cause}` : "."}`);
   }
@@ -58,7 +61,7 @@ export default defineTool(import.meta, {
     const kind = await kindOf(source, args);
     const pace = { intervalMs: args.interval, durationMs: args.duration, signal };
     const kept = kind === "recording" ? await readRecording(source, args) : new Kept();
-    if (args.web) await serveDashboards(args.web, kept, Math.max(2, Math.round(args.interval / 1000)));
+    const endPages = args.web && (await serveDashboards(args.web, kept, args.interval));
     const record = args.record === undefined ? undefined : recorder(args.record, targetName({ target: source }));
     const past = kind === "recording" || args.since !== undefined;
 
@@ -74,12 +77,13 @@ export default defineTool(import.meta, {
         record?.(snapshot);
         kept.add(() => snapshot);
         recent = [...recent.slice(1 - RECENT_SNAPSHOTS), snapshot];
-        if (!past) print(recent);
+        if (!past) showLatest(recent);
       }
       const known = recent.filter(({ status }) => status !== "unknown");
-      if (past && known.length > 0) print(known);
+      if (past && known.length > 0) showLatest(known);
       for (const warning of missingData(kept.snapshots)) progress(warning);
     } finally {
+      await endPages?.();
       if (args.html !== undefined && kept.snapshots.length > 0) await writeDashboards(args.html, kept);
     }
     if (args.web && past && !signal.aborted) await once(signal, "abort");

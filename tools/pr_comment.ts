@@ -5,7 +5,8 @@ import { InputError } from "../engine/base/errors.ts";
 import { readText } from "../engine/base/files.ts";
 import { wholeNumber } from "../engine/base/quantity.ts";
 import { option, positional, text } from "./cli/arguments.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { progress } from "./cli/progress.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { keepComment } from "./gate/comment.ts";
 
 const READ_ONLY =

@@ -7,9 +7,10 @@ import { oneOf } from "../engine/base/quantity.ts";
 import { PROFILE_MODES } from "../engine/formats/diagnostic.ts";
 import { profileDocument } from "../reports/documents/profile_document.ts";
 import { positional, toggle } from "./cli/arguments.ts";
+import { progress } from "./cli/progress.ts";
 import { createRunFolder, endRun } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { profileFlags, profileSides, sidesToProfile } from "./profile/profile_run.ts";
 
 function openInBrowser(page: string): Promise<unknown> {

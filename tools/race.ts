@@ -14,9 +14,10 @@ import { catalogueOf } from "./bench/catalogue.ts";
 import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
 import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
+import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
-import { budgetFlag, jobsFlag, measurePaired, type Pairing } from "./gate/paired.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
+import { budgetFlag, jobsFlag, measurePaired, type Pairing, USUAL_VERDICT_MS } from "./gate/paired.ts";
 
 /** Exits with 1 only when a contender failed: being slower is what a race is there to show. */
 export default defineTool(import.meta, {
@@ -60,6 +61,7 @@ export default defineTool(import.meta, {
     for (const { message } of commandWarnings(args)) progress(message);
     const report = await emptyReport(".", selection.nodeArgs, signal);
     const races: Pairing[] = [];
+    startBar(heats.length, args.budget ?? USUAL_VERDICT_MS);
     for (const heat of heats) {
       if (signal.aborted) break;
       progress(`[${races.length + 1}/${heats.length}] ${labelOf(identityOf(heat[0]))} and ${heat.length - 1} more`);
@@ -73,6 +75,7 @@ export default defineTool(import.meta, {
           signal,
         }),
       );
+      endStep();
     }
     const rows = races.flatMap((race) => race.rows.flat());
     const comparison = comparisonOf(rows, report, report, { method: "paired", thresholdPercent: args.threshold });

@@ -11,10 +11,11 @@ import { total } from "../reports/diagnose/intervals.ts";
 import { jobDocument } from "../reports/documents/job_document.ts";
 import { formatNumber } from "../reports/render/numbers.ts";
 import { option, positional, text, toggle } from "./cli/arguments.ts";
+import { progress } from "./cli/progress.ts";
 import { createRunFolder, keepJson, outputFolder } from "./cli/run_folder.ts";
 import { parseAddress } from "./cli/serve.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { serveJob } from "./load/job_server.ts";
 
 /** With checkpoints, one more is taken for a restore. Without them, the rows under way are finished and kept. */

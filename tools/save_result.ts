@@ -8,8 +8,9 @@ import { summaryDocument } from "../reports/documents/summary/summary_document.t
 import { HOST_SHIFT } from "../reports/judge/host_shift.ts";
 import { asReport, readResults } from "../reports/read/read_report.ts";
 import { option, positionals, text, toggle } from "./cli/arguments.ts";
+import { progress } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit, progress } from "./cli/tool.ts";
+import { defineTool, Exit } from "./cli/tool.ts";
 import { betterFlag } from "./cli/verdict_flags.ts";
 import { branchInCi, commitTime } from "./gate/commit_order.ts";
 import { addToHistory } from "./gate/history.ts";

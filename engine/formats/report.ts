@@ -141,9 +141,13 @@ export type Result = v.InferOutput<typeof resultSchema>;
 export type Environment = v.InferOutput<typeof environmentSchema>;
 export type Report = v.InferOutput<typeof reportSchema>;
 
+export function settingsOf({ params }: Pick<Result, "params">): string[] {
+  return Object.entries(params).map(([name, value]) => `${name}=${value}`);
+}
+
 /** "Codec.decode (fields=8)": how a result is named wherever people read it. */
 export function labelOf({ benchmark, params }: Pick<Result, "benchmark" | "params">): string {
-  const settings = Object.entries(params).map(([name, value]) => `${name}=${value}`);
+  const settings = settingsOf({ params });
   return settings.length === 0 ? benchmark : `${benchmark} (${settings.join(", ")})`;
 }
 

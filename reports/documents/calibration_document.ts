@@ -30,6 +30,10 @@ export function calibrationDocument({
   return {
     title: "What this machine can detect",
     blocks: [
+      {
+        type: "text",
+        text: `${detected} False alarms: ${false_alarms} in ${identical} comparisons of identical code.`,
+      },
       table(
         [
           "Planted",
@@ -43,10 +47,6 @@ export function calibrationDocument({
         ],
         rows,
       ),
-      {
-        type: "text",
-        text: `False alarms: ${false_alarms} in ${identical} comparisons of identical code. ${detected}`,
-      },
       {
         type: "note",
         level: "info",

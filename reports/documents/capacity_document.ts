@@ -1,7 +1,8 @@
 import type { Bracket, Capacity, Sizing, Trial } from "../../engine/formats/capacity.ts";
 import { labelOf } from "../../engine/formats/report.ts";
-import { type Block, type Document, type Series, section, table } from "../render/document.ts";
+import { type Block, type Document, section, table } from "../render/document.ts";
 import { formatDurationMs, formatNumber } from "../render/numbers.ts";
+import { capacityCharts } from "./capacity_charts.ts";
 import { findingBlocks } from "./diagnosis_document.ts";
 import { LATENCY_INFERRED, SHORT_FOR_CYCLE } from "./sample_document.ts";
 import { scalingBlocks, sizingAnswer } from "./scaling_blocks.ts";
@@ -50,27 +51,6 @@ function answerOf(bracket: Bracket): Block[] {
   return [...blocks, ...warnings.map(({ message }) => warning(message))];
 }
 
-function chartOf({ trials, sustainable_rows_per_second: knee }: Bracket): Block[] {
-  const measured = trials
-    .filter(({ sample }) => sample.event_time_latency_p99_ms !== null)
-    .sort((a, b) => a.rate_rows_per_second - b.rate_rows_per_second);
-  const series = (["p50", "p99"] as const).map(
-    (name): Series => ({
-      name,
-      mark: "line",
-      points: measured.map((trial) => ({
-        x: trial.rate_rows_per_second,
-        y: trial.sample[`event_time_latency_${name}_ms`],
-      })),
-    }),
-  );
-  const rules = knee === null ? [] : [{ axis: "x" as const, at: knee, label: `knee: ${formatNumber(knee)} rows/s` }];
-  const axes = { x: { label: "offered rows/s", scale: "log" }, y: { label: "ms", scale: "log" } } as const;
-  return measured.length > 0
-    ? [{ type: "chart", title: "Latency against load", chart: { form: "xy", ...axes, series, rules } }]
-    : [];
-}
-
 const TRIAL_TITLES = [">Time", ">Results/s", ">p99 ms", "Outcome"];
 
 function trialCells(trial: Trial): string[] {
@@ -84,12 +64,15 @@ function trialCells(trial: Trial): string[] {
 }
 
 function trialsOf({ trials }: Bracket): Block {
-  const rows = trials.map((trial) => [formatNumber(trial.rate_rows_per_second), trial.purpose, ...trialCells(trial)]);
+  const byLoad = trials.toSorted((a, b) => a.rate_rows_per_second - b.rate_rows_per_second);
+  const rows = byLoad.map((trial) => [formatNumber(trial.rate_rows_per_second), trial.purpose, ...trialCells(trial)]);
   return table([">Offered", "Trial", ...TRIAL_TITLES], rows);
 }
 
 function needTrialsOf({ parameter, trials }: Sizing): Block[] {
-  const rows = trials.map((trial) => [formatNumber(trial.value), ...trialCells(trial)]);
+  const rows = trials
+    .toSorted((a, b) => a.value - b.value)
+    .map((trial) => [formatNumber(trial.value), ...trialCells(trial)]);
   return section("Trials at the need", [table([`>${parameter}`, ...TRIAL_TITLES], rows)]);
 }
 
@@ -112,7 +95,7 @@ export function capacityDocument({ target, brackets, p99_limit_ms, scaling, sizi
       ? [{ type: "heading", text: labelOf({ benchmark: target, params: bracket.params }) } as const]
       : []),
     ...answerOf(bracket),
-    ...chartOf(bracket),
+    ...capacityCharts(bracket, p99_limit_ms),
     trialsOf(bracket),
     ...explanationOf(bracket),
   ]);

@@ -1,14 +1,14 @@
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
 import { labelOf, type Report } from "../../engine/formats/report.ts";
+import { worstFirst } from "../judge/compare_reports.ts";
 import { type Identity, judgedMetrics, keyOf } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";
-import { type Block, type Document, section, table } from "../render/document.ts";
+import { type Block, type Document, type RowDetail, section, table } from "../render/document.ts";
 import { formatChange, formatInterval, formatNumber } from "../render/numbers.ts";
 import { explanationBlocks } from "./profile_document.ts";
+import { changeWords, labeller } from "./row_words.ts";
 import { describeRun } from "./summary/environment.ts";
 import { firstCharts, forksChart, latencyChart } from "./summary/result_charts.ts";
-
-const MAX_CHARTED_CHANGES = 80;
 
 export interface ComparisonSides {
   /** With both reports, the page also shows every fork and iteration. */
@@ -22,23 +22,22 @@ function verdictText({ verdict, weak, allowed }: ComparisonRow): string {
   return `${verdict}${weak ? " (weak)" : ""}${allowed ? " (allowed)" : ""}`;
 }
 
-/** Names a row, with its mode only where a benchmark was run in several. */
-function labeller(rows: Identity[]): (row: Identity & { metric?: string }) => string {
-  const modes = new Map(rows.map(({ benchmark, mode }) => [benchmark, mode]));
-  const mixed = new Set(rows.filter((row) => modes.get(row.benchmark) !== row.mode).map((row) => row.benchmark));
-  return ({ metric = "score", ...row }) =>
-    `${labelOf(row)}${mixed.has(row.benchmark) ? ` [${row.mode}]` : ""}${metric === "score" ? "" : `: ${metric}`}`;
-}
-
-function headline({ results, method, confidence_percent, threshold_percent, shard }: Comparison): string {
+/** The counts, and then the row that a reader came for. */
+function headline({ results, shard }: Comparison, label: (row: ComparisonRow) => string): string {
   const counts = VERDICTS.flatMap((verdict) => {
     const { length } = results.filter((row) => row.verdict === verdict);
     return length > 0 ? [`${formatNumber(length)} ${verdict}`] : [];
   });
+  const part = shard ? `Shard ${shard.index} of ${shard.count}: ` : "";
+  const worse = results.filter(({ verdict, ratio }) => verdict === "worse" && ratio !== null).sort(worstFirst);
+  const worst = worse.length > 0 ? ` Worst: ${label(worse[0])}, ${changeWords(worse[0])}.` : "";
+  return `${part}${counts.join(", ") || "No results"}.${worst}`;
+}
+
+function rulesText({ method, confidence_percent, threshold_percent }: Comparison): string {
   const intervals = method === "capacity" ? "Intervals span the brackets" : `${confidence_percent}% intervals`;
   const rules = `${intervals}${method === "paired" ? " from paired forks" : ""}, threshold ${threshold_percent}%`;
-  const part = shard ? `Shard ${shard.index} of ${shard.count}: ` : "";
-  return `${part}${counts.join(", ") || "No results"}. ${rules}; a positive change is better.`;
+  return `${rules}; a positive change is better.`;
 }
 
 function evidenceCharts(rows: ComparisonRow[], label: (row: Identity) => string, sides: ComparisonSides): Block[] {
@@ -75,24 +74,13 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
     row.unit,
     formatChange(row.change_percent),
     formatInterval(row.interval_percent, formatChange),
+    changeWords(row),
     `${verdictText(row)}${row.reason === null ? "" : ` [${reasons.get(row.reason)}]`}`,
   ]);
-  const changes = rows
-    .flatMap((row) => (row.change_percent === null ? [] : [{ row, value: row.change_percent }]))
-    .slice(0, MAX_CHARTED_CHANGES)
-    .map(({ row, value }) => ({
-      label: label(row),
-      value,
-      interval: row.interval_percent,
-      verdict: row.verdict,
-      caption: verdictText(row),
-      threshold: row.threshold_percent,
-    }));
-  const chart: Block = {
-    type: "chart",
-    title: `Changes with their intervals${changes.length === MAX_CHARTED_CHANGES ? `: the first ${changes.length}` : ""}`,
-    chart: { form: "changes", threshold: comparison.threshold_percent, rows: changes },
-  };
+  const details = rows.map((row): RowDetail => {
+    const { verdict, change_percent: value, interval_percent: interval, threshold_percent: threshold } = row;
+    return { verdict, anchor: label(row), range: value === null ? undefined : { value, interval, threshold } };
+  });
   const names = (list: Identity[]): Block[] => [
     table(
       ["Benchmark", "Mode"],
@@ -102,15 +90,14 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
   const runs = Object.entries({ Baseline: comparison.baseline, Candidate: comparison.candidate }).flatMap(
     ([name, run]): Block[] => (describeRun(run) ? [{ type: "text", text: `${name}: ${describeRun(run)}` }] : []),
   );
-  const verdicts = rows.map(({ verdict }) => verdict);
-  const titles = ["Benchmark", ">Baseline", ">Candidate", "Unit", ">Change", ">Interval", "Verdict"];
+  const titles = ["Benchmark", ">Baseline", ">Candidate", "Unit", ">Change?", ">Interval", "In words", "Verdict"];
   return {
     title: sides.names ? `${sides.names[1]} against ${sides.names[0]}` : "Candidate against baseline",
     blocks: [
-      { type: "text", text: headline(comparison) },
+      { type: "text", text: headline(comparison, label) },
       ...warnings.map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
-      ...(changes.length > 0 ? [chart] : []),
-      ...(cells.length > 0 ? [table(titles, cells, verdicts)] : []),
+      ...(cells.length > 0 ? [table(titles, cells, details)] : []),
+      { type: "text", text: rulesText(comparison) },
       ...[...reasons].map(([text, number]): Block => ({ type: "note", level: "info", text: `[${number}] ${text}` })),
       ...explanationBlocks(comparison),
       ...section("Added", names(added)),

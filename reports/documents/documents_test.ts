@@ -6,14 +6,15 @@ import { readRecording } from "../../tools/diagnose/recording.ts";
 import { timelineOf } from "../diagnose/episodes.ts";
 import { intervalsOf } from "../diagnose/intervals.ts";
 import { formatNumber } from "../render/numbers.ts";
-import { toPage } from "../render/page.ts";
+import { toPage } from "../render/page/page.ts";
 import { toTerminal } from "../render/terminal.ts";
 import { calibrationDocument } from "./calibration_document.ts";
 import { capacityDocument } from "./capacity_document.ts";
 import { comparisonDocument } from "./comparison_document.ts";
-import { dashboards } from "./dashboards.ts";
+import { dashboards } from "./dashboards/dashboards.ts";
 import { toPrometheusText } from "./exports/prometheus_text.ts";
 import { liveView } from "./live_view.ts";
+import { changeWords } from "./row_words.ts";
 
 const STORED = join(ROOT, "fixtures/stored");
 const { snapshots } = await readRecording(join(STORED, "recording.v1.ndjson"));
@@ -29,15 +30,57 @@ test("the live view and the metrics name every operator of a recording", () => {
 
 test("a recording's overview has its finding, and both pages draw it and link to each other", async () => {
   const pages = dashboards(timelineOf(snapshots), snapshots.at(-1).traces, ["first.html", "second.html"]);
-  const [overview, detail] = await Promise.all(pages.map(toPage));
-  assert.ok(["slow_sink", "<svg", 'href="second.html"'].every((part) => overview.includes(part)));
-  assert.ok(["warehouse", "<svg", 'href="first.html"'].every((part) => detail.includes(part)));
+  const [overview, detail] = await Promise.all(pages.map((page) => toPage(page)));
+  assert.ok(["slow_sink", "<figure", 'href="second.html"'].every((part) => overview.includes(part)));
+  assert.ok(["warehouse", "<figure", 'href="first.html"'].every((part) => detail.includes(part)));
+});
+
+test("the graph shows an operator's busiest subtask, and a chart says which lines it leaves out", () => {
+  const [first] = snapshots;
+  const subtaskAt = (seconds, at) => {
+    const busyMs = at === 6 ? 900 : 100;
+    const times = { busy_ms: busyMs * seconds, idle_ms: (1000 - busyMs) * seconds, backpressured_ms: 0 };
+    return { ...first.operators[1].subtasks[0], ...times, rows_in: busyMs * seconds };
+  };
+  const skewed = [0, 1, 2, 3].map((seconds) => {
+    const subtasks = Array.from({ length: 20 }, (_, at) => subtaskAt(seconds, at));
+    const operators = first.operators.with(1, { ...first.operators[1], subtasks });
+    return { ...first, time_ms: first.time_ms + 1000 * seconds, operators };
+  });
+  const [overview, detail] = dashboards(timelineOf(skewed), [], ["a", "b"]);
+  const node = overview.blocks.find(({ chart }) => chart?.form === "graph").chart.nodes[1];
+  assert.match(node.detail, "busiest #7: busy 90%");
+  const { chart } = detail.blocks.find(({ title }) => title === "Rows by subtask: the 12 of 20 that rose highest");
+  assert.ok(chart.series.some(({ name }) => name === "#7"));
+});
+
+test("a change is put in words by what its unit measures", () => {
+  const words = (ratio, unit, metric = "score") => changeWords({ ratio, unit, metric });
+  assert.equal(
+    [words(62 / 49.7, "ms/op"), words(0.8, "ops/s"), words(0.9, "ns"), words(3.1, "MB/s"), words(1, "ns/op")],
+    ["25% slower", "20% slower", "10% faster", "3.1 × faster", "the same"],
+  );
+  assert.equal(
+    [words(1.08, "B/op"), words(0.25, "ms", "p99"), words(0, "B/op"), words(null, "ms")],
+    ["8.0% more", "4 × less", "100% less", "–"],
+  );
 });
 
 test("a capacity's page gives its answer and draws its trials", async () => {
   const capacity = readJson(STORED, "capacity.v1.json");
   const page = await toPage(capacityDocument(capacity));
-  assert.ok(page.includes(formatNumber(capacity.sustainable_rows_per_second)) && page.includes("<svg"));
+  assert.ok(page.includes(formatNumber(capacity.sustainable_rows_per_second)) && page.includes("<figure"));
+  const { blocks } = capacityDocument(capacity);
+  const [delivered, latency] = blocks.filter(({ type }) => type === "chart").map(({ chart }) => chart);
+  const dots = delivered.series.flatMap(({ mark, points }) => (mark === "dots" ? points : []));
+  assert.is(dots.length, capacity.trials.length);
+  assert.is(latency.rules.find(({ axis }) => axis === "y").at, capacity.p99_limit_ms);
+  const loads = blocks.find(({ type }) => type === "table").rows.map(([rate]) => rate);
+  const rates = capacity.trials.map((trial) => trial.rate_rows_per_second);
+  assert.equal(
+    loads,
+    rates.toSorted((a, b) => a - b).map((rate) => formatNumber(rate)),
+  );
 });
 
 test("a calibration names the threshold to use", () => {

@@ -25,8 +25,9 @@ export function jobDocument(
   ]);
   const facts = [
     sample.input_rows_per_second !== undefined &&
-      `Throughput counts the output's rows. Input throughput: ${formatQuantity(sample.input_rows_per_second, "rows/s")}.`,
-    `Checksum ${sample.checksum}.`,
+      `Throughput counts the rows that came out, from the first to the last. Input throughput: ${formatQuantity(sample.input_rows_per_second, "rows/s")}, counting the rows that were read, over the whole run.`,
+    // A sink that sums no field leaves it at 0.
+    sample.checksum && `Checksum ${sample.checksum}.`,
     checkpoints.completed !== null &&
       `${checkpoints.completed} checkpoints completed, and ${checkpoints.failed} failed.`,
     budget !== null &&

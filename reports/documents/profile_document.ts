@@ -41,8 +41,13 @@ export function profileBlocks(profile: ProfileSummary, mode: ProfileMode): Block
     mode === "cpu" && profile.native_threads_cpu_ms
       ? `; threads that run no JavaScript used ${amount(profile.native_threads_cpu_ms)} more`
       : "";
+  const [top] = profile.functions;
+  const answer = top ? `The most, ${share(top.self)}, is in ${`${top.name} ${placeText(top)}`.trim()}. ` : "";
   return [
-    { type: "text", text: `${counted}, in ${formatCount(Math.round(profile.operations), "operation")}${native}.` },
+    {
+      type: "text",
+      text: `${answer}${counted}, in ${formatCount(Math.round(profile.operations), "operation")}${native}.`,
+    },
     table([mode === "gc" ? "Allocation site" : "Function", "Where", ">Self", ">Self %", ">Total %"], functions),
     ...section("Hottest lines", [
       table(
@@ -80,12 +85,12 @@ export function profileDocument({ mode, settings, results, profiles }: Diagnosti
     );
     return [
       { type: "heading", text: labelOf(result) },
+      ...(profile ? profileBlocks(profile, mode) : []),
       scoreBlock(result),
       ...links,
-      ...(profile ? profileBlocks(profile, mode) : []),
     ];
   });
-  return { title: `Profile: ${mode}`, blocks: [{ type: "text", text: settings }, ...blocks] };
+  return { title: `Profile: ${mode}`, blocks: [...blocks, { type: "text", text: settings }] };
 }
 
 function timeCells(baselineNs: number, candidateNs: number): string[] {

@@ -3,6 +3,7 @@ import { failureText, labelOf, type Report, type Result } from "../../engine/for
 import { doubtedWork } from "../judge/doubted_work.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatCount, formatInterval, formatNumber } from "../render/numbers.ts";
+import { changeWords } from "./row_words.ts";
 import { describeRun } from "./summary/environment.ts";
 
 function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[][] }): Block[] {
@@ -29,17 +30,24 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
         row.unit,
         formatNumber(row.ratio, 3),
         formatInterval(ends && [Math.min(...ends), Math.max(...ends)], (end) => formatNumber(end, 3)),
+        changeWords(row),
         row.verdict,
       ];
     }),
   );
-  const verdicts = rows.flat().map(({ verdict }) => verdict);
+  const details = rows.flatMap((metrics) =>
+    metrics.map(({ verdict, metric }, at) => ({ verdict, continues: at > 0 && metric !== "score" })),
+  );
   return [
     {
       type: "heading",
       text: `Against ${first.params.command ?? labelOf(first)}, ${formatCount(first.forks.length, "round")}`,
     },
-    table(["Contender", ">First", ">Its own", "Unit", ">Ratio", ">99% interval", "Verdict"], cells, verdicts),
+    table(
+      ["Contender", ">First", ">Its own", "Unit", ">Ratio", ">99% interval", "In words", "Verdict"],
+      cells,
+      details,
+    ),
     ...results.flatMap(({ failure, ...result }): Block[] =>
       failure ? [{ type: "note", level: "alarm", text: `${own(result)} ${failureText(failure)}` }] : [],
     ),
@@ -50,6 +58,6 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
 export function raceDocument(races: Parameters<typeof raceBlocks>[0][], report: Report): Document {
   return {
     title: "Race",
-    blocks: [{ type: "text", text: `Measured on ${describeRun(report)}.` }, ...races.flatMap(raceBlocks)],
+    blocks: [...races.flatMap(raceBlocks), { type: "text", text: `Measured on ${describeRun(report)}.` }],
   };
 }

@@ -2,21 +2,21 @@
 import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
 import type { Axis, Block, Series } from "../render/document.ts";
 
-const LATENCY: Axis = { label: "ms", scale: "log" };
+const ELAPSED: Axis = { label: "elapsed", unit: "ms", shared: true };
 
 export function sampleCharts({ timeline = [], latency_percentiles, failed_rows }: PipelineSample): Block[] {
   type Point = (typeof timeline)[number];
 
-  function line(name: string, field: keyof Point, unit = 1): Series {
+  function line(name: string, field: keyof Point): Series {
     const points = timeline.map(({ end_ms, [field]: value }) => ({
-      x: end_ms / 1000,
-      y: typeof value === "number" ? value / unit : null,
+      x: end_ms,
+      y: typeof value === "number" ? value : null,
     }));
     return { name, mark: "line", points };
   }
 
   /** Nothing where no point is known. */
-  function chart(title: string, y: Axis, series: Series[], x: Axis = { label: "seconds" }): Block[] {
+  function chart(title: string, y: Axis, series: Series[], x = ELAPSED): Block[] {
     const known = series.some(({ points }) => points.some((point) => point.y !== null));
     return known ? [{ type: "chart", title, chart: { form: "xy", x, y, series } }] : [];
   }
@@ -30,10 +30,15 @@ export function sampleCharts({ timeline = [], latency_percentiles, failed_rows }
     points: latency_percentiles.map(({ percentile, latency_ms }) => ({ x: `p${percentile}`, y: latency_ms })),
   };
   return [
-    ...chart("Rate over time", { label: "rows/s" }, rates),
-    ...chart("Latency over time", LATENCY, [line("p50", "p50_ms"), line("p99", "p99_ms"), line("max", "max_ms")]),
-    ...chart("Latency by percentile", LATENCY, [tail], { label: "percentile", scale: "category" }),
-    ...chart("Memory over time", { label: "MiB" }, [line("resident", "target_resident_bytes", 2 ** 20)]),
-    ...chart("CPU over time", { label: "cores" }, [line("CPU", "target_cpu_cores")]),
+    ...chart("Rate over time", { unit: "rows/s" }, rates),
+    // On a linear axis, a growing backlog is a straight line.
+    ...chart("Latency over time", { unit: "ms" }, [
+      line("p50", "p50_ms"),
+      line("p99", "p99_ms"),
+      line("max", "max_ms"),
+    ]),
+    ...chart("Latency by percentile", { unit: "ms", scale: "log" }, [tail], { scale: "category" }),
+    ...chart("Memory over time", { unit: "B" }, [line("resident", "target_resident_bytes")]),
+    ...chart("CPU over time", { unit: "cores" }, [line("CPU", "target_cpu_cores")]),
   ];
 }

@@ -48,7 +48,7 @@ function chartOf({ parameter, points }: Scaling, curve: Curve | undefined, sizin
   return {
     type: "chart",
     title: `Capacity against ${parameter}`,
-    chart: { form: "xy", x: { label: parameter, whole: true }, y: { label: "rows/s" }, series, rules },
+    chart: { form: "xy", x: { label: parameter, whole: true }, y: { unit: "rows/s" }, series, rules },
   };
 }
 

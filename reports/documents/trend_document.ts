@@ -15,7 +15,11 @@ function chartOf(history: TrendSeries, shifts: Shift[]): Block {
     ([name, points]): Series => ({
       name,
       mark: "line",
-      points: points.map(({ index, value }) => ({ x: index, y: value })),
+      points: points.map(({ index, value, commit }) => ({
+        x: index,
+        y: value,
+        place: commit === null ? `point ${index}` : `commit ${shortCommit(commit)}`,
+      })),
     }),
   );
   const rules = shifts.map((shift) => ({
@@ -23,8 +27,9 @@ function chartOf(history: TrendSeries, shifts: Shift[]): Block {
     at: shift.index,
     label: `${shortCommit(shift.commit ?? "")} ${changeText(shift)}`,
   }));
-  const axes = { x: { label: "point, oldest first" }, y: { label: history.unit ?? "value", zoom: true } };
-  return { type: "chart", title: seriesLabel(history), chart: { form: "xy", ...axes, series, rules } };
+  const axes = { x: { label: "point, oldest first", whole: true }, y: { unit: history.unit ?? "", zoom: true } };
+  const title = seriesLabel(history);
+  return { type: "chart", title, anchor: title, chart: { form: "xy", ...axes, series, rules } };
 }
 
 export function trendDocument({ shifts, series, warnings, threshold_percent }: Trend): Document {
@@ -37,7 +42,7 @@ export function trendDocument({ shifts, series, warnings, threshold_percent }: T
     changeText(shift),
     shift.verdict ?? (shift.after > shift.before ? "up" : "down"),
   ]);
-  const verdicts = shifts.map(({ verdict }) => verdict);
+  const details = shifts.map((shift) => ({ verdict: shift.verdict, anchor: seriesLabel(shift) }));
   const byLabel = groupBy(shifts, seriesLabel);
   const shiftsOf = (one: TrendSeries): Shift[] => byLabel.get(seriesLabel(one)) ?? [];
   const shiftedFirst = series.toSorted((a, b) => shiftsOf(b).length - shiftsOf(a).length);
@@ -49,7 +54,7 @@ export function trendDocument({ shifts, series, warnings, threshold_percent }: T
         text: `${formatCount(shifts.length, "shift")} of ${threshold_percent}% or more in ${formatCount(series.length, "series", "series")}.`,
       },
       ...(rows.length > 0
-        ? [table(["Benchmark", ">Point", "Commit", ">Before", ">After", ">Size", "Verdict"], rows, verdicts)]
+        ? [table(["Benchmark", ">Point", "Commit", ">Before", ">After", ">Size", "Verdict"], rows, details)]
         : []),
       ...warnings.map(({ message }): Block => ({ type: "note", level: "info", text: message })),
       ...section(

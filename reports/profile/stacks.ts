@@ -37,8 +37,15 @@ const isHarness = ({ url }: CallFrame): boolean => url.startsWith(HARNESS_URL);
 const isUsers = ({ url }: CallFrame): boolean => url.startsWith("file:");
 const isBlocked = ({ functionName }: CallFrame): boolean => functionName === "weirBlocked";
 
+/** A package's file is named from its package on, and any other outside the project by its last folder. */
+function shortPath(file: string): string {
+  const parts = file.split("/");
+  if (parts.includes("node_modules")) return parts.slice(parts.lastIndexOf("node_modules") + 1).join("/");
+  return parts[0] === ".." && parts.length > 3 ? ["…", ...parts.slice(-2)].join("/") : file;
+}
+
 export function placeText({ file, line }: Pick<Place, "file" | "line">): string {
-  return file === null ? "" : `${file}:${line}`;
+  return file === null ? "" : `${shortPath(file)}:${line}`;
 }
 
 function placeOf({ functionName, url, lineNumber }: CallFrame, folder: string): Place {

@@ -1,64 +1,108 @@
 // What the one renderer takes. Every string here is plain text: each output escapes it in its own way.
 import type { Verdict } from "../../engine/formats/comparison.ts";
 
+export interface Column {
+  title: string;
+  align?: "left" | "right";
+  /** A terminal leaves it out of a table that is too wide. */
+  minor?: boolean;
+}
+
+/** A change in percent with its interval, to be drawn against a band of ± `threshold`. */
+export interface ChangeRange {
+  value: number;
+  interval: [number, number] | null;
+  threshold: number;
+}
+
+/** What is known of a row beside its cells. */
+export interface RowDetail {
+  /** What its last cell spells out. It is marked by a colour, and on a page also by a sign and a weight. */
+  verdict?: Verdict | null;
+  /** The chart that its first cell links to, if the page has it. */
+  anchor?: string;
+  range?: ChangeRange;
+  /** It belongs to the row above, and stays with it when the table is sorted. */
+  continues?: boolean;
+}
+
 export interface Table {
   type: "table";
-  columns: { title: string; align?: "left" | "right" }[];
+  columns: Column[];
   rows: string[][];
-  /** For each row, the verdict that its last cell spells out. A page marks it by a sign, a weight and a colour. */
-  verdicts?: (Verdict | null)[];
+  details?: RowDetail[];
 }
 
 export interface Axis {
-  label: string;
+  /** What it shows, where its unit does not say so. */
+  label?: string;
+  /** Times and sizes are spelled to suit each value: 180,000 in "ms" reads "3 min". */
+  unit?: string;
   /** "time" takes milliseconds since 1970. */
   scale?: "linear" | "log" | "time" | "category";
   /** Fits a vertical axis to the data. Without it, the axis begins at zero. */
   zoom?: boolean;
   /** Labels only whole numbers, although points lie between them. */
   whole?: boolean;
+  /** The charts of a page that have this share their cursor and range. */
+  shared?: boolean;
+}
+
+export interface Point {
+  x: number | string;
+  /** Null is a gap. */
+  y: number | null;
+  /** The two draw an interval. */
+  low?: number;
+  high?: number;
+  /** Says where the point is, in place of its x: a commit, or a fork and an iteration. */
+  place?: string;
 }
 
 export interface Series {
   name: string;
-  mark: "line" | "dots" | "bars";
-  /** A null `y` is a gap. `low` and `high` draw an interval. Bars of several series stack. */
-  points: { x: number | string; y: number | null; low?: number; high?: number }[];
+  mark: "line" | "dots";
+  points: Point[];
 }
 
-export type Chart =
-  | { form: "xy"; x: Axis; y: Axis; series: Series[]; rules?: { axis: "x" | "y"; at: number; label: string }[] }
-  /** Changes in percent with their intervals, against a band of ± `threshold`. */
-  | {
-      form: "changes";
-      threshold: number;
-      /** A row's own `threshold` replaces the chart's. */
-      rows: {
-        label: string;
-        value: number;
-        interval: [number, number] | null;
-        verdict: Verdict;
-        /** The verdict as it is spelled out, such as "worse (weak)". */
-        caption: string;
-        threshold?: number;
-      }[];
-    }
-  /** A job's graph. `load` runs from 0 to 1. */
-  | {
-      form: "graph";
-      nodes: { id: string; label: string; detail: string; load: number | null }[];
-      edges: { from: string; to: string }[];
-    };
+export interface Rule {
+  axis: "x" | "y";
+  at: number;
+  label: string;
+}
+
+export interface XyChart {
+  form: "xy";
+  x: Axis;
+  y: Axis;
+  series: Series[];
+  rules?: Rule[];
+}
+
+export interface BarChart {
+  form: "bars";
+  bars: { label: string; value: number; caption: string }[];
+}
+
+/** A job's graph. `load` runs from 0 to 1. */
+export interface GraphChart {
+  form: "graph";
+  nodes: { id: string; label: string; detail: string; load: number | null }[];
+  edges: { from: string; to: string }[];
+}
+
+export type Chart = XyChart | BarChart | GraphChart;
 
 export type Block =
   | { type: "heading"; text: string }
   | { type: "text"; text: string }
-  | { type: "note"; level: "info" | "warning" | "alarm"; text: string }
+  /** `command` is what to run next. It gets a line of its own, which is never wrapped. */
+  | { type: "note"; level: "info" | "warning" | "alarm"; text: string; command?: string }
   | { type: "code"; text: string }
   | { type: "link"; text: string; href: string }
   | Table
   /** Drawn on a page, and left out of terminal text and Markdown. */
-  | { type: "chart"; title: string; chart: Chart }
+  | { type: "chart"; title: string; chart: Chart; anchor?: string }
   /** Words about the charts, left out wherever they are. */
   | { type: "caption"; text: string };
 
@@ -67,16 +111,18 @@ export type TextBlock = Exclude<Block, { type: "chart" | "caption" }>;
 export interface Document {
   title: string;
   blocks: Block[];
-  /** Makes a served page reload itself. */
-  refreshSeconds?: number;
 }
 
-/** A table from titles and rows. A title that begins with ">" heads a column of numbers, aligned right. */
-export function table(titles: string[], rows: string[][], verdicts?: Table["verdicts"]): Table {
-  const columns = titles.map((title): Table["columns"][number] =>
-    title.startsWith(">") ? { title: title.slice(1), align: "right" } : { title },
+/** A table from titles and rows. A title that begins with ">" heads numbers, and one that ends in "?" is minor. */
+export function table(titles: string[], rows: string[][], details?: RowDetail[]): Table {
+  const columns = titles.map(
+    (title): Column => ({
+      title: title.replace(/^>|\?$/g, ""),
+      align: title.startsWith(">") ? "right" : "left",
+      minor: title.endsWith("?"),
+    }),
   );
-  return { type: "table", columns, rows, verdicts };
+  return { type: "table", columns, rows, details };
 }
 
 /** The blocks under a heading, or nothing when there are none. */

@@ -1,6 +1,6 @@
 // GitHub's flavour of Markdown, as job summaries and pull requests show it.
 import { type Document, NOTE_LABELS, safeHref, type Table, type TextBlock, withoutCharts } from "./document.ts";
-import { oneLine, printable } from "./terminal.ts";
+import { oneLine, printable } from "./plain_text.ts";
 
 // Only what could become markup is escaped, so that the file also reads well as plain text:
 // an underscore inside a word is no emphasis, and brackets are no link unless a target follows.
@@ -39,8 +39,10 @@ function blockText(block: TextBlock): string {
       return `## ${escaped(block.text)}`;
     case "text":
       return paragraph(block.text);
-    case "note":
-      return `> **${NOTE_LABELS[block.level]}:** ${block.text.split("\n").map(paragraph).join("  \n> ")}`;
+    case "note": {
+      const note = `> **${NOTE_LABELS[block.level]}:** ${block.text.split("\n").map(paragraph).join("  \n> ")}`;
+      return block.command === undefined ? note : `${note}\n${fenced(oneLine(block.command)).replace(/^/gm, "> ")}`;
+    }
     case "code":
       return fenced(printable(block.text));
     case "link":

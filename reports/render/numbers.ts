@@ -45,6 +45,9 @@ export function formatInterval(
   return interval ? `[${format(interval[0])}, ${format(interval[1])}]` : UNKNOWN;
 }
 
+export const BYTES_IN = { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 };
+export const MS_IN = { ns: 1e-6, µs: 1e-3, ms: 1, s: 1e3, min: 60e3, h: 3600e3 };
+
 function formatScaled(value: Maybe, scales: Record<string, number>): string {
   if (!known(value)) return UNKNOWN;
   const steps = Object.entries(scales);
@@ -54,12 +57,20 @@ function formatScaled(value: Maybe, scales: Record<string, number>): string {
 
 /** "512 B", "1.50 MiB". */
 export function formatBytes(bytes: Maybe): string {
-  return formatScaled(bytes, { B: 1, KiB: 2 ** 10, MiB: 2 ** 20, GiB: 2 ** 30, TiB: 2 ** 40 });
+  return formatScaled(bytes, BYTES_IN);
 }
 
 /** "35 ns", "1.25 ms", "2.50 min". */
 export function formatDurationMs(milliseconds: Maybe): string {
-  return formatScaled(milliseconds, { ns: 1e-6, µs: 1e-3, ms: 1, s: 1e3, min: 60e3, h: 3600e3 });
+  return formatScaled(milliseconds, MS_IN);
+}
+
+/** The size of the first figure in a text that these functions wrote, in bytes or milliseconds where it has such a unit. */
+export function sizeIn(text: string): number | undefined {
+  const [, digits, unit] = /(-?\d[\d,]*(?:\.\d+)?(?:e[+-]\d+)?)(?: (\S+))?/.exec(text) ?? [];
+  if (digits === undefined) return undefined;
+  const [, size = 1] = Object.entries({ ...BYTES_IN, ...MS_IN }).find(([name]) => name === unit) ?? [];
+  return Number(digits.replaceAll(",", "")) * size;
 }
 
 /** "1 fork", "3 forks". */

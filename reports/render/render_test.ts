@@ -2,10 +2,10 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { table } from "./document.ts";
 import { toMarkdown } from "./markdown.ts";
-import { formatBytes, formatChange, formatDurationMs, formatNumber, formatShare } from "./numbers.ts";
-import { toPage } from "./page.ts";
+import { formatBytes, formatChange, formatDurationMs, formatNumber, formatShare, sizeIn } from "./numbers.ts";
+import { toPageContent } from "./page/page.ts";
+import { thin } from "./page/thin.ts";
 import { toTerminal } from "./terminal.ts";
-import { thin } from "./thin.ts";
 
 const HOSTILE = "<script>|*x*\u001b[2J";
 const points = [1, 10, 100].map((x) => ({ x, y: 2 * x, low: x, high: 3 * x }));
@@ -21,7 +21,7 @@ const xy = (x, mark) =>
 const DOCUMENT = {
   title: HOSTILE,
   blocks: [
-    { type: "note", level: "alarm", text: HOSTILE },
+    { type: "note", level: "alarm", text: HOSTILE, command: HOSTILE },
     { type: "code", text: `\`\`\`${HOSTILE}` },
     { type: "link", text: HOSTILE, href: "javascript:alert(1)" },
     table(
@@ -30,17 +30,13 @@ const DOCUMENT = {
         [HOSTILE, "1", "worse (weak)"],
         ["b", "1,000", "up"],
       ],
-      ["worse", null],
+      [{ verdict: "worse" }, {}],
     ),
     { type: "heading", text: "Only charts" },
     xy({ label: "x", scale: "log" }, "line"),
     xy({ label: "x", scale: "time" }, "dots"),
-    xy({ label: "x", scale: "category" }, "bars"),
-    chart({
-      form: "changes",
-      threshold: 2,
-      rows: [{ label: HOSTILE, value: -5, interval: [-7, -3], verdict: "worse", caption: "worse" }],
-    }),
+    xy({ label: "x", scale: "category" }, "dots"),
+    chart({ form: "bars", bars: [{ label: HOSTILE, value: 5, caption: HOSTILE }] }),
     chart({
       form: "graph",
       nodes: ["a", "b"].map((id) => ({ id, label: HOSTILE, detail: "", load: 0.5 })),
@@ -49,9 +45,10 @@ const DOCUMENT = {
   ],
 };
 
-test("a user's text stays text on a page, in each kind of chart too", async () => {
-  const page = await toPage(DOCUMENT);
-  assert.not.match(page, /<script|href="javascript:/);
+test("a user's text stays text on a page, in each kind of chart too", () => {
+  const page = toPageContent(DOCUMENT);
+  assert.not.match(page, /<script>|href="javascript:/);
+  assert.is(page.split("</script").length - 1, 3, "only the three plots' data end a script");
   assert.is(page.split("<figure").length - 1, 5);
   assert.match(page, '<td class="verdict worse">worse (weak)</td>');
 });
@@ -75,6 +72,11 @@ test("numbers keep four digits and their sign, and what is not known is a dash",
     [formatShare(0.052), formatBytes(1.5 * 2 ** 20), formatDurationMs(35e-6), formatDurationMs(150_000)],
     ["5.2%", "1.50 MiB", "35 ns", "2.50 min"],
   );
+});
+
+test("a table sorts by the size that a cell spells, across units", () => {
+  const cells = ["35 ns", "1.25 ms", "2.50 min", "1.50 MiB", "-24.9%", "[1,234, 2,000]", "1.000e-7", "–"];
+  assert.equal(cells.map(sizeIn), [35 * 1e-6, 1.25, 150_000, 1.5 * 2 ** 20, -24.9, 1234, 1e-7, undefined]);
 });
 
 test("thinning keeps a lone spike, a gap and both ends", () => {

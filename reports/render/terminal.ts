@@ -1,53 +1,64 @@
-import { stripVTControlCharacters } from "node:util";
-import { type Document, NOTE_LABELS, type Table, type TextBlock, withoutCharts } from "./document.ts";
+import { styleText } from "node:util";
+import stringWidth from "string-width";
+import { type Document, NOTE_LABELS, type TextBlock, withoutCharts } from "./document.ts";
+import { oneLine, printable, wrapped } from "./plain_text.ts";
+import { tableText } from "./terminal_table.ts";
 
-// One very long name must not pad every other row to its length.
-const MAX_PADDED_WIDTH = 100;
-
-/** Text that cannot move a terminal's cursor or change its colours. Line breaks stay. */
-export function printable(text: string): string {
-  return /\p{Cc}/u.test(text) ? stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, " ") : text;
+export interface Screen {
+  columns: number;
+  colour: boolean;
 }
 
-export function oneLine(text: string): string {
-  return printable(text).replaceAll("\n", " ");
+/** A file has no edge. */
+const UNBOUNDED: Screen = { columns: Number.POSITIVE_INFINITY, colour: false };
+
+const STYLES = {
+  title: "bold",
+  info: "cyan",
+  warning: "yellow",
+  alarm: "red",
+  failed: "red",
+  worse: "red",
+  inconclusive: "yellow",
+  better: "green",
+  equivalent: "reset",
+  incomparable: "dim",
+} as const;
+
+function painter({ colour }: Screen): (what: keyof typeof STYLES, text: string) => string {
+  return (what, text) => (colour ? styleText(STYLES[what], text) : text);
 }
 
-function tableText({ columns, rows }: Table): string {
-  const lines = [columns.map(({ title }) => title), ...rows].map((row) => row.map(oneLine));
-  const widths = columns.map((_, at) =>
-    Math.min(
-      MAX_PADDED_WIDTH,
-      lines.reduce((widest, line) => Math.max(widest, line[at]?.length ?? 0), 0),
-    ),
-  );
-  const pad = (cell: string, at: number): string =>
-    columns[at]?.align === "right" ? cell.padStart(widths[at]) : cell.padEnd(widths[at]);
-  return lines.map((line) => line.map(pad).join("  ").trimEnd()).join("\n");
-}
-
-function blockText(block: TextBlock): string {
+function blockText(block: TextBlock, screen: Screen): string {
+  const paint = painter(screen);
+  const width = screen.columns;
   switch (block.type) {
-    case "heading":
-      return `${oneLine(block.text)}\n${"-".repeat(Math.min(block.text.length, MAX_PADDED_WIDTH))}`;
+    case "heading": {
+      const lines = wrapped(oneLine(block.text), width);
+      return `${paint("title", lines.join("\n"))}\n${"-".repeat(stringWidth(lines[0]))}`;
+    }
     case "text":
-      return printable(block.text);
-    case "note":
-      return `${NOTE_LABELS[block.level]}: ${printable(block.text).replaceAll("\n", "\n  ")}`;
+      return wrapped(printable(block.text), width).join("\n");
+    case "note": {
+      const label = `${NOTE_LABELS[block.level]}:`;
+      const text = wrapped(`${label} ${printable(block.text)}`, width - 2).join("\n  ");
+      const command = block.command === undefined ? "" : `\n    ${oneLine(block.command)}`;
+      return paint(block.level, label) + text.slice(label.length) + command;
+    }
     case "code":
       return printable(block.text).trimEnd().replace(/^/gm, "    ");
     case "link":
-      return oneLine(`${block.text}: ${block.href}`);
+      return wrapped(oneLine(`${block.text}: ${block.href}`), width).join("\n");
     case "table":
-      return tableText(block);
+      return tableText(block, screen.columns, paint);
   }
 }
 
-export function toTerminal({ title, blocks }: Document): string {
+export function toTerminal({ title, blocks }: Document, screen = UNBOUNDED): string {
   const parts = withoutCharts(blocks).map((block, at, all) => {
     const before = all[at - 1]?.type;
     const close = before === "heading" || (before === block.type && ["note", "link"].includes(before));
-    return (close ? "\n" : "\n\n") + blockText(block);
+    return (close ? "\n" : "\n\n") + blockText(block, screen);
   });
-  return `${oneLine(title)}${parts.join("")}\n`;
+  return `${painter(screen)("title", wrapped(oneLine(title), screen.columns).join("\n"))}${parts.join("")}\n`;
 }

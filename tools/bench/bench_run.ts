@@ -1,14 +1,15 @@
 // Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
 import { join } from "node:path";
 import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
-import { identityOf, type Side } from "../../engine/harness/define/side.ts";
+import { identityOf, plannedMs, type Side } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
 import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
 import { warningsOf } from "../../engine/harness/result/warnings.ts";
+import { mean } from "../../engine/stats/estimate.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
 import { formatCount, formatQuantity } from "../../reports/render/numbers.ts";
+import { endStep, progress, startBar } from "../cli/progress.ts";
 import { keepJson } from "../cli/run_folder.ts";
-import { progress } from "../cli/tool.ts";
 import { type ResultsReader, resultsOfSides } from "./commands.ts";
 import { saveProbeFiles } from "./run_files.ts";
 
@@ -38,6 +39,7 @@ export async function benchSides(
   report: Report,
   { folder, stopOnFailure, readResults, signal }: BenchOptions,
 ): Promise<void> {
+  startBar(sides.length, mean(sides.map(plannedMs)));
   for (const [at, side] of sides.entries()) {
     if (stopOnFailure && report.results.some(({ failure }) => failure !== null)) return;
     progress(`[${at + 1}/${sides.length}] ${labelOf(identityOf(side))}`);
@@ -52,6 +54,7 @@ export async function benchSides(
       await saveReport(folder, report);
       await saveProbeFiles(folder, String(at + 1).padStart(2, "0"), run);
     }
+    endStep();
     if (signal.aborted) {
       const message = `Interrupted at benchmark ${at + 1} of ${sides.length}. The forks that had finished are kept.`;
       report.warnings.push({ code: "interrupted", message });

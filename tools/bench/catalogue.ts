@@ -1,11 +1,12 @@
 // Finds a project's benchmark files, and learns what they declare.
 import { existsSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { glob } from "zx";
 import { InputError } from "../../engine/base/errors.ts";
 import { type Catalogue, discover } from "../../engine/harness/define/discover.ts";
 import type { Selection } from "../../engine/harness/define/select.ts";
-import { progress } from "../cli/tool.ts";
+import { WEIR_ROOT } from "../../engine/runtime/build/build_folder.ts";
+import { progress } from "../cli/progress.ts";
 
 const EXTENSIONS = "{ts,mts,cts,tsx,js,mjs,cjs}";
 const IGNORED = ["**/node_modules/**", "**/*.d.{ts,mts,cts}"];
@@ -53,4 +54,9 @@ export async function catalogueOf(
 ): Promise<Catalogue> {
   const options = { nodeArgs, timeoutMs: plan?.timeoutMs, signal, onNote: progress };
   return discover(folder, await benchmarkFiles(folder, named), options);
+}
+
+/** Weir's own benchmarks. */
+export async function builtinFiles(): Promise<string[]> {
+  return (await benchmarkFiles(WEIR_ROOT, [])).map((file) => join(WEIR_ROOT, file));
 }

@@ -6,8 +6,9 @@ import { InputError } from "../../engine/base/errors.ts";
 import { fileError, writeAtomic, writeJson } from "../../engine/base/files.ts";
 import type { Document } from "../../reports/render/document.ts";
 import { option, text } from "./arguments.ts";
+import { progress } from "./progress.ts";
 import { type Outputs, save, show } from "./show.ts";
-import { failAtEnd, progress } from "./tool.ts";
+import { failAtEnd } from "./tool.ts";
 
 export const outputFolder = option("Folder for the run, new or empty (default: a new one in results/)", "DIR", text);
 

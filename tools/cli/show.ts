@@ -1,9 +1,9 @@
 import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import type { Document } from "../../reports/render/document.ts";
 import { toMarkdown } from "../../reports/render/markdown.ts";
-import { toPage } from "../../reports/render/page.ts";
-import { toTerminal } from "../../reports/render/terminal.ts";
+import { toPage } from "../../reports/render/page/page.ts";
 import { option, text } from "./arguments.ts";
+import { print } from "./screen.ts";
 import { failAtEnd } from "./tool.ts";
 
 export interface Outputs {
@@ -31,6 +31,6 @@ export async function save(document: Document, { json, markdown, html }: Outputs
 
 /** Prints a document, and writes the files that were asked for. */
 export function show(document: Document, outputs: Outputs = {}, data?: unknown): Promise<void> {
-  process.stdout.write(toTerminal(document));
+  print(document);
   return save(document, outputs, data);
 }

@@ -6,6 +6,7 @@ import { type ArgsDef, renderUsage } from "citty";
 import { InputError, RunFailure } from "../../engine/base/errors.ts";
 import { hasProc, refuseWindows } from "../../engine/runtime/system.ts";
 import { type Arguments, flagOf, type Parsed, parseArguments } from "./arguments.ts";
+import { endBar, progress } from "./progress.ts";
 import { projectDefaults } from "./project_settings.ts";
 
 export const Exit = { Ok: 0, Failed: 1, WrongCall: 2, Interrupted: 130 } as const;
@@ -23,11 +24,6 @@ interface Tool<Declared extends Arguments> {
   args: Declared;
   /** `signal` aborts at the first interrupt: keep what is finished, clean up and return. A second one exits at once. */
   run(args: Parsed<Declared>, signal: AbortSignal): Promise<number>;
-}
-
-/** Long work says what it is doing on stderr, so that stdout holds only the result. */
-export function progress(line: string): void {
-  process.stderr.write(`${line}\n`);
 }
 
 const failedWrites = new Set<string>();
@@ -83,6 +79,7 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
     if (interrupt.signal.aborted) return Exit.Interrupted;
     return failedWrites.size > 0 ? Exit.WrongCall : code;
   } catch (thrown) {
+    endBar();
     if (interrupt.signal.aborted) return Exit.Interrupted;
     // A failed system call is the machine's state, which a stack trace does not explain.
     const expected =
@@ -90,6 +87,7 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
     console.error(expected ? thrown.message : thrown);
     return thrown instanceof RunFailure ? Exit.Failed : Exit.WrongCall;
   } finally {
+    endBar();
     for (const message of failedWrites) console.error(message);
   }
 }

@@ -5,7 +5,8 @@ import { oneOf } from "../../engine/base/quantity.ts";
 import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
 import { formatCount } from "../../reports/render/numbers.ts";
 import { option, regex } from "./arguments.ts";
-import { Exit, progress } from "./tool.ts";
+import { progress } from "./progress.ts";
+import { Exit } from "./tool.ts";
 
 const readCondition = oneOf("regression", "inconclusive", "missing", "never");
 type Condition = ReturnType<typeof readCondition>;

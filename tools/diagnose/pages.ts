@@ -1,10 +1,15 @@
+import { once } from "node:events";
+import type { ServerResponse } from "node:http";
 import { basename, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { writeAtomic } from "../../engine/base/files.ts";
 import { timelineOf } from "../../reports/diagnose/episodes.ts";
-import { dashboards } from "../../reports/documents/dashboards.ts";
-import { toPage } from "../../reports/render/page.ts";
+import { dashboards } from "../../reports/documents/dashboards/dashboards.ts";
+import type { Document } from "../../reports/render/document.ts";
+import { assets } from "../../reports/render/page/assets.ts";
+import { toPage, toPageContent } from "../../reports/render/page/page.ts";
+import { progress } from "../cli/progress.ts";
 import { type Address, reply, serve } from "../cli/serve.ts";
-import { progress } from "../cli/tool.ts";
 import type { Kept } from "./recording.ts";
 
 /** NAME.html and NAME-detail.html, or overview.html and detail.html in a folder. */
@@ -18,12 +23,49 @@ export async function writeDashboards(path: string, { snapshots, traces }: Kept)
   progress(`The dashboards are ${files.join(" and ")}`);
 }
 
-export async function serveDashboards(address: Address, kept: Kept, refreshSeconds: number): Promise<void> {
-  const page = (at: number) => async (response: Parameters<typeof reply>[0]) =>
-    reply(
-      response,
-      "text/html",
-      await toPage({ ...dashboards(timelineOf(kept.snapshots), kept.traces, ["/", "/detail"])[at], refreshSeconds }),
-    );
-  progress(`The dashboards are at ${(await serve(address, { "/": page(0), "/detail": page(1) })).url}`);
+const PATHS: [string, string] = ["/", "/detail"];
+/** Drawing a page takes time from the machine that is being watched. */
+const LEAST_UPDATE_MS = 2000;
+/** A browser that has stopped reading does not hold up the monitor's end. */
+const LAST_UPDATE_MS = 1000;
+
+/** Serves both pages, and keeps the open ones up to date. The function that it gives sends them their last state. */
+export async function serveDashboards(address: Address, kept: Kept, intervalMs: number): Promise<() => Promise<void>> {
+  const documents = (): Document[] => dashboards(timelineOf(kept.snapshots), kept.traces, PATHS);
+  /** Each open page's stream of events, and which page it is. */
+  const readers = new Map<ServerResponse, number>();
+  let last = false;
+
+  function update(): void {
+    const current = readers.size > 0 ? documents() : [];
+    for (const [response, at] of readers) {
+      if (response.writableNeedDrain && !last) continue;
+      response.write(`data: ${JSON.stringify({ html: toPageContent(current[at]), last })}\n\n`);
+      if (last) response.end();
+    }
+    if (last) readers.clear();
+  }
+
+  const page = (at: number) => async (response: ServerResponse) =>
+    reply(response, "text/html", await toPage(documents()[at], `/updates?page=${at}`));
+
+  function follow(response: ServerResponse, query: URLSearchParams): void {
+    response.writeHead(200, { "content-type": "text/event-stream", "cache-control": "no-store" }).flushHeaders();
+    readers.set(response, query.get("page") === "1" ? 1 : 0);
+    response.on("close", () => readers.delete(response));
+    if (last) update();
+  }
+
+  // The script is built before the watching begins.
+  await assets();
+  const { url } = await serve(address, { "/": page(0), "/detail": page(1), "/updates": follow });
+  progress(`The dashboards are at ${url}`);
+  const timer = setInterval(update, Math.max(LEAST_UPDATE_MS, intervalMs));
+  return async () => {
+    clearInterval(timer);
+    last = true;
+    const sent = Promise.allSettled([...readers.keys()].map((response) => once(response, "close")));
+    update();
+    await Promise.race([sent, setTimeout(LAST_UPDATE_MS)]);
+  };
 }

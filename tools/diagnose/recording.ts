@@ -7,7 +7,7 @@ import { recordingHeaderSchema, type Snapshot, snapshotSchema } from "../../engi
 import { checked, parseJson } from "../../engine/formats/stored.ts";
 import { lineSplitter } from "../../engine/tables/lines.ts";
 import { formatMoment } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/tool.ts";
+import { progress } from "../cli/progress.ts";
 
 const MAX_KEPT = 12_000;
 

@@ -17,8 +17,8 @@ import type { JobResult } from "../../engine/stream/client/running_job.ts";
 import { total } from "../../reports/diagnose/intervals.ts";
 import { adviseOn } from "../../reports/diagnose/job_rules.ts";
 import { formatChange, formatCount } from "../../reports/render/numbers.ts";
+import { progress } from "../cli/progress.ts";
 import { keepText } from "../cli/run_folder.ts";
-import { progress } from "../cli/tool.ts";
 import { measurePaired, type PairedOptions } from "../gate/paired.ts";
 
 /** Both sides get the rows that the job reads in such a time. A job with little output is compared for longer. */

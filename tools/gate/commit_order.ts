@@ -5,7 +5,7 @@ import { groupBy } from "../../engine/base/group_by.ts";
 import { git } from "../../engine/runtime/git.ts";
 import { textMs } from "../../engine/tables/time_text.ts";
 import { formatCount } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/tool.ts";
+import { progress } from "../cli/progress.ts";
 
 const ALL_BRANCHES = "all";
 const MAIN_BRANCHES = ["main", "master"];

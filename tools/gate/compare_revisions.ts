@@ -14,11 +14,11 @@ import { worstFirst } from "../../reports/judge/compare_reports.ts";
 import { keyOf } from "../../reports/judge/metrics.ts";
 import { formatChange, formatCount, formatDurationMs } from "../../reports/render/numbers.ts";
 import { type Commands, commandSides, commandWarnings, resultsReader } from "../bench/commands.ts";
+import { endBar, endStep, progress, startBar } from "../cli/progress.ts";
 import { createRunFolder, keepJson } from "../cli/run_folder.ts";
-import { progress } from "../cli/tool.ts";
 import { isAffected } from "./affected.ts";
 import { isBorrowed, loadedCodeWarnings, mayHaveLoaded, staleBuildWarnings } from "./loaded_code.ts";
-import { type PairedOptions, Pairing } from "./paired.ts";
+import { type PairedOptions, Pairing, USUAL_VERDICT_MS } from "./paired.ts";
 import { ownSides, resultsRemoved } from "./removed.ts";
 import { type Loan, lendBenchmarks, loanWarnings } from "./sides/lend.ts";
 import { type Preparation, type Prepared, prepare } from "./sides/prepare.ts";
@@ -158,6 +158,8 @@ export async function compareRevisions(request: Request): Promise<Compared> {
   const pairings: Pairing[] = timed.map(
     (sides, at) => new Pairing(sides, { ...options, rowsElsewhere: () => rowsJudged() - rowsOf(pairings[at]) }),
   );
+  if (totalBudgetMs === undefined) startBar(pairings.length, request.budgetMs ?? USUAL_VERDICT_MS);
+  else startBar(1, totalBudgetMs - performance.now(), "the budget");
   await measureSuite(pairings, {
     untilMs: totalBudgetMs,
     signal,
@@ -166,10 +168,13 @@ export async function compareRevisions(request: Request): Promise<Compared> {
       if (one.pairs === 0 && !one.decided) return;
       const { side } = one.runs[1];
       progress(finished.has(side) ? `${labelOfPairing(one)}: ${outcomeOf(one)}` : `    ${outcomeOf(one)}`);
+      if (totalBudgetMs === undefined && !finished.has(side)) endStep();
       finished.set(side, resultsOf(one, copies[0], original));
       await saveReports();
     },
   });
+
+  endBar();
 
   const noneTimed = timed.length === 0 && twins.length > 0;
   const pairs = pairings.map(({ runs }) => runs).filter(([{ side }]) => side.command === undefined);

@@ -9,8 +9,8 @@ import type { ForkRun } from "../../engine/harness/measure/run.ts";
 import { withSources } from "../../engine/harness/profile/profile_sources.ts";
 import { keyOf } from "../../reports/judge/metrics.ts";
 import { gainsBetween, type Profile } from "../../reports/profile/gains.ts";
-import { type Place, placeText, stacksOf } from "../../reports/profile/stacks.ts";
-import { progress } from "../cli/tool.ts";
+import { type Place, stacksOf } from "../../reports/profile/stacks.ts";
+import { progress } from "../cli/progress.ts";
 import { profiled } from "../profile/profile_run.ts";
 import { type SourceChange, sourceChange } from "./changed_source.ts";
 import type { Pairing } from "./paired.ts";
@@ -80,8 +80,8 @@ async function explain(
   async function changeOf(place: Place): Promise<SourceChange> {
     const path = resolve(after.folder, place.file ?? "(none)");
     const twin = isInside(after.root, path) ? resolve(before.folder, relative(after.folder, path)) : path;
-    const change = changes.get(placeText(place)) ?? (await sourceChange(twin, path, place.line ?? 0));
-    changes.set(placeText(place), change);
+    const change = changes.get(`${place.file}:${place.line}`) ?? (await sourceChange(twin, path, place.line ?? 0));
+    changes.set(`${place.file}:${place.line}`, change);
     return change;
   }
   async function firstChanged(places: Place[]): Promise<Place | undefined> {

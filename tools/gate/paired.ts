@@ -25,6 +25,9 @@ const MAX_PAIRS_PAST_BUDGET = 30;
 /** Code that seems not to settle gets this many pairs. Among fewer, the host's changes of speed can pass for a drift. */
 const PAIRS_OF_UNSETTLED = 10;
 
+/** What a progress bar takes a verdict to need, until it has seen one. */
+export const USUAL_VERDICT_MS = 20_000;
+
 export const budgetFlag = option(
   "The most time for one benchmark (default 60s; 120s for a pipeline)",
   "TIME",

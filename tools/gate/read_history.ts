@@ -13,7 +13,7 @@ import { isActionHistory, readActionHistory } from "../../reports/read/action_hi
 import { asReport, combined, readReport, resultsIn } from "../../reports/read/read_report.ts";
 import type { Parsed } from "../cli/arguments.ts";
 import type { tableFlags } from "../cli/file_flags.ts";
-import { progress } from "../cli/tool.ts";
+import { progress } from "../cli/progress.ts";
 import { alongBranch } from "./commit_order.ts";
 import { historyFiles } from "./history.ts";
 

@@ -6,7 +6,7 @@ import { newRun } from "../../engine/harness/measure/run.ts";
 import { resultOf } from "../../engine/harness/result/result.ts";
 import { keyOf } from "../../reports/judge/metrics.ts";
 import { catalogueOf, filesIn } from "../bench/catalogue.ts";
-import { progress } from "../cli/tool.ts";
+import { progress } from "../cli/progress.ts";
 import { namesWithin } from "./sides/prepare.ts";
 import type { Revision } from "./sides/revision.ts";
 

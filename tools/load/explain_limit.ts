@@ -7,7 +7,7 @@ import type { TrialRequest } from "../../engine/targets/request.ts";
 import { DEFAULT_GOAL, diagnose } from "../../reports/diagnose/diagnose.ts";
 import { timelineOf } from "../../reports/diagnose/episodes.ts";
 import { formatNumber } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/tool.ts";
+import { progress } from "../cli/progress.ts";
 import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "../diagnose/brief_run.ts";
 import { isModule } from "../diagnose/source_flags.ts";
 import { jobAt } from "../diagnose/sources.ts";

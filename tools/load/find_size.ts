@@ -1,7 +1,7 @@
 // The trials that settle the least value of a parameter that sustains a need.
 import type { Bracket, Sizing } from "../../engine/formats/capacity.ts";
 import { nextValue, sizingOf } from "../../engine/load/search/sizing.ts";
-import { progress } from "../cli/tool.ts";
+import { progress } from "../cli/progress.ts";
 import { type SearchRun, searchTrial } from "./search_trial.ts";
 
 export async function findSize(run: SearchRun, parameter: string, need: number, brackets: Bracket[]): Promise<Sizing> {

@@ -9,7 +9,7 @@ import type { TrialRequest } from "../../engine/targets/request.ts";
 import { outcomeOf } from "../../reports/documents/capacity_document.ts";
 import { formatDurationMs, formatNumber } from "../../reports/render/numbers.ts";
 import { saveTrial } from "../cli/load_flags.ts";
-import { progress } from "../cli/tool.ts";
+import { endBar, progress, startBar } from "../cli/progress.ts";
 
 /** A trial whose latency is this far past the objective has its answer. */
 const GIVE_UP = { objectives: 1.2, graceMs: 200 };
@@ -42,7 +42,9 @@ export async function searchTrial(
     stopEarly: true,
     leftoversMs: TIMEOUTS_FOR_LEFTOVERS * request.plan.timeoutMs,
   };
+  startBar(1, request.warmupMs + durationMs, `the trial at ${formatNumber(rate)} rows/s`);
   const outcome = await hostedTrial({ ...request, plan, rates: [rate, rate] }, signal);
+  endBar();
   if (signal.aborted) return undefined;
   const { sample } = outcome;
   const own = join("trials", name);

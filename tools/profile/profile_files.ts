@@ -10,11 +10,17 @@ import { stacksOf } from "../../reports/profile/stacks.ts";
 import { summarise } from "../../reports/profile/summary.ts";
 import { keepText } from "../cli/run_folder.ts";
 
-const fileName = (text: string): string =>
-  text
-    .replace(/[^\w.=]+/g, "_")
-    .replace(/^[_.]|_$/g, "")
-    .slice(0, 80);
+const MAX_NAME_LENGTH = 80;
+
+const REVERSED =
+  "Reversed: the top row has each function's own time, with its callers below. The Self and Total figures of this viewer do not apply to reversed stacks.";
+
+/** A long name ends after the last word that fits. */
+export function fileName(text: string): string {
+  const name = text.replace(/[^\w.=]+/g, "_").replace(/^[_.]|_$/g, "");
+  if (name.length <= MAX_NAME_LENGTH) return name;
+  return name.slice(0, MAX_NAME_LENGTH + 1).replace(/(?<=.)[_.][^_.]*$/, "");
+}
 
 /** Writes the raw recording of each thread, and the stacks and graphs if there are any. `prefix` keeps profiles apart. */
 export async function saveProfile(
@@ -40,7 +46,7 @@ export async function saveProfile(
     contents.set("flame-forward.html", flamePage(title, forward));
     contents.set(
       "flame-reverse.html",
-      flamePage(title, toSpeedscope(`${title}, reversed`, stacks, summary.unit, true)),
+      flamePage(title, toSpeedscope(`${title}, reversed`, stacks, summary.unit, true), REVERSED),
     );
   }
   const files = [...contents.keys()].map((name) => `${prefix}${fileName(labelOf(identity))}.${name}`);

@@ -5,7 +5,7 @@ import type { Diagnostic, ProfileMode } from "../../engine/formats/diagnostic.ts
 import { labelOf, type Result, selectorOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
 import { pick, sidesOf } from "../../engine/harness/define/select.ts";
-import { identityOf, planOf, type Side, warmsByEvidence } from "../../engine/harness/define/side.ts";
+import { identityOf, plannedMs, planOf, type Side, warmsByEvidence } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
 import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
@@ -13,16 +13,17 @@ import { resultOf } from "../../engine/harness/result/result.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
 import { profileDocument } from "../../reports/documents/profile_document.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
-import { catalogueOf } from "../bench/catalogue.ts";
-import { option, type Parsed, parseArguments, regex, rest } from "../cli/arguments.ts";
+import { builtinFiles, catalogueOf } from "../bench/catalogue.ts";
+import { option, type Parsed, parseArguments, regex, rest, toggle } from "../cli/arguments.ts";
 import { fileFlag, harnessFlags, selectionOf } from "../cli/harness_flags.ts";
+import { endStep, progress, startBar } from "../cli/progress.ts";
 import { keepJson, keepText, outputFolder } from "../cli/run_folder.ts";
-import { progress } from "../cli/tool.ts";
 import { saveProfile } from "./profile_files.ts";
 
 export const profileFlags = {
   benchmark: option("The one benchmark to profile", "REGEX", regex),
   file: fileFlag,
+  builtin: toggle("Choose among Weir's own benchmarks"),
   output: outputFolder,
   harness: rest("flags of bench, such as -wi 1 -i 1 -w 1s -r 1s -p fields=8. One fork is always used."),
 };
@@ -46,7 +47,8 @@ export async function sidesToProfile(args: Parsed<typeof profileFlags>, signal: 
   const given = selectionOf(parseArguments(harnessFlags, args.harness));
   if ((given.plan?.forks ?? 1) > 1) progress("A profile always uses one fork, so -f is ignored.");
   const selection = { ...given, include: args.benchmark && [args.benchmark], plan: { ...given.plan, forks: 1 } };
-  const picked = pick(await catalogueOf(".", args.file, selection, signal), selection);
+  const files = args.builtin ? [...args.file, ...(await builtinFiles())] : args.file;
+  const picked = pick(await catalogueOf(".", files, selection, signal), selection);
   if (picked.length === 1) return sidesOf(picked, selection);
   const choices = picked.map(({ name }) => `  ${name}: --benchmark '${selectorOf(name).replaceAll("'", "'\\''")}'`);
   throw new InputError(
@@ -69,11 +71,13 @@ export async function profileSides(
   const report = await emptyReport(".", sides[0].nodeArgs, signal);
   const diagnostic: Diagnostic = { ...report, kind: "diagnostic", mode, settings: settingsOf(sides[0]), profiles: [] };
   const log = [diagnostic.settings];
+  startBar(sides.length, plannedMs(sides[0]), `the ${mode} profile`);
   for (const [at, side] of sides.entries()) {
     const identity = identityOf(side);
     progress(`[${at + 1}/${sides.length}] ${mode}: ${labelOf(identity)}`);
     const [run] = await measure([profiled(side, mode)], withoutEvidence, signal);
     if (signal.aborted) break;
+    endStep();
     const result = resultOf(run);
     diagnostic.results.push(result);
     log.push(

@@ -10,8 +10,9 @@ import { temporaryFolder } from "../../../engine/runtime/temporary_folder.ts";
 import { mean, twoSidedP, variance } from "../../../engine/stats/estimate.ts";
 import { table } from "../../../reports/render/document.ts";
 import { option, text } from "../../../tools/cli/arguments.ts";
+import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
+import { defineTool, Exit } from "../../../tools/cli/tool.ts";
 import { openLog } from "./trial_log.ts";
 
 const COMMAND = "gzip -c text";

@@ -3,8 +3,9 @@ import { wholeNumber } from "../../../engine/base/quantity.ts";
 import { seededRandom } from "../../../engine/stats/random.ts";
 import { table } from "../../../reports/render/document.ts";
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
+import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
+import { defineTool, Exit } from "../../../tools/cli/tool.ts";
 import { DIAGNOSIS_CASES, type Outcome, stopFlink } from "./diagnosis_cases.ts";
 import { openLog, sideBySide } from "./trial_log.ts";
 

@@ -5,8 +5,9 @@ import { groupBy } from "../../../engine/base/group_by.ts";
 import { wholeNumber } from "../../../engine/base/quantity.ts";
 import { type Block, section, table } from "../../../reports/render/document.ts";
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
+import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
+import { defineTool, Exit } from "../../../tools/cli/tool.ts";
 import { CASES, counterpartOf, isPeer, nameOf, type Outcome, runTrial } from "./trial_cases.ts";
 import { openLog } from "./trial_log.ts";
 

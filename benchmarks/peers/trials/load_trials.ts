@@ -4,8 +4,9 @@ import { wholeNumber } from "../../../engine/base/quantity.ts";
 import { seededRandom } from "../../../engine/stats/random.ts";
 import { table } from "../../../reports/render/document.ts";
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
+import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit, progress } from "../../../tools/cli/tool.ts";
+import { defineTool, Exit } from "../../../tools/cli/tool.ts";
 import { LOAD_CASES, type LoadCase, type Reading } from "./load_cases.ts";
 import { openLog, sideBySide } from "./trial_log.ts";
 

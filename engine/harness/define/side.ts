@@ -82,6 +82,12 @@ export function planOf(side: Side): Plan {
   return { ...DEFAULT_PLAN, ...side.plan };
 }
 
+/** The time that its forks spend in iterations, if the warm-up takes no longer than planned. */
+export function plannedMs(side: Side): number {
+  const { forks, warmupIterations, warmupTimeMs, iterations, iterationTimeMs } = planOf(side);
+  return forks * (warmupIterations * warmupTimeMs + iterations * iterationTimeMs);
+}
+
 /** A side's name and parameters as a result stores them. */
 export function identityOf({ name, params }: Side): { benchmark: string; params: Record<string, string> } {
   const entries = Object.entries(params).map(([key, value]) => [key, String(value)]);

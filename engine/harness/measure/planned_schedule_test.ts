@@ -3,6 +3,7 @@ import * as assert from "uvu/assert";
 import { between } from "../../../testing/checks.ts";
 import { SimulatedMachine, simulatedSides } from "../../../testing/simulated_machine.ts";
 import { compilerWorkIn } from "../fork/compiler_log.ts";
+import { usableCores } from "../result/environment.ts";
 import { resultOf } from "../result/result.ts";
 import { warningsOf } from "../result/warnings.ts";
 import { measure } from "./measure.ts";
@@ -49,6 +50,14 @@ test("forks in two groups, and too few forks, are warned of", async () => {
   const costMs = (fork) => lucky.get(fork) ?? lucky.set(fork, 1 + (lucky.size % 2)).get(fork);
   assert.equal((await benched({ costMs }, { forks: 4 })).codes, ["two_groups"]);
   assert.equal((await benched({ costMs: () => 1 }, { forks: 2 })).codes, ["too_few_samples"]);
+});
+
+test("more threads than cores are warned of only when they keep the cores busy", async () => {
+  const codesAt = async (share) => {
+    const model = { costMs: () => 1, workers: 1000, stretch: 1 / (share * usableCores()) };
+    return (await benched(model)).codes;
+  };
+  assert.equal([await codesAt(0.9), await codesAt(0.4)], [["too_many_threads"], []]);
 });
 
 test("an interrupt starts no further fork", async () => {

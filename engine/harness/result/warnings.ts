@@ -8,6 +8,7 @@ import { referenceNs } from "./reference.ts";
 /** No empty body takes this long, so slower ones need no comparison with it. */
 const EMPTY_AT_MOST_NS = 300;
 const BUSY_CORES = 0.3;
+const CROWDED_SHARE = 0.75;
 
 const short = (value: number): number => Number(value.toPrecision(3));
 
@@ -61,7 +62,9 @@ function tooManyThreads(iterations: Iteration[]): string | undefined {
   const slices = iterations.flatMap((iteration) => iteration.slices);
   const mainIsBusy = total(slices, ({ main }) => main?.blockedNs ?? 0) < total(slices, ({ wallNs }) => wallNs) / 2;
   const threads = workers + (mainIsBusy ? 1 : 0);
-  if (threads <= Math.ceil(cores)) return undefined;
+  // Threads that are mostly parked, as a paced pipeline's are, do not compete.
+  const coresUsed = total(slices, ({ cpuNs }) => cpuNs) / total(slices, ({ wallNs }) => wallNs);
+  if (threads <= Math.ceil(cores) || coresUsed < CROWDED_SHARE * cores) return undefined;
   return `more threads (${threads}) than cores (${cores}), so it also measures the scheduler. Lower its parallelism`;
 }
 

@@ -2,9 +2,13 @@
 import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { escapeHtml } from "../../render/page.ts";
+import { escapeHtml } from "../../render/page/html.ts";
 
-export function flamePage(title: string, profile: object): string {
+const NOTE_STYLE =
+  "position:fixed;inset:auto 0 0;z-index:9;margin:0;padding:6px 12px;background:#ffe9a8;color:#000;font:14px/1.4 system-ui,sans-serif";
+
+/** `note` stands along the foot of the page. */
+export function flamePage(title: string, profile: object, note?: string): string {
   const release = join(dirname(createRequire(import.meta.url).resolve("speedscope/package.json")), "dist/release");
   const read = (name: string): Buffer => readFileSync(join(release, name));
   const linked = (pattern: RegExp): string => read(pattern.exec(read("index.html").toString())?.[1] ?? "").toString();
@@ -23,6 +27,7 @@ export function flamePage(title: string, profile: object): string {
 <style>${style}</style>
 </head>
 <body>
+${note === undefined ? "" : `<p style="${NOTE_STYLE}">${escapeHtml(note)}</p>`}
 <script>
 location.hash = "localProfilePath=x&view=left-heavy";
 // speedscope would now fetch that path as a script. The profile is handed to it below instead.

@@ -1,11 +1,20 @@
 // Where the spread of an unsteady result lies, from what its forks recorded beside their scores.
 import { sampleCorrelation } from "simple-statistics";
-import { type ForkEvidence, labelOf, type Result, selectorOf } from "../../../engine/formats/report.ts";
+import type { ForkEvidence, Result } from "../../../engine/formats/report.ts";
 import { coefficientOfVariation, mean, sum, variance } from "../../../engine/stats/estimate.ts";
-import type { Block } from "../../render/document.ts";
 import { formatShare } from "../../render/numbers.ts";
 
 const HIGH_CV = 0.1;
+
+export interface Doubt {
+  code: string;
+  /** About one row, with its figures and a remedy. */
+  message: string;
+  /** The same about several rows. Without it, only equal messages are said together. */
+  ofSeveral?: string;
+  /** The command to run on the benchmark that this selects. */
+  next?(selector: string): string;
+}
 
 interface Suspect {
   /** A value for each iteration of a fork. */
@@ -18,7 +27,7 @@ interface Suspect {
 
 const perWall = (fork: ForkEvidence, values: (number | null)[]) =>
   values.map((ms, at) => (ms === null ? null : ms / fork.wall_ms[at]));
-const busyHost = { where: "in a busy host", next: () => "weir compare main, which cancels the host's load" };
+const busyHost = { where: "in a busy host, whose load a live comparison cancels", next: () => "weir compare main" };
 
 const SUSPECTS: Suspect[] = [
   {
@@ -43,8 +52,7 @@ function explainedBy(values: (number | null)[], costs: number[]): number {
   return Math.max(0, sampleCorrelation(values as number[], costs) || 0) ** 2;
 }
 
-function causeOf({ forks, direction, evidence, benchmark }: Result, cv: number): string {
-  const selector = `'${selectorOf(benchmark).replaceAll("'", "'\\''")}'`;
+function likeliestCause({ forks, direction, evidence }: Result, cv: number) {
   const costs = forks.map((fork) => fork.map((score) => Math.log(score) * (direction === "higher" ? -1 : 1)));
   const within = costs.map((fork) => fork.map((cost) => cost - mean(fork)));
   const withinShare =
@@ -55,30 +63,37 @@ function causeOf({ forks, direction, evidence, benchmark }: Result, cv: number):
     const values = evidence?.flatMap(read) ?? [];
     // What was recorded is a cause, and is preferred to a pattern that it would also make.
     const share = matters(Math.sqrt(variance(values.map(Number))), cv) ? explainedBy(values, costs.flat()) : 0;
-    return { share, rank: share * 1.3, where, next: next(selector) };
+    return { share, rank: share * 1.3, where, next };
   });
   const patterns = [
-    { share: 1 - withinShare, where: "between forks", next: `weir bench ${selector} -f 10` },
+    { share: 1 - withinShare, where: "between forks", next: (it: string) => `weir bench ${it} -f 10` },
     {
       share: withinShare * trend ** 2,
       where: `in a trend within forks, which get ${trend > 0 ? "slower" : "faster"}`,
-      next: trend > 0 ? `weir profile gc --benchmark ${selector}` : `weir bench ${selector} -wi 10`,
+      next: (it: string) => (trend > 0 ? `weir profile gc --benchmark ${it}` : `weir bench ${it} -wi 10`),
     },
   ];
   const [best] = [...recorded, ...patterns.map((one) => ({ ...one, rank: one.share }))].sort((a, b) => b.rank - a.rank);
-  if (!(best.share >= 0.5))
-    return `Nothing that was recorded accounts for half of it; a shared core's speed can vary unseen. Next: weir bench ${selector} -r 2s`;
-  return `${formatShare(best.share)} of the spread lies ${best.where}. Next: ${best.next}`;
+  return best.share >= 0.5 ? best : undefined;
 }
 
-export function instabilityNotes(result: Result): Block[] {
+export function instabilityOf(result: Result): Doubt[] {
   const cv = coefficientOfVariation(result.forks);
   if (cv === null || cv < HIGH_CV || result.evidence === null || result.forks.flat().length < 4) return [];
+  const cause = likeliestCause(result, cv);
+  const ofOne = `unstable (CV ${formatShare(cv)}).`;
+  const ofSeveral = `unstable, with a CV of ${formatShare(HIGH_CV)} or more.`;
+  if (cause === undefined) {
+    const why = "Nothing that was recorded accounts for half of it; a shared core's speed can vary unseen.";
+    const next = (it: string): string => `weir bench ${it} -r 2s`;
+    return [{ code: "unstable", message: `${ofOne} ${why}`, ofSeveral: `${ofSeveral} ${why}`, next }];
+  }
   return [
     {
-      type: "note",
-      level: "warning",
-      text: `${labelOf(result)} is unstable (CV ${formatShare(cv)}). ${causeOf(result, cv)}`,
+      code: `unstable ${cause.where}`,
+      message: `${ofOne} ${formatShare(cause.share)} of the spread lies ${cause.where}.`,
+      ofSeveral: `${ofSeveral} Most of the spread lies ${cause.where}.`,
+      next: cause.next,
     },
   ];
 }

@@ -28,14 +28,17 @@ function summaryOf(forks, recorded = {}) {
 
 test("each planted kind of spread is named, with the next command", () => {
   const spiky = [1, 2, 3].map(() => SPIKES.map((spike) => 100 + 60 * spike));
-  assert.match(summaryOf([100, 150, 101].map((level) => SPIKES.map((spike) => level + spike))), /between forks.*-f 10/);
+  assert.match(
+    summaryOf([100, 150, 101].map((level) => SPIKES.map((spike) => level + spike))),
+    /between forks.*-f 10/s,
+  );
   assert.match(
     summaryOf([1, 2, 3].map(() => [160, 140, 120, 110, 100])),
-    /trend within forks, which get faster.*-wi 10/,
+    /trend within forks, which get faster.*-wi 10/s,
   );
-  assert.match(summaryOf(spiky, { gc_ms: SPIKES.map((spike) => 40 * spike) }), /in collections.*profile gc/);
-  assert.match(summaryOf(spiky, { deoptimisations: SPIKES }), /in deoptimisations.*capture trace/);
-  assert.match(summaryOf(spiky, { other_load_cores: SPIKES }), /in a busy host.*weir compare/);
+  assert.match(summaryOf(spiky, { gc_ms: SPIKES.map((spike) => 40 * spike) }), /in collections.*profile gc/s);
+  assert.match(summaryOf(spiky, { deoptimisations: SPIKES }), /in deoptimisations.*capture trace/s);
+  assert.match(summaryOf(spiky, { other_load_cores: SPIKES }), /in a busy host.*weir compare/s);
   assert.match(summaryOf(spiky), "Nothing that was recorded");
   assert.not.match(summaryOf([1, 2, 3].map(() => SPIKES.map((spike) => 100 + spike))), "unstable");
 });

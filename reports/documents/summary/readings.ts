@@ -1,30 +1,21 @@
 // What a run's pipeline figures mean, and what to try next.
-import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../../engine/formats/pipeline_sample.ts";
+import { groupBy } from "../../../engine/base/group_by.ts";
 import { labelOf, type Result } from "../../../engine/formats/report.ts";
 import { changeIn, clearAmong, MIN_FORKS } from "../../../engine/stats/evidence.ts";
 import { ALPHA, evidenceOf } from "../../judge/judge.ts";
 import { keyOf } from "../../judge/metrics.ts";
-import type { Block } from "../../render/document.ts";
+import { type Block, table } from "../../render/document.ts";
 import { formatChange, formatInterval, formatNumber, formatQuantity, formatShare } from "../../render/numbers.ts";
 
-function paceReading(result: Result): Block[] {
-  const { pipeline } = result;
-  if (!pipeline) return [];
-  const { samples, complete_samples, keeps_up_samples, backlog_growth_ms_per_second: growth } = pipeline;
-  const rate = `${formatNumber(pipeline.offered_rate_rows_per_second)} rows/s`;
-  const note = (level: "info" | "warning", text: string): Block[] => [
-    { type: "note", level, text: `${labelOf(result)}: ${text}` },
-  ];
-  if (complete_samples < samples) {
-    return note("warning", `${samples - complete_samples} of ${samples} samples lost rows. Trust none of its figures.`);
-  }
-  if (pipeline.offered_rate_rows_per_second === 0) return [];
-  if (keeps_up_samples === samples) return note("info", `steady at ${rate}. Raise the rate to find its limit.`);
-  if ((growth ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND) {
-    return note("warning", `backlog growing at ${rate}, by ${formatNumber(growth, 3)} ms a second. Lower the rate.`);
-  }
-  const share = `kept up with ${rate} in ${keeps_up_samples} of ${samples} samples`;
-  return note("warning", `${share}. It is near its limit or the host is busy: lower the rate, or run it again.`);
+function paceReadings(results: Result[]): Block[] {
+  const steady = results.filter(
+    ({ pipeline }) => pipeline?.offered_rate_rows_per_second && pipeline.keeps_up_samples === pipeline.samples,
+  );
+  const byRate = groupBy(steady, ({ pipeline }) => formatNumber(pipeline?.offered_rate_rows_per_second));
+  return [...byRate].map(([rate, own]): Block => {
+    const subject = own.length === 1 ? `${labelOf(own[0])}:` : `${own.length} pipelines were`;
+    return { type: "text", text: `${subject} steady at ${rate} rows/s. Raise the rate to find the limit.` };
+  });
 }
 
 /** Weir's own scenarios with metrics also have a boundary between threads. */
@@ -60,21 +51,22 @@ function costReadings(results: Result[]): Block[] {
   });
   const changes = costs.map(({ change }) => change);
   const clear = clearAmong(changes, ALPHA.stored);
-  return costs.map(({ result, feature, extra, share, unit, change }): Block => {
-    const percent = (ratio: number): string => formatChange((ratio - 1) * 100);
-    const size = `${percent(change.ratio ?? Number.NaN)} CPU time per row`;
-    const range = `${size}, 95% interval ${formatInterval(change.interval, percent)}`;
-    let text = `no measurable cost of ${feature} (${range}). weir race resolves smaller costs.`;
-    if (change.support.kind !== "forks") {
-      text = `${feature} reads as ${size}, which is no evidence with fewer than ${MIN_FORKS} forks.`;
-    } else if (clear.has(change) && extra > 0) {
-      const main = share > 0.5 ? ` It is the main cost: ${formatShare(share)} of the CPU time.` : "";
-      text = `a measurable cost of ${feature}, ${formatQuantity(extra, unit, 3)} (${range}).${main} The two ran one after the other, so a drift of the host counts too: confirm it with weir race.`;
-    }
-    return { type: "note", level: "info", text: `${labelOf(result)}: ${text}` };
+  const percent = (ratio: number): string => formatChange((ratio - 1) * 100);
+  const rows = costs.map(({ result, feature, extra, share, unit, change }) => {
+    const [low = 1] = change.interval ?? [];
+    let reading = low > 1 ? "could be chance among this many rows" : "no measurable cost";
+    if (change.support.kind !== "forks") reading = `no evidence with fewer than ${MIN_FORKS} forks`;
+    else if (clear.has(change) && extra > 0)
+      reading = `costs ${formatQuantity(extra, unit, 3)}${share > 0.5 ? `, ${formatShare(share)} of the CPU time` : ""}`;
+    const figures = [percent(change.ratio ?? Number.NaN), formatInterval(change.interval, percent)];
+    return [labelOf(result), feature, ...figures, reading];
   });
+  if (rows.length === 0) return [];
+  const text =
+    "Each ran after the benchmark that lacks the feature, so a drift of the host counts too. weir race confirms a cost, and resolves smaller ones.";
+  return [table(["Benchmark", "Adds", ">CPU per row", ">95% interval", "Reading"], rows), { type: "text", text }];
 }
 
 export function readings(results: Result[]): Block[] {
-  return [...results.flatMap(paceReading), ...costReadings(results)];
+  return [...paceReadings(results), ...costReadings(results)];
 }

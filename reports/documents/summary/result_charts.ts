@@ -23,18 +23,22 @@ export function firstCharts<Item>(items: Item[], draw: (item: Item) => Block[]):
   return charts;
 }
 
-/** Each fork's iterations run from left to right, around the fork's number. */
+/** Each fork's iterations run from left to right, around the fork's number. A row links to it by its title. */
 export function forksChart(title: string, unit: string, sides: { name: string; forks: number[][] }[]): Block[] {
   const series = sides.map(({ name, forks }): Series => {
     const points = forks.flatMap((fork, index) => [
-      ...fork.map((y, at) => ({ x: index + 1 + 0.7 * ((at + 0.5) / fork.length - 0.5), y })),
+      ...fork.map((y, at) => ({
+        x: index + 1 + 0.7 * ((at + 0.5) / fork.length - 0.5),
+        y,
+        place: `fork ${index + 1}, iteration ${at + 1}`,
+      })),
       { x: index + 1.4, y: null },
     ]);
     return { name, mark: "line", points };
   });
   if (sides.every(({ forks }) => forks.flat().length === 0)) return [];
   const x = { label: "fork, with its iterations in order", whole: true };
-  return [{ type: "chart", title, chart: { form: "xy", x, y: { label: unit, zoom: true }, series } }];
+  return [{ type: "chart", title, anchor: title, chart: { form: "xy", x, y: { unit, zoom: true }, series } }];
 }
 
 function latencyPoints({ histograms, pipeline, unit }: Result, chartUnit: string): Series["points"] {
@@ -55,7 +59,7 @@ export function latencyChart(title: string, sides: Record<string, Result>): Bloc
     ([name, result]): Series => ({ name, mark: "line", points: latencyPoints(result, unit) }),
   );
   if (series.every(({ points }) => points.length === 0)) return [];
-  const axes = { x: { label: "percentile", scale: "category" }, y: { label: unit, scale: "log" } } as const;
+  const axes = { x: { scale: "category" }, y: { unit, scale: "log" } } as const;
   return [{ type: "chart", title: `${title}: latency by percentile`, chart: { form: "xy", ...axes, series } }];
 }
 
@@ -85,7 +89,7 @@ function sweepOf(results: Result[]): Block[] {
   const x = { label: swept, scale: wide ? "log" : numeric ? "linear" : "category" } as const;
   const scores = series.flatMap(({ points }) => points.flatMap(({ y }) => y ?? []));
   const steep = scores.every((y) => y > 0) && scores.some((y) => y > 100 * scores[0] || y < scores[0] / 100);
-  const y = { label: unit, scale: steep ? "log" : "linear" } as const;
+  const y = { unit, scale: steep ? "log" : "linear" } as const;
   const title = `${benchmark}${metricName === "score" ? "" : `: ${metricName}`} by ${swept}`;
   return Array.from({ length: Math.ceil(series.length / MAX_SWEEP_LINES) }, (_, at) => {
     const some = series.slice(at * MAX_SWEEP_LINES, (at + 1) * MAX_SWEEP_LINES);

@@ -1,16 +1,17 @@
 import { groupBy } from "../../../engine/base/group_by.ts";
-import { labelOf, type Metric, type Report, type Result } from "../../../engine/formats/report.ts";
+import { labelOf, type Metric, type Report, type Result, settingsOf } from "../../../engine/formats/report.ts";
 import { coefficientOfVariation } from "../../../engine/stats/estimate.ts";
 import { isPaced } from "../../judge/metrics.ts";
-import { type Block, type Document, section, table } from "../../render/document.ts";
-import { formatInterval, formatNumber, formatShare } from "../../render/numbers.ts";
+import { type Block, type Document, type RowDetail, section, table } from "../../render/document.ts";
+import { formatCount, formatInterval, formatNumber, formatShare, UNKNOWN } from "../../render/numbers.ts";
+import { labeller } from "../row_words.ts";
+import { doubtsIn } from "./doubts.ts";
 import { describeRun } from "./environment.ts";
-import { instabilityNotes } from "./instability.ts";
 import { readings } from "./readings.ts";
 import { firstCharts, forksChart, latencyChart, sweepCharts } from "./result_charts.ts";
 
 /** Takes the parameters that all of a class's results share out of their names, and says them once. */
-function withoutSharedParams(results: Result[]): { results: Result[]; shared: Block[] } {
+function withoutSharedParams(results: Result[]): { results: Result[]; shared: string[][] } {
   const classOf = ({ benchmark }: Result): string => benchmark.replace(/\.[^.]*$/, "");
   const constants = new Map<string, Record<string, string>>();
   for (const [name, group] of groupBy(results, classOf)) {
@@ -25,28 +26,54 @@ function withoutSharedParams(results: Result[]): { results: Result[]; shared: Bl
       const varied = Object.entries(result.params).filter(([key]) => !Object.hasOwn(constant, key));
       return { ...result, params: Object.fromEntries(varied) };
     }),
-    shared: [...constants].map(([benchmark, params]) => ({
-      type: "note",
-      level: "info",
-      text: `Throughout: ${labelOf({ benchmark, params })}`,
-    })),
+    shared: [...constants].map(([benchmark, params]) => [benchmark, settingsOf({ params }).join(", ")]),
   };
 }
 
-function metricCells({ forks, summary, score, interval, unit }: Metric): string[] {
-  const count = forks.flat().length || summary?.count;
-  const variation = summary && score ? summary.standard_deviation / score : coefficientOfVariation(forks);
-  return [formatNumber(count), formatNumber(score), formatInterval(interval), unit, formatShare(variation)];
+/** The larger side of the interval, as a share of the score. */
+function errorText({ score, interval }: Metric): string {
+  return score && interval
+    ? `±${formatShare(Math.max(score - interval[0], interval[1] - score) / Math.abs(score))}`
+    : UNKNOWN;
 }
 
-function scoreRows(result: Result): string[][] {
-  const marks = `${isPaced(result) ? " (paced)" : ""}${result.profiled ? " (profiled)" : ""}`;
-  if (result.failure) return [[labelOf(result), result.mode, "", "", "failed", "", "", ""]];
-  if (result.unaffected) return [[labelOf(result), result.mode, "", "", "not timed", "", "", ""]];
+function metricCells(metric: Metric): string[] {
+  const { forks, summary, score, interval, unit } = metric;
+  const count = forks.flat().length || summary?.count;
+  const variation = summary && score ? summary.standard_deviation / score : coefficientOfVariation(forks);
   return [
-    [labelOf(result) + marks, result.mode, formatNumber(result.forks.length || null), ...metricCells(result)],
-    ...Object.entries(result.secondary).map(([name, metric]) => [`  · ${name}`, "", "", ...metricCells(metric)]),
+    formatNumber(score),
+    errorText(metric),
+    unit,
+    formatInterval(interval),
+    formatShare(variation),
+    formatNumber(count),
   ];
+}
+
+const SCORE_TITLES = ["Benchmark", ">Score", ">Error", "Unit", ">95% interval?", ">CV?", ">Count?", ">Forks?", "Mode?"];
+
+function scoreTable(results: Result[], marks: Map<Result, number[]>): Block {
+  const label = labeller(results);
+  const lines = results.flatMap((result): { cells: string[]; detail: RowDetail }[] => {
+    const name = `${label(result)}${isPaced(result) ? " (paced)" : ""}${result.profiled ? " (profiled)" : ""}`;
+    const absence = (result.failure && "failed") || (result.unaffected && "not timed");
+    if (absence) return [{ cells: [label(result), absence, "", "", "", "", "", "", result.mode, ""], detail: {} }];
+    const mark = marks.has(result) ? `[${marks.get(result)}]` : "";
+    const cells = [name, ...metricCells(result), formatNumber(result.forks.length || null), result.mode, mark];
+    const secondary = Object.entries(result.secondary).map(([metricName, metric]) => ({
+      cells: [`  · ${metricName}`, ...metricCells(metric), "", "", ""],
+      detail: { continues: true },
+    }));
+    return [{ cells, detail: { anchor: label(result), verdict: mark ? "inconclusive" : null } }, ...secondary];
+  });
+  const titles = marks.size > 0 ? [...SCORE_TITLES, "Doubt"] : SCORE_TITLES;
+  const rows = lines.map(({ cells }) => cells.slice(0, titles.length));
+  return table(
+    titles,
+    rows,
+    lines.map(({ detail }) => detail),
+  );
 }
 
 function pipelineRow({ pipeline, ...result }: Result): string[][] {
@@ -71,48 +98,62 @@ function failureNote({ failure, ...result }: Result): Block[] {
   return [{ type: "note", level: "alarm", text: `${labelOf(result)} failed: ${failure.cause}${place}` }];
 }
 
-function warningNotes(result: Result): Block[] {
-  return result.warnings.map(({ message }) => ({
-    type: "note",
-    level: "warning",
-    text: `${labelOf(result)}: ${message}`,
-  }));
-}
-
-const SCORE_TITLES = ["Benchmark", "Mode", ">Forks", ">Count", ">Score", ">95% interval", "Unit", ">CV"];
 const PIPELINE_TITLES = [
   "Pipeline",
   ">Rows/s",
   ">CPU ns/row",
   ">p50 ms",
-  ">p95 ms",
+  ">p95 ms?",
   ">p99 ms",
-  ">Max ms",
-  ">Growth",
-  ">Complete",
-  ">Sustainable",
+  ">Max ms?",
+  ">Growth?",
+  ">Complete?",
+  ">Sustainable?",
   ">Keeps up",
 ];
+
+const TWO_THROUGHPUTS =
+  "Rows/s here runs from the first result to the last. The score above covers the whole run, with its start and its end, so it can be lower.";
+
+function pipelineBlocks(results: Result[]): Block[] {
+  const rows = results.flatMap(pipelineRow);
+  return rows.length === 0 ? [] : [table(PIPELINE_TITLES, rows), { type: "text", text: TWO_THROUGHPUTS }];
+}
+
+function headline(results: Result[], doubted: number): string {
+  const failed = results.filter(({ failure }) => failure).length;
+  const parts = [formatCount(results.length, "result")];
+  if (failed > 0) parts.push(`${formatNumber(failed)} failed`);
+  if (doubted > 0) parts.push(`${formatNumber(doubted)} in doubt`);
+  return `${parts.join(", ")}. Error is the 95% interval between forks.`;
+}
 
 export function summaryDocument(report: Report): Document {
   const { results, shared } = withoutSharedParams(report.results);
   const measured = results.filter(({ score }) => score !== null);
+  const { marks, notes } = doubtsIn(results);
   const run = describeRun(report);
+  const label = labeller(results);
   const evidence = firstCharts(measured, (result) => [
-    ...forksChart(labelOf(result), result.unit, [{ name: "score", forks: result.forks }]),
-    ...latencyChart(labelOf(result), { latency: result }),
+    ...forksChart(label(result), result.unit, [{ name: "score", forks: result.forks }]),
+    ...latencyChart(label(result), { latency: result }),
   ]);
   return {
     title: "Benchmark results",
     blocks: [
-      ...(run ? [{ type: "text", text: `Measured on ${run}.` } as const] : []),
-      ...report.warnings.map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
-      table(SCORE_TITLES, results.flatMap(scoreRows)),
-      ...shared,
+      { type: "text", text: headline(results, marks.size) },
+      scoreTable(results, marks),
       ...section("Failures", results.flatMap(failureNote)),
-      ...section("Pipelines: medians of the measured samples", [table(PIPELINE_TITLES, measured.flatMap(pipelineRow))]),
+      ...section("Warnings", [
+        ...report.warnings.map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
+        ...notes,
+      ]),
+      ...section("Pipelines: medians of the measured samples", pipelineBlocks(measured)),
       ...section("What the numbers say", readings(measured)),
-      ...section("Warnings", [...results.flatMap(warningNotes), ...measured.flatMap(instabilityNotes)]),
+      ...section("Measured on", [
+        ...(run ? [{ type: "text", text: run } as const] : []),
+        table(["Benchmarks", "Parameters throughout"], shared),
+      ]),
       ...section("Scores by parameter", sweepCharts(measured)),
       ...section("Every fork and iteration", evidence),
     ],

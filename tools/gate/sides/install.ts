@@ -5,7 +5,7 @@ import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { glob } from "zx";
 import { InputError } from "../../../engine/base/errors.ts";
-import { progress } from "../../cli/tool.ts";
+import { progress } from "../../cli/progress.ts";
 import { type Installed, linkedPackages, reuseInstalled } from "./reuse.ts";
 import { ancestorsOf, isInside, isWorkspace, manifestOf, type Revision } from "./revision.ts";
 import { runStep } from "./step.ts";

@@ -6,7 +6,7 @@ import { isSelected, pick, type Selection, sidesOf } from "../../../engine/harne
 import type { Side } from "../../../engine/harness/define/side.ts";
 import { temporaryFolder } from "../../../engine/runtime/temporary_folder.ts";
 import { benchmarkFiles, catalogueOf, filesIn } from "../../bench/catalogue.ts";
-import { progress } from "../../cli/tool.ts";
+import { progress } from "../../cli/progress.ts";
 import { checkOut } from "./checkout.ts";
 import { type InstallOptions, install } from "./install.ts";
 import { lendBenchmarks } from "./lend.ts";

@@ -6,7 +6,7 @@ import { join, resolve } from "node:path";
 import { $ } from "zx";
 import { InputError } from "../../../engine/base/errors.ts";
 import { git } from "../../../engine/runtime/git.ts";
-import { progress } from "../../cli/tool.ts";
+import { progress } from "../../cli/progress.ts";
 
 /** Inside a hook, these would lead git to the user's repository from any folder. */
 const OF_A_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };

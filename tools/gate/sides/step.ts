@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../../engine/base/errors.ts";
 import { startProcess } from "../../../engine/runtime/process.ts";
-import { progress } from "../../cli/tool.ts";
+import { progress } from "../../cli/progress.ts";
 import type { Revision } from "./revision.ts";
 
 const PROGRESS_MS = 5000;

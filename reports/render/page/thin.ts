@@ -1,6 +1,4 @@
-import type { Series } from "./document.ts";
-
-type Point = Series["points"][number];
+import type { Point } from "../document.ts";
 
 /**
  * At most about `limit` points that draw the same picture: of each stretch, the lowest, the highest and a gap stay.

@@ -1,8 +1,9 @@
 // Where the slowest traced rows spent their time.
-import { groupBy } from "../../engine/base/group_by.ts";
-import type { Snapshot } from "../../engine/formats/recording.ts";
-import { sum } from "../../engine/stats/estimate.ts";
-import type { Block } from "../render/document.ts";
+import { groupBy } from "../../../engine/base/group_by.ts";
+import type { Snapshot } from "../../../engine/formats/recording.ts";
+import { sum } from "../../../engine/stats/estimate.ts";
+import type { Block } from "../../render/document.ts";
+import { formatDurationMs } from "../../render/numbers.ts";
 
 /** A mean of fewer rows would show one row's luck. */
 const LEAST_ROWS = 10;
@@ -21,20 +22,15 @@ export function slowestTraces(traces: Snapshot["traces"]): Block[] {
   const stretches = slowest.flatMap(({ stages }) =>
     stages.map(({ name, ms }, at) => ({ name: at === 0 ? `lag before ${name}` : name, ms })),
   );
-  const points = [...groupBy(stretches, ({ name }) => name)].map(([x, own]) => ({
-    x,
-    y: sum(own.map(({ ms }) => ms)) / slowest.length,
-  }));
+  const bars = [...groupBy(stretches, ({ name }) => name)].map(([label, own]) => {
+    const meanMs = sum(own.map(({ ms }) => ms)) / slowest.length;
+    return { label, value: meanMs, caption: formatDurationMs(meanMs) };
+  });
   return [
     {
       type: "chart",
       title: `Where the slowest ${slowest.length} of ${traces.length} traced rows spent their time`,
-      chart: {
-        form: "xy",
-        x: { label: "stage" },
-        y: { label: "ms" },
-        series: [{ name: "mean", mark: "bars", points }],
-      },
+      chart: { form: "bars", bars },
     },
   ];
 }

@@ -1,8 +1,8 @@
-// The two pages of a recording. They are drawn once, from thinned points, so a day's is as light as a minute's.
-import type { Snapshot } from "../../engine/formats/recording.ts";
-import { sumKnown } from "../../engine/stats/estimate.ts";
-import { diagnose } from "../diagnose/diagnose.ts";
-import type { Timeline } from "../diagnose/episodes.ts";
+// The two pages of a recording. They are drawn from thinned points, so a day's is as light as a minute's.
+import type { Snapshot } from "../../../engine/formats/recording.ts";
+import { sumKnown } from "../../../engine/stats/estimate.ts";
+import { diagnose } from "../../diagnose/diagnose.ts";
+import type { Timeline } from "../../diagnose/episodes.ts";
 import {
   chainOf,
   coresUsed,
@@ -17,88 +17,66 @@ import {
   riseOf,
   timedName,
   total,
-} from "../diagnose/intervals.ts";
-import { type Block, type Document, type Series, section, table } from "../render/document.ts";
-import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
-import { findingBlocks } from "./diagnosis_document.ts";
-import { partitionTable } from "./live_view.ts";
+} from "../../diagnose/intervals.ts";
+import { type Block, type Document, section, table } from "../../render/document.ts";
+import { formatDurationMs, formatNumber, formatShare } from "../../render/numbers.ts";
+import { findingBlocks } from "../diagnosis_document.ts";
+import { partitionTable } from "../live_view.ts";
+import { chartOf, type Lines, withUnknownLast } from "./timeline_chart.ts";
 import { slowestTraces } from "./trace_chart.ts";
 
-const MAX_LINES = 8;
 const MAX_OPERATORS = 40;
-
-type Lines = [name: string, read: (interval: Period) => Known | undefined][];
-
-/** A line with no known point is left out, and a chart with no line is named as unknown. */
-function chartOf({ intervals }: Timeline, title: string, unit: string, lines: Lines): Block[] {
-  const series = lines.slice(0, MAX_LINES).map(([name, read]): Series => {
-    const points = intervals.flatMap((interval, at) => {
-      const point = { x: interval.after.time_ms, y: read(interval) ?? null };
-      return at > 0 && intervals[at - 1].after !== interval.before
-        ? [{ x: interval.before.time_ms, y: null }, point]
-        : [point];
-    });
-    return { name, mark: "line", points };
-  });
-  const known = series.filter(({ points }) => points.some(({ y }) => y !== null));
-  if (known.length === 0) return [{ type: "caption", text: title }];
-  return [
-    {
-      type: "chart",
-      title: known.length === 1 && lines.length > 1 ? `${title}: ${known[0].name}` : title,
-      chart: { form: "xy", x: { label: "UTC", scale: "time" }, y: { label: unit }, series: known },
-    },
-  ];
-}
-
-function withUnknownLast(blocks: Block[]): Block[] {
-  const unknown = blocks.flatMap((block) => (block.type === "caption" ? [block.text] : []));
-  return [
-    ...blocks.filter(({ type }) => type !== "caption"),
-    ...(unknown.length > 0
-      ? [{ type: "caption", text: `Unknown, since the job does not expose them: ${unknown.join("; ")}.` } as const]
-      : []),
-  ];
-}
+const MAX_SUBTASKS = 32;
 
 const perSecond = (count: Known | undefined, { ms }: Period): Known => ratio(count ?? null, ms / 1000);
 const percent = (share: Known | undefined): Known => ratio(share ?? null, 0.01);
-const mebibytes = (bytes: Known | undefined): Known => ratio(bytes ?? null, 2 ** 20);
 
+/** Says what a page leaves out of a large job. */
+function leftOut(count: number, most: number, what: string): Block[] {
+  const text = `Only the first ${most} of ${formatNumber(count)} ${what} are shown. A recording holds them all.`;
+  return count > most ? [{ type: "note", level: "info", text }] : [];
+}
+
+/** An operator is as loaded as its busiest subtask: a mean would hide skew. */
 function graphOf({ intervals }: Timeline): Block {
   const latest = intervals[intervals.length - 1];
   const operators = latest.operators.slice(0, MAX_OPERATORS);
   const nodes = operators.map((operator) => {
     const { name, parallelism } = operator;
     const inChain = timedName(operator, latest) !== name;
-    const timed = inChain ? chainOf(operator, latest)[0].name : name;
-    const [load, blocked] = (["busy", "backpressured"] as const).map((field) =>
-      meanKnown(intervals.map((interval) => operatorIn(interval, timed)?.[field] ?? null)),
-    );
+    const timed = inChain ? chainOf(operator, latest)[0] : operator;
+    const loads = intervals.map((interval) => operatorIn(interval, timed.name));
+    const meanOf = (at: number, field: "busy" | "backpressured"): Known =>
+      meanKnown(loads.map((load) => load?.subtasks[at]?.[field] ?? null));
+    const busy = timed.subtasks.map((_, at) => meanOf(at, "busy"));
+    const busiest = busy.reduce<number>((most, share, at) => ((share ?? -1) > (busy[most] ?? -1) ? at : most), 0);
+    const which = parallelism > 1 ? `×${parallelism}, busiest #${busiest + 1}: ` : "";
+    const shares = `busy ${formatShare(busy[busiest])}, backpressured ${formatShare(meanOf(busiest, "backpressured"))}`;
     return {
       id: name,
       label: name,
-      load,
-      detail: `×${parallelism}, ${inChain ? "its chain " : ""}busy ${formatShare(load)}, backpressured ${formatShare(blocked)}`,
+      load: busy[busiest] ?? null,
+      detail: `${which}${inChain ? "its chain " : ""}${shares}`,
     };
   });
   const edges = operators.flatMap(({ name, after }) => after.inputs.map((from) => ({ from, to: name })));
-  return { type: "chart", title: "The job, by mean load", chart: { form: "graph", nodes, edges } };
+  return {
+    type: "chart",
+    title: "The job, by each operator's busiest subtask",
+    chart: { form: "graph", nodes, edges },
+  };
 }
 
-/** Of many partitions, those that lag most are drawn. */
 function groupCharts(timeline: Timeline): Block[] {
   const { operators } = timeline.intervals[timeline.intervals.length - 1];
-  const worstFirst = operators.toSorted((a, b) => (b.after.lag_rows ?? 0) - (a.after.lag_rows ?? 0));
-  const drawn = operators.length > MAX_LINES ? worstFirst : operators;
   const all = (field: "rowsIn" | "rowsOut") => (it: Period) =>
     perSecond(sumKnown(it.operators.map((one) => one[field])), it);
   return [
     ...chartOf(
       timeline,
-      operators.length > MAX_LINES ? `Lag of the ${MAX_LINES} partitions that are furthest behind` : "Lag by partition",
+      "Lag by partition",
       "messages",
-      drawn.map(({ name }) => [name, (it) => operatorIn(it, name)?.after.lag_rows]),
+      operators.map(({ name }) => [name, (it) => operatorIn(it, name)?.after.lag_rows]),
     ),
     ...chartOf(timeline, "Throughput", "messages/s", [
       ["arriving", all("rowsIn")],
@@ -115,6 +93,7 @@ function overviewCharts(timeline: Timeline): Block[] {
   const processOf = ({ after }: Period, name: string) => after.processes.find((one) => one.name === name);
   const chart = chartOf.bind(null, timeline);
   return withUnknownLast([
+    ...leftOut(operators.length, MAX_OPERATORS, "operators"),
     graphOf(timeline),
     ...chart(
       "Throughput",
@@ -145,12 +124,12 @@ function overviewCharts(timeline: Timeline): Block[] {
     ),
     ...chart(
       "Memory",
-      "MiB",
+      "B",
       after.processes.flatMap(
         ({ name }): Lines => [
-          [`${name}, resident`, (it) => mebibytes(processOf(it, name)?.resident_bytes)],
-          [`${name}, state and caches`, (it) => mebibytes(processOf(it, name)?.memory_used_bytes)],
-          [`${name}, budget`, (it) => mebibytes(processOf(it, name)?.memory_total_bytes)],
+          [`${name}, resident`, (it) => processOf(it, name)?.resident_bytes],
+          [`${name}, state and caches`, (it) => processOf(it, name)?.memory_used_bytes],
+          [`${name}, budget`, (it) => processOf(it, name)?.memory_total_bytes],
         ],
       ),
     ),
@@ -197,7 +176,8 @@ function operatorCharts(timeline: Timeline, { name, subtasks }: Period["operator
 function detailBlocks(timeline: Timeline, traces: Snapshot["traces"]): Block[] {
   const { intervals } = timeline;
   if (timeline.system === "kafka") return [partitionTable(intervals)];
-  const operators = intervals[intervals.length - 1].operators.slice(0, MAX_OPERATORS);
+  const all = intervals[intervals.length - 1].operators;
+  const operators = all.slice(0, MAX_OPERATORS);
   const chart = chartOf.bind(null, timeline);
   const missRate =
     (cache: "block" | "meta") =>
@@ -209,7 +189,7 @@ function detailBlocks(timeline: Timeline, traces: Snapshot["traces"]): Block[] {
         ),
       );
   const rows = operators.flatMap(({ name, subtasks }) =>
-    subtasks.slice(0, 32).map((_, at) => {
+    subtasks.slice(0, MAX_SUBTASKS).map((_, at) => {
       const loads = intervals.map((interval) => ({ interval, load: operatorIn(interval, name)?.subtasks[at] }));
       const rates = (["rowsIn", "rowsOut"] as const).map((field) =>
         formatNumber(meanKnown(loads.map(({ interval, load }) => perSecond(load?.[field], interval)))),
@@ -236,9 +216,11 @@ function detailBlocks(timeline: Timeline, traces: Snapshot["traces"]): Block[] {
       ["block", missRate("block")],
       ["meta", missRate("meta")],
     ]),
-    ...chart("Pending compaction", "MiB", [["pending", (it) => mebibytes(it.after.storage.pending_compaction_bytes)]]),
+    ...chart("Pending compaction", "B", [["pending", (it) => it.after.storage.pending_compaction_bytes]]),
   ]);
   return [
+    ...leftOut(all.length, MAX_OPERATORS, "operators"),
+    ...operators.flatMap(({ name, subtasks }) => leftOut(subtasks.length, MAX_SUBTASKS, `subtasks of ${name}`)),
     table(["Subtask", ">In/s", ">Out/s", ">Busy", ">Idle", ">Backpressured"], rows),
     ...slowestTraces(traces),
     ...whole,

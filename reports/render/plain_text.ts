@@ -1,0 +1,18 @@
+// Users' text, made safe for a terminal and cut into lines.
+import { stripVTControlCharacters } from "node:util";
+import stringWidth from "string-width";
+import wrapAnsi from "wrap-ansi";
+
+/** Text that cannot move a terminal's cursor or change its colours. Line breaks stay. */
+export function printable(text: string): string {
+  return /\p{Cc}/u.test(text) ? stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, " ") : text;
+}
+
+export function oneLine(text: string): string {
+  return printable(text).replaceAll("\n", " ");
+}
+
+/** Lines of at most `width` columns. A longer word stays whole, since it may be a path or an address to copy. */
+export function wrapped(text: string, width: number): string[] {
+  return text.split("\n").flatMap((line) => (stringWidth(line) <= width ? line : wrapAnsi(line, width).split("\n")));
+}
