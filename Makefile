@@ -18,8 +18,8 @@ bench: $(DEPS) ## Run the benchmarks on a short plan, within four minutes (ARGS=
 bench-full: $(DEPS) ## Run every benchmark on its full plan (ARGS as above)
 	$(WEIR) bench $(ARGS)
 
-peers: $(DEPS) ## Race the engine, the driver and the harness against their peers (ARGS=REGEX picks races)
-	$(TSX) benchmarks/peers/peers.ts '$(ARGS)'
+peers: $(DEPS) ## Race the engine, the driver and the harness against their peers (ARGS=REGEX picks races, KEEP=DIR takes the results)
+	$(TSX) benchmarks/peers/peers.ts '$(ARGS)' $(KEEP)
 
 trials: $(DEPS) ## Count the verdicts of live comparisons whose truth is known (hours; it can be taken up again)
 	$(TSX) benchmarks/peers/trials/live_trials.ts $(ARGS)

@@ -119,10 +119,11 @@ test("a comparison sorts, has an index, and links a row to its samples; a phone 
       between(box.x + box.width, 0, width, text);
       between(box.y + box.height, 0, height, text);
     }
+    assert.is(await tab.locator(".range circle").count(), 3);
     const scores = () => tab.locator('td[data-title="Baseline"]').allTextContents();
-    await tab.getByRole("button", { name: "Baseline" }).click();
+    await tab.locator("th button", { hasText: "Baseline" }).click();
     assert.equal(await scores(), ["9", "49.70", "1,000"]);
-    await tab.getByRole("button", { name: "Baseline" }).click();
+    await tab.locator("th button", { hasText: "Baseline" }).click();
     assert.equal(await scores(), ["1,000", "49.70", "9"]);
     await row.getByRole("link").click();
     assert.is(await tab.locator(":target figcaption").textContent(), "SomeLongBenchmarkClass.parse");

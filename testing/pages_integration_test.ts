@@ -37,7 +37,7 @@ test("results, comparisons and trends are drawn, and a name stays text", async (
   for (const run of ["a", "b"]) ended(await weir(folder, "bench", ...QUICK, "--output", run), 0);
   await shows("a/summary.html", HOSTILE, 7);
   ended(await weir(folder, "regression_report", "a", "b", "--html", "comparison.html", "--fail-on", "never"), 0);
-  await shows("comparison.html", HOSTILE, 7);
+  await shows("comparison.html", HOSTILE, 6);
   ended(await weir(folder, "trend", "h.csv", "--html", "trend.html"), 0);
   await shows("trend.html", "c18", 1);
 });

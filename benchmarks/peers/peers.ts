@@ -1,6 +1,9 @@
-// Runs the races behind docs/performance.md, one after another. An argument picks races by name.
+// Runs the races behind docs/performance.md, one after another. The first argument picks races by name.
+// Each race's result is kept as JSON, in the folder that the second names.
 
+import { join } from "node:path";
 import { $, which } from "zx";
+import { writeJson } from "../../engine/base/files.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
@@ -25,11 +28,11 @@ const RACES: Record<string, string[]> = {
   libraries: byContender("pipeline", "Libraries", "150s"),
   flink: byContender("pipeline", "Flink", "300s"),
   "orders beside DuckDB": byContender("orders", "Orders.csv", "90s"),
-  "orders on threads": byContender("orders", "Orders.threads", "60s"),
-  "orders as NDJSON": byContender("orders", "Orders.ndjson", "90s"),
-  "orders fed": byContender("orders", "Orders.feed", "60s"),
+  "orders on threads": byContender("orders", "Orders.threads", "120s"),
+  "orders as NDJSON": byContender("orders", "Orders.ndjson", "150s"),
+  "orders fed": byContender("orders", "Orders.feed", "110s"),
   start: byContender("harness", "ToolStart", "20s"),
-  ring: ["race", "IntermediateQueue", "--budget", "25s"],
+  ring: ["race", "IntermediateQueue", "--budget", "50s"],
   nexmark: [
     "race",
     "Nexmark",
@@ -62,13 +65,17 @@ const RACES: Record<string, string[]> = {
 };
 
 const { signal } = new AbortController();
+const [, , picked = "", folder = "results/peers"] = process.argv;
+const fileOf = (name: string): string => join(folder, `${name.toLowerCase().replace(/\W+/g, "_")}.json`);
 
 async function sidesIn(file: string, selection: Selection): Promise<Side[]> {
   return sidesOf(pick(await catalogueOf(".", [file], selection, signal), selection), selection);
 }
 
 async function printChange(name: string, sides: Side[], options: Partial<PairedOptions>): Promise<void> {
-  const [[row]] = (await measurePaired(sides, { thresholdPercent: 2, signal, ...options })).rows;
+  const { rows, results } = await measurePaired(sides, { thresholdPercent: 2, signal, ...options });
+  const [[row]] = rows;
+  await writeJson(fileOf(name), { ...row, forks: results.map(({ forks }) => forks.flat()) });
   if (row.change_percent === null) throw new Error(`${name}: ${row.reason}`);
   console.log(`${name}: ${formatChange(row.change_percent)} ${formatInterval(row.interval_percent, formatChange)}`);
 }
@@ -86,7 +93,7 @@ async function profilerCost(): Promise<void> {
 async function featureCosts(): Promise<void> {
   const sides = await sidesIn("benchmarks/peers/feature_race.ts", {});
   for (const side of sides) {
-    const options = { atOnce: true, widthPercent: 2, budgetMs: 70_000 };
+    const options = { atOnce: true, widthPercent: 2, budgetMs: 100_000 };
     await printChange(`CPU time for a row with ${side.params.feature}`, [{ ...sides[0] }, side], options);
   }
 }
@@ -101,13 +108,14 @@ async function watchCosts(): Promise<void> {
     });
 }
 
-const wanted = new RegExp(process.argv[2] ?? "");
+const wanted = new RegExp(picked);
 for (const [name, args] of Object.entries(RACES).filter(([name]) => wanted.test(name))) {
   if (name === "flink" && !process.env.FLINK_HOME)
     console.log("Flink is left out: set FLINK_HOME, as `make flink-demo` explains.");
   else if (name.includes("DuckDB") && !(await which("duckdb", { nothrow: true })))
     console.log("DuckDB is left out: put conda-forge's duckdb-cli on the PATH.");
-  else if (!(await $({ stdio: "inherit", nothrow: true })`node bin/weir.js ${args}`).ok) process.exitCode = 1;
+  else if (!(await $({ stdio: "inherit", nothrow: true })`node bin/weir.js ${args} --json ${fileOf(name)}`).ok)
+    process.exitCode = 1;
 }
 if (wanted.test("features")) await featureCosts();
 if (wanted.test("watch")) await watchCosts();
