@@ -1,4 +1,4 @@
-.PHONY: help peers trials load-trials diagnosis-trials command-trials flink-demo nats-demo bench bench-full test test-integration coverage lint format typecheck
+.PHONY: help peers trials load-trials diagnosis-trials command-trials flink-demo nats-demo bench bench-full test test-integration coverage docs lint format typecheck
 .DEFAULT_GOAL := help
 
 WEIR := node bin/weir.js
@@ -47,6 +47,9 @@ test-integration: $(DEPS) ## Run the tests that need servers or a browser (.ci/r
 
 coverage: $(DEPS) ## Report the lines and branches that the tests reach (ARGS=--integration adds those tests)
 	@$(TSX) testing/coverage.ts $(ARGS)
+
+docs: $(DEPS) ## Write docs/flags.md from the tools' declarations
+	$(TSX) testing/flags_page.ts > docs/flags.md
 
 lint: $(DEPS) ## Lint all code and check its format
 	npx biome check --error-on-warnings

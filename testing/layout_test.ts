@@ -55,9 +55,7 @@ test("each folder imports only what the map of the code allows", () => {
     const folder = Object.keys(ALLOWED).find((name) => file.startsWith(name));
     if (!folder || ALLOWED[folder].includes("")) return [];
     const isAllowed = (name) =>
-      name.endsWith(".ts")
-        ? [folder, ...ALLOWED[folder]].some((place) => name.startsWith(place))
-        : !/^(zx|citty)$/.test(name);
+      name.endsWith(".ts") ? [folder, ...ALLOWED[folder]].some((place) => name.startsWith(place)) : name !== "zx";
     return importsOf(file)
       .filter((name) => !isAllowed(name))
       .map((name) => `${file} imports ${name}`);

@@ -14,11 +14,11 @@ import { benchSides, saveReport } from "./bench/bench_run.ts";
 import { builtinFiles, catalogueOf } from "./bench/catalogue.ts";
 import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
-import { fileFlag, harnessFlags, selectionOf } from "./cli/harness_flags.ts";
 import { progress } from "./cli/progress.ts";
 import { createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
+import { fileFlag, harnessFlags, selectionOf } from "./flags/harness_flags.ts";
 
 const SHORT = {
   code: "short_plan",

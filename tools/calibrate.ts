@@ -13,10 +13,10 @@ import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { calibrationDocument } from "../reports/documents/calibration_document.ts";
 import { catalogueOf } from "./bench/catalogue.ts";
 import { option, regex, repeated } from "./cli/arguments.ts";
-import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
 import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
+import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
 import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
 
 const REAL_BODIES = join(WEIR_ROOT, "benchmarks/real/declared.ts");

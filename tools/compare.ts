@@ -7,11 +7,11 @@ import { comparisonDocument } from "../reports/documents/comparison_document.ts"
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { commandFlags, usesFiles } from "./bench/commands.ts";
 import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./cli/arguments.ts";
-import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
 import { endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
+import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
+import { verdictExitCode, verdictFlags } from "./flags/verdict_flags.ts";
 import { compareRevisions } from "./gate/compare_revisions.ts";
 import { explainRegressions } from "./gate/explain.ts";
 import { budgetFlag, jobsFlag } from "./gate/paired.ts";

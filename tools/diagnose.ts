@@ -12,7 +12,6 @@ import { adviseOn } from "../reports/diagnose/job_rules.ts";
 import { diagnosisDocument } from "../reports/documents/diagnosis_document.ts";
 import { formatDurationMs } from "../reports/render/numbers.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
-import { parseRate } from "./cli/load_flags.ts";
 import { endBar, progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
@@ -22,6 +21,7 @@ import { readRecording } from "./diagnose/recording.ts";
 import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
 import { jobAt, watch } from "./diagnose/sources.ts";
 import { verifyAdvice } from "./diagnose/verify_advice.ts";
+import { parseRate } from "./flags/load_flags.ts";
 import { budgetFlag } from "./gate/paired.ts";
 
 /** Other systems renew their counters, and groups commit, only every few seconds. */

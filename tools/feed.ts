@@ -12,11 +12,11 @@ import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
-import { loadFlags, paramsOf, parseRate, positive, requestOf, saveTrial } from "./cli/load_flags.ts";
 import { progress, startBar } from "./cli/progress.ts";
-import { parseLoad } from "./cli/rate_flag.ts";
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
+import { loadFlags, paramsOf, parseRate, positive, requestOf, saveTrial } from "./flags/load_flags.ts";
+import { parseLoad } from "./flags/rate_flag.ts";
 import { saveProfile } from "./profile/profile_files.ts";
 
 /** Exits with 1 when the target failed, lost rows or did not keep up. */

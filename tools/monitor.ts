@@ -10,7 +10,6 @@ import { intervalsOf } from "../reports/diagnose/intervals.ts";
 import { missingData } from "../reports/diagnose/missing.ts";
 import { liveView, RECENT_SNAPSHOTS } from "../reports/documents/live_view.ts";
 import { option, positional, text, toggle } from "./cli/arguments.ts";
-import { positive } from "./cli/load_flags.ts";
 import { progress } from "./cli/progress.ts";
 import { print } from "./cli/screen.ts";
 import { parseAddress } from "./cli/serve.ts";
@@ -19,6 +18,7 @@ import { serveDashboards, writeDashboards } from "./diagnose/pages.ts";
 import { Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
 import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
 import { jobAt, watch, watchJob } from "./diagnose/sources.ts";
+import { positive } from "./flags/load_flags.ts";
 
 const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 

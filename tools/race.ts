@@ -13,10 +13,10 @@ import { comparisonOf } from "../reports/judge/compare_reports.ts";
 import { catalogueOf } from "./bench/catalogue.ts";
 import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
-import { fileFlag, selectionOf, sideFlags } from "./cli/harness_flags.ts";
 import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
+import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
 import { budgetFlag, jobsFlag, measurePaired, type Pairing, USUAL_VERDICT_MS } from "./gate/paired.ts";
 
 /** Exits with 1 only when a contender failed: being slower is what a race is there to show. */

@@ -13,7 +13,7 @@ import { option, positional, positionals } from "./cli/arguments.ts";
 import { projectThresholds } from "./cli/project_settings.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { betterFlag, verdictExitCode, verdictFlags } from "./cli/verdict_flags.ts";
+import { betterFlag, verdictExitCode, verdictFlags } from "./flags/verdict_flags.ts";
 
 type Judged = ComparisonSides & { comparison: Comparison };
 

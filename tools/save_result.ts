@@ -11,7 +11,7 @@ import { option, positionals, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
-import { betterFlag } from "./cli/verdict_flags.ts";
+import { betterFlag } from "./flags/verdict_flags.ts";
 import { branchInCi, commitTime } from "./gate/commit_order.ts";
 import { addToHistory } from "./gate/history.ts";
 

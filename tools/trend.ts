@@ -5,10 +5,10 @@ import { parsePercent } from "../engine/base/quantity.ts";
 import { trendDocument } from "../reports/documents/trend_document.ts";
 import { findTrend } from "../reports/judge/find_trend.ts";
 import { option, positionals, text } from "./cli/arguments.ts";
-import { tableFlags } from "./cli/file_flags.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool, Exit } from "./cli/tool.ts";
-import { betterFlag } from "./cli/verdict_flags.ts";
+import { tableFlags } from "./flags/file_flags.ts";
+import { betterFlag } from "./flags/verdict_flags.ts";
 import { readHistory } from "./gate/read_history.ts";
 
 /** A shift may be long past, so it does not fail the command. */

@@ -23,7 +23,7 @@ export function capacityCharts(
   const objective = `p99 within ${p99LimitMs === null ? "the objective" : formatDurationMs(p99LimitMs)}`;
   const delivered = [...deliveredBy(`kept up, with ${objective}`, true), ...deliveredBy("did not keep up", false)];
   const rates = new Set([0, ...trials.map((trial) => trial.rate_rows_per_second)]);
-  const offered: Series = { name: "offered", mark: "line", points: [...rates].map((x) => ({ x, y: x })) };
+  const offered: Series = { name: "offered", mark: "guide", points: [...rates].map((x) => ({ x, y: x })) };
   const latencies = [
     ...dots("p50", trials, (sample) => sample.event_time_latency_p50_ms),
     ...dots("p99", trials, (sample) => sample.event_time_latency_p99_ms),

@@ -29,7 +29,8 @@ function upperEndOf(bracket: Bracket): string {
 function lengthsOf({ trials, held_ms }: Bracket): string {
   const shortMs = trials[0].duration_ms;
   const lasted = `Each trial lasted ${formatDurationMs(shortMs)}`;
-  if (!trials.some(({ purpose }) => purpose === "confirm")) return `${lasted}, and no longer one confirmed the answer.`;
+  if (!trials.some(({ purpose }) => purpose === "confirm"))
+    return `${lasted}, and the answer was not confirmed by a longer one.`;
   return held_ms === undefined ? `${lasted}.` : `${lasted}, and the answer then held for ${formatDurationMs(held_ms)}.`;
 }
 

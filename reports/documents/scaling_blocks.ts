@@ -42,7 +42,7 @@ function chartOf({ parameter, points }: Scaling, curve: Curve | undefined, sizin
       points: points.map((one) => ({ x: one.value, y: one.sustainable_rows_per_second })),
     },
   ];
-  if (curve) series.push({ name: "fitted", mark: "line", points: along.map((x) => ({ x, y: rateAt(curve, x) })) });
+  if (curve) series.push({ name: "fitted", mark: "guide", points: along.map((x) => ({ x, y: rateAt(curve, x) })) });
   const need = sizing?.need_rows_per_second;
   const rules = need ? [{ axis: "y" as const, at: need, label: `need: ${formatNumber(need)} rows/s` }] : [];
   return {

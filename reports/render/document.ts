@@ -61,7 +61,8 @@ export interface Point {
 
 export interface Series {
   name: string;
-  mark: "line" | "dots";
+  /** A guide is a line that was not measured, and so shows no points. */
+  mark: "line" | "dots" | "guide";
   points: Point[];
 }
 

@@ -12,7 +12,7 @@ import { keyOf } from "../../reports/judge/metrics.ts";
 import { mergeResults } from "../../reports/read/merge.ts";
 import { asReport, resultsIn } from "../../reports/read/read_report.ts";
 import { option, type Parsed, repeated, text } from "../cli/arguments.ts";
-import { betterFlag } from "../cli/verdict_flags.ts";
+import { betterFlag } from "../flags/verdict_flags.ts";
 
 /** Runs for `bench`. A command that gives results takes long, and has many samples in each run. */
 const RUNS = { timed: 10, read: 3 };

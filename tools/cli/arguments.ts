@@ -1,5 +1,4 @@
-// One declaration of a tool's arguments serves both its help (citty) and its parsing (node:util).
-// citty's own parser accepts unknown flags, keeps only the last of a repeated one and splits `-rff` into letters.
+// One declaration of a tool's arguments serves its help, the manual and its parsing.
 import { parseArgs } from "node:util";
 import { InputError, messageOf } from "../../engine/base/errors.ts";
 

@@ -6,14 +6,15 @@ import { endBar } from "./progress.ts";
 const PIPED_COLUMNS = 100;
 
 /** Node's `hasColors` honours NO_COLOR and TERM=dumb. */
-function screenOf({ isTTY, columns }: NodeJS.WriteStream): Screen {
+export function screen(): Screen {
+  const { stdout, env } = process;
   return {
-    columns: Number(process.env.COLUMNS) || columns || PIPED_COLUMNS,
-    colour: isTTY === true && process.stdout.hasColors(),
+    columns: Number(env.COLUMNS) || stdout.columns || PIPED_COLUMNS,
+    colour: stdout.isTTY === true && stdout.hasColors(),
   };
 }
 
 export function print(document: Document): void {
   endBar();
-  process.stdout.write(toTerminal(document, screenOf(process.stdout)));
+  process.stdout.write(toTerminal(document, screen()));
 }

@@ -1,13 +1,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
-import { stripVTControlCharacters } from "node:util";
-import { type ArgsDef, renderUsage } from "citty";
 import { InputError, RunFailure } from "../../engine/base/errors.ts";
 import { hasProc, refuseWindows } from "../../engine/runtime/system.ts";
-import { type Arguments, flagOf, type Parsed, parseArguments } from "./arguments.ts";
+import { type Arguments, type Parsed, parseArguments } from "./arguments.ts";
+import { type Described, helpText } from "./help.ts";
 import { endBar, progress } from "./progress.ts";
 import { projectDefaults } from "./project_settings.ts";
+import { screen } from "./screen.ts";
 
 export const Exit = { Ok: 0, Failed: 1, WrongCall: 2, Interrupted: 130 } as const;
 
@@ -15,10 +15,7 @@ const WITHOUT_PROC =
   "This system has no /proc, so Weir cannot see the host's load, or the CPU time and memory of other processes. " +
   "Those figures are null or left out. Paired forks cannot share a core either, so verdicts take longer.";
 
-interface Tool<Declared extends Arguments> {
-  description: string;
-  /** Whole commands, such as "weir bench Json -f 1". */
-  examples: string[];
+interface Tool<Declared extends Arguments> extends Described {
   /** It starts what it measures, which it cannot on Windows. */
   measures?: boolean;
   args: Declared;
@@ -34,30 +31,10 @@ export function failAtEnd(thrown: unknown): void {
   failedWrites.add(thrown.message);
 }
 
-async function help(name: string, tool: Tool<Arguments>): Promise<string> {
-  const args: ArgsDef = {};
-  let tail = "";
-  for (const [key, { kind, description, hint, required = false }] of Object.entries(tool.args)) {
-    const flag = flagOf(key).replace(/^-+/, "");
-    if (kind === "rest") tail = `After --: ${description}\n\n`;
-    else if (kind === "toggle") args[flag] = { type: "boolean", description };
-    else if (kind === "option") args[flag] = { type: "string", description, valueHint: hint };
-    else args[key] = { type: "positional", description, required };
-  }
-  const usage = stripVTControlCharacters(await renderUsage({ meta: { name: `weir ${name}` }, args }))
-    .replace(/^.*\n/, `${tool.description}\n`)
-    .replace(/^( +)--([a-z]+)(?=[= ])/gm, (all, indent, flag) =>
-      flagOf(flag) === `-${flag}` ? `${indent} -${flag}` : all,
-    )
-    .replace(/=</g, " <")
-    .replace(/ +$/gm, "");
-  return `${usage.trimEnd()}\n\n${tail}EXAMPLES\n\n${tool.examples.map((example) => `  ${example}`).join("\n")}`;
-}
-
 async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): Promise<number> {
   const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (own.includes("--help") || own.includes("-h")) {
-    console.log(await help(name, tool));
+    console.log(helpText(name, tool, screen().columns));
     return Exit.Ok;
   }
   const interrupt = new AbortController();
@@ -96,7 +73,7 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
 export function defineTool<Declared extends Arguments>(
   meta: ImportMeta,
   tool: Tool<Declared>,
-): (argv: string[]) => Promise<void> {
+): { (argv: string[]): Promise<void>; declared: Described } {
   const file = fileURLToPath(meta.url);
   const main = async (argv: string[]): Promise<void> => {
     // `weir … | head` closes the pipe early, which must not change the exit code.
@@ -106,5 +83,5 @@ export function defineTool<Declared extends Arguments>(
   };
   const program = process.argv[1] ?? "";
   if (existsSync(program) && realpathSync(program) === file) void main(process.argv.slice(2));
-  return main;
+  return Object.assign(main, { declared: tool });
 }

@@ -3,7 +3,7 @@ import { InputError } from "../../engine/base/errors.ts";
 import { parseDurationMs } from "../../engine/base/quantity.ts";
 import { timeParser } from "../../engine/tables/time_parser.ts";
 import { flagOf, option, type Parsed, text } from "../cli/arguments.ts";
-import { loadFlags, parseRate } from "../cli/load_flags.ts";
+import { loadFlags, parseRate } from "../flags/load_flags.ts";
 import { isRecording } from "./recording.ts";
 
 export type SourceKind = "job" | "module" | "recording" | "server" | "kafka";

@@ -10,8 +10,8 @@ import { type PrometheusOptions, prometheusReader } from "../../engine/monitor/p
 import { Engine } from "../../engine/stream/client/engine.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import type { RunOptions } from "../../engine/stream/client/run_options.ts";
-import { paramsOf, rowsOf } from "../cli/load_flags.ts";
 import { progress } from "../cli/progress.ts";
+import { paramsOf, rowsOf } from "../flags/load_flags.ts";
 import type { SourceArguments, SourceKind } from "./source_flags.ts";
 import { type Pace, watchModule } from "./watch_module.ts";
 

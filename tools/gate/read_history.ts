@@ -12,8 +12,8 @@ import { COLUMNS, cellReader, scoreColumns, seriesOfReports, seriesOfTable } fro
 import { isActionHistory, readActionHistory } from "../../reports/read/action_history.ts";
 import { asReport, combined, readReport, resultsIn } from "../../reports/read/read_report.ts";
 import type { Parsed } from "../cli/arguments.ts";
-import type { tableFlags } from "../cli/file_flags.ts";
 import { progress } from "../cli/progress.ts";
+import type { tableFlags } from "../flags/file_flags.ts";
 import { alongBranch } from "./commit_order.ts";
 import { historyFiles } from "./history.ts";
 

@@ -8,8 +8,8 @@ import { hostedTrial } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { outcomeOf } from "../../reports/documents/capacity_document.ts";
 import { formatDurationMs, formatNumber } from "../../reports/render/numbers.ts";
-import { saveTrial } from "../cli/load_flags.ts";
 import { endBar, progress, startBar } from "../cli/progress.ts";
+import { saveTrial } from "../flags/load_flags.ts";
 
 /** A trial whose latency is this far past the objective has its answer. */
 const GIVE_UP = { objectives: 1.2, graceMs: 200 };

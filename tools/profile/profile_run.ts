@@ -15,9 +15,9 @@ import { profileDocument } from "../../reports/documents/profile_document.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
 import { builtinFiles, catalogueOf } from "../bench/catalogue.ts";
 import { option, type Parsed, parseArguments, regex, rest, toggle } from "../cli/arguments.ts";
-import { fileFlag, harnessFlags, selectionOf } from "../cli/harness_flags.ts";
 import { endStep, progress, startBar } from "../cli/progress.ts";
 import { keepJson, keepText, outputFolder } from "../cli/run_folder.ts";
+import { fileFlag, harnessFlags, selectionOf } from "../flags/harness_flags.ts";
 import { saveProfile } from "./profile_files.ts";
 
 export const profileFlags = {
@@ -25,7 +25,7 @@ export const profileFlags = {
   file: fileFlag,
   builtin: toggle("Choose among Weir's own benchmarks"),
   output: outputFolder,
-  harness: rest("flags of bench, such as -wi 1 -i 1 -w 1s -r 1s -p fields=8. One fork is always used."),
+  harness: rest("Flags of bench, such as -wi 1 -i 1 -w 1s -r 1s -p fields=8. One fork is always used."),
 };
 
 /** V8 books an inlined function's time and allocations to its caller. Only those too small to take time stay inlined. */

@@ -17,7 +17,7 @@ export interface PlotAxis {
 
 export interface PlotSeries {
   name: string;
-  mark: "line" | "dots";
+  mark: "line" | "dots" | "guide";
   /** Rising. */
   xs: number[];
   ys: (number | null)[];

@@ -30,8 +30,9 @@ export function styleOf(index: number): { variable: string; dash: number[]; symb
 export function swatchHtml({ mark }: PlotSeries, index: number): string {
   const { variable, dash, symbol } = styleOf(index);
   const line =
-    mark === "line" ? `<path d="M-16 0h32" stroke="currentColor" stroke-dasharray="${dash.join(" ")}"/>` : "";
-  return `<svg viewBox="-16 -7 32 14" style="color:var(${variable})">${line}<path d="${symbol}"/></svg>`;
+    mark !== "dots" ? `<path d="M-16 0h32" stroke="currentColor" stroke-dasharray="${dash.join(" ")}"/>` : "";
+  const point = mark !== "guide" ? `<path d="${symbol}"/>` : "";
+  return `<svg viewBox="-16 -7 32 14" style="color:var(${variable})">${line}${point}</svg>`;
 }
 
 function drawPoints(plot: uPlot, { mark, xs, ys, intervals }: PlotSeries, index: number): void {
@@ -85,7 +86,8 @@ export function drawMarks(plot: uPlot, { series, rules }: PlotData): void {
   plot.ctx.save();
   // From here on, in CSS pixels from the corner of the plotted area.
   plot.ctx.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, plot.bbox.left, plot.bbox.top);
-  for (const [index, one] of series.entries()) if (plot.series[index + 1].show) drawPoints(plot, one, index);
   for (const rule of rules) drawRule(plot, rule);
+  for (const [index, one] of series.entries())
+    if (plot.series[index + 1].show && one.mark !== "guide") drawPoints(plot, one, index);
   plot.ctx.restore();
 }

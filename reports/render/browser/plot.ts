@@ -151,7 +151,7 @@ export class Plot {
       const { variable, dash } = styleOf(at);
       return {
         stroke: () => colourOf(variable),
-        width: mark === "line" ? 1.8 : 0,
+        width: mark === "dots" ? 0 : 1.8,
         dash: dash.map((px) => px * devicePixelRatio),
         points: { show: false },
       };

@@ -6,14 +6,18 @@ const SHORT_CELL = 24;
 /** With more columns than this, a phone shows each row as a card. */
 const MOST_COLUMNS_ON_A_PHONE = 3;
 
+/** A larger change is drawn at the edge. */
+const MOST_REACH_PERCENT = 50;
+
 /** It fits the changes, not their intervals: one hopelessly wide interval would squeeze all else into a dot. */
 function reachOf(details: RowDetail[]): number {
-  const reachOfOne = ({ value, threshold }: ChangeRange): number => Math.max(3 * threshold, 1.3 * Math.abs(value));
+  const reachOfOne = ({ value, threshold }: ChangeRange): number =>
+    Math.max(2 * threshold, Math.min(MOST_REACH_PERCENT, 1.3 * Math.abs(value)));
   return details.reduce((most, { range }) => Math.max(most, range ? reachOfOne(range) : 0), 1);
 }
 
 function rangeHtml({ value, interval, threshold }: ChangeRange, reach: number): string {
-  const at = (change: number): number => Math.min(1, Math.max(0, 0.5 + change / reach / 2));
+  const at = (change: number): number => Math.min(0.97, Math.max(0.03, 0.5 + change / reach / 2));
   const [low, high] = interval ?? [value, value];
   return `<svg aria-hidden="true">
 <rect x="${percent(at(-threshold))}" width="${percent(at(threshold) - at(-threshold))}" height="100%"/>

@@ -4,8 +4,8 @@ import { oneOf, parseDurationMs, wholeNumber } from "../../engine/base/quantity.
 import { MODE_NAMES } from "../../engine/harness/define/declaration.ts";
 import type { Mode } from "../../engine/harness/define/definition.ts";
 import type { Selection } from "../../engine/harness/define/select.ts";
-import { option, type Parsed, regex, repeated, text } from "./arguments.ts";
-import { projectThresholds } from "./project_settings.ts";
+import { option, type Parsed, regex, repeated, text } from "../cli/arguments.ts";
+import { projectThresholds } from "../cli/project_settings.ts";
 
 export function parseParam(value: string, label: string): [name: string, values: string[]] {
   const [, name, values] = /^([^=]+)=(.*)$/s.exec(value) ?? [];

@@ -1,7 +1,7 @@
 // How to read a table that could be read two ways.
 import { oneOf, wholeNumber } from "../../engine/base/quantity.ts";
 import { DATE_ORDERS } from "../../engine/tables/time_parser.ts";
-import { option } from "./arguments.ts";
+import { option } from "../cli/arguments.ts";
 
 export const tableFlags = {
   decimal: option("The file's decimal mark, where it could be either", ".|,", oneOf(".", ",")),

@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { refusalOf } from "../../testing/checks.ts";
-import { parseArguments } from "./arguments.ts";
+import { parseArguments } from "../cli/arguments.ts";
 import { loadFlags, requestOf } from "./load_flags.ts";
 import { parseLoad } from "./rate_flag.ts";
 

@@ -1,7 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { refusalOf } from "../../testing/checks.ts";
-import { parseArguments } from "./arguments.ts";
+import { parseArguments } from "../cli/arguments.ts";
 import { verdictExitCode, verdictFlags } from "./verdict_flags.ts";
 
 const failOn = (text) => parseArguments(verdictFlags, ["--fail-on", text]).failOn;

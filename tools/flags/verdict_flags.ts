@@ -4,9 +4,9 @@ import { InputError } from "../../engine/base/errors.ts";
 import { oneOf } from "../../engine/base/quantity.ts";
 import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
 import { formatCount } from "../../reports/render/numbers.ts";
-import { option, regex } from "./arguments.ts";
-import { progress } from "./progress.ts";
-import { Exit } from "./tool.ts";
+import { option, regex } from "../cli/arguments.ts";
+import { progress } from "../cli/progress.ts";
+import { Exit } from "../cli/tool.ts";
 
 const readCondition = oneOf("regression", "inconclusive", "missing", "never");
 type Condition = ReturnType<typeof readCondition>;

@@ -3,7 +3,7 @@ import { METHODS, validateHeaderName, validateHeaderValue } from "node:http";
 import { InputError } from "../../engine/base/errors.ts";
 import { oneOf, wholeNumber } from "../../engine/base/quantity.ts";
 import type { HttpOptions } from "../../engine/targets/http.ts";
-import { flagOf, option, type Parsed, repeated } from "./arguments.ts";
+import { flagOf, option, type Parsed, repeated } from "../cli/arguments.ts";
 
 type Header = [name: string, value: string];
 

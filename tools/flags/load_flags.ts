@@ -8,12 +8,12 @@ import { DEFAULT_MAX_ERROR_SHARE } from "../../engine/load/trial/plan.ts";
 import { treeUsage } from "../../engine/runtime/usage.ts";
 import type { Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
-import { option, optionalPositional, type Parsed, repeated, text } from "./arguments.ts";
+import { option, optionalPositional, type Parsed, repeated, text } from "../cli/arguments.ts";
+import { keepJson, keepText, outputFolder } from "../cli/run_folder.ts";
+import { outputFlags } from "../cli/show.ts";
 import { tableFlags } from "./file_flags.ts";
 import { parseParam } from "./harness_flags.ts";
 import { httpFlags, httpOptionsOf } from "./http_flags.ts";
-import { keepJson, keepText, outputFolder } from "./run_folder.ts";
-import { outputFlags } from "./show.ts";
 
 /** Refuses zero. */
 export function positive(parse: (value: string, label: string) => number): typeof parse {
