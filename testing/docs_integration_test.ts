@@ -6,7 +6,7 @@ import { $, glob } from "zx";
 import { ended } from "./checks.ts";
 import { ROOT, scratch, weir } from "./project.ts";
 
-const pages = (await glob(["*.md", "docs/*.md"], { cwd: ROOT, absolute: true })).map((path) => ({
+const pages = (await glob(["*.md", "docs/**/*.md"], { cwd: ROOT, absolute: true })).map((path) => ({
   path,
   text: readFileSync(path, "utf8"),
 }));
@@ -37,6 +37,19 @@ test("every link in the manual leads somewhere", () => {
     links.filter((path) => !existsSync(path)),
     [],
   );
+});
+
+test("a link to a heading finds it", () => {
+  const anchorsIn = (path) =>
+    [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+      heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"),
+    );
+  const broken = pages.flatMap(({ path, text }) =>
+    [...text.matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)/g)].flatMap(([link, file, anchor]) =>
+      anchorsIn(file ? join(dirname(path), file) : path).includes(anchor) ? [] : `${path}: ${link}`,
+    ),
+  );
+  assert.equal(broken, []);
 });
 
 test("every tool that the overview lists has help with an example, and runs as a program", async () => {

@@ -22,11 +22,11 @@ export function changeWords({ ratio, unit, metric }: Pick<ComparisonRow, "ratio"
   if (ratio === null) return UNKNOWN;
   if (Math.abs(ratio - 1) < 0.0005) return "the same";
   const [above, below] = kindOf(unit).kind.split("/");
-  let [risen, fallen] = ["more", "less"];
-  if (metric === "score" && above === "time") [risen, fallen] = ["slower", "faster"];
-  if (metric === "score" && below === "time") [risen, fallen] = ["faster", "slower"];
+  let word = ratio > 1 ? "more" : "less";
+  if (metric === "score" && above === "time") word = ratio > 1 ? "slower" : "faster";
+  if (metric === "score" && below === "time") word = ratio > 1 ? "faster" : "slower";
   const factor = Math.max(ratio, 1 / ratio);
   const isLarge = factor >= LEAST_FACTOR && Number.isFinite(factor);
   const size = isLarge ? `${formatNumber(Number(factor.toFixed(1)), 2)} ×` : formatShare(Math.abs(ratio - 1));
-  return `${size} ${ratio > 1 ? risen : fallen}`;
+  return `${size} ${word}`;
 }

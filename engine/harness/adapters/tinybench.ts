@@ -17,7 +17,8 @@ export interface BenchOptions {
 const STATISTICS = "aad critical df mad max mean min moe p50 p75 p99 p995 p999 rme samplesCount sd sem variance";
 
 export function emptyResult(): Record<string, unknown> {
-  const [latency, throughput] = [unmeasured(STATISTICS), unmeasured(STATISTICS)];
+  const latency = unmeasured(STATISTICS);
+  const throughput = unmeasured(STATISTICS);
   return { ...unmeasured(`${STATISTICS} hz period totalTime`), state: "completed", latency, throughput };
 }
 

@@ -1,9 +1,13 @@
-// Lines over a recording's time.
+// What both pages of a recording are made of: lines over its time, and notes on what is left out.
 import type { Timeline } from "../../diagnose/episodes.ts";
-import type { Known, Period } from "../../diagnose/intervals.ts";
+import { type Known, type Period, ratio } from "../../diagnose/intervals.ts";
 import type { Block, Series } from "../../render/document.ts";
+import { formatNumber } from "../../render/numbers.ts";
 
 const MAX_LINES = 12;
+export const MAX_OPERATORS = 40;
+
+export const perSecond = (count: Known | undefined, { ms }: Period): Known => ratio(count ?? null, ms / 1000);
 
 export type Lines = [name: string, read: (interval: Period) => Known | undefined][];
 
@@ -42,4 +46,10 @@ export function withUnknownLast(blocks: Block[]): Block[] {
       ? [{ type: "caption", text: `Unknown, since the job does not expose them: ${unknown.join("; ")}.` } as const]
       : []),
   ];
+}
+
+/** Says what a page leaves out of a large job. */
+export function leftOut(count: number, most: number, what: string): Block[] {
+  const text = `Only the first ${most} of ${formatNumber(count)} ${what} are shown. A recording holds them all.`;
+  return count > most ? [{ type: "note", level: "info", text }] : [];
 }

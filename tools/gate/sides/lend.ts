@@ -33,7 +33,8 @@ export async function lendBenchmarks(from: string, to: string, files: string[]):
 
   const loan: Loan = { lent: [], kept: [] };
   for (const file of new Set([...owned, ...mixed, ...data.filter((one) => !existsSync(join(to, one)))])) {
-    const [source, target] = [join(from, file), join(to, file)];
+    const source = join(from, file);
+    const target = join(to, file);
     const exists = existsSync(target);
     if (exists && basename(file) === "package.json") continue;
     if (CODE.test(file) && !BENCHMARK.test(file) && !files.includes(file)) {
