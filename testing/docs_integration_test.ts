@@ -42,7 +42,10 @@ test("every link in the manual leads somewhere", () => {
 test("a link to a heading finds it", () => {
   const anchorsIn = (path) =>
     [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
-      heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-"),
+      heading
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
     );
   const broken = pages.flatMap(({ path, text }) =>
     [...text.matchAll(/\]\((?!https?:)([^)#]*)#([^)]+)/g)].flatMap(([link, file, anchor]) =>

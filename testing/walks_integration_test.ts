@@ -13,7 +13,9 @@ const AUTHOR = { GIT_AUTHOR_NAME: "test", GIT_COMMITTER_NAME: "test", EMAIL: "te
 
 test.before(async () => {
   const run = $({ cwd: installed, quiet: true });
-  const tarball = (await run({ cwd: scratch() })`npm pack --silent ${ROOT} --pack-destination ${installed}`).stdout.trim();
+  const tarball = (
+    await run({ cwd: scratch() })`npm pack --silent ${ROOT} --pack-destination ${installed}`
+  ).stdout.trim();
   await run`npm install --save-dev --no-audit --no-fund ${`./${tarball}`}`;
 });
 

@@ -13,7 +13,7 @@ import {
 } from "../diagnose/intervals.ts";
 import { type Flow, flowsOf, totalFlow } from "../diagnose/partitions.ts";
 import { type Block, type Document, table } from "../render/document.ts";
-import { formatDurationMs, formatMoment, formatNumber, formatShare } from "../render/numbers.ts";
+import { formatCount, formatDurationMs, formatMoment, formatNumber, formatShare } from "../render/numbers.ts";
 
 /** The weight of the latest interval in the time a row takes. */
 const SMOOTHING = 0.3;
@@ -37,9 +37,10 @@ function lagText(source: OperatorLoad, recent: Period[]): string {
   if (from === null || to === null) return `${source.name}: lag unknown`;
   const perSecond = ((to - from) * 1000) / durationMs(span);
   const trend = `${signed(perSecond)} ${field === "lag_ms" ? "ms" : "rows"}/s`;
+  const lagRows = source.after.lag_rows;
   let outlook = outlookOf(to, perSecond);
   if (to === 0 || (lagMs(source, latest) ?? Number.POSITIVE_INFINITY) < 100) outlook = "caught up";
-  return `${source.name}: lag ${formatDurationMs(lagMs(source, latest))} (${formatNumber(source.after.lag_rows)} rows), ${trend}, ${outlook}`;
+  return `${source.name}: lag ${formatDurationMs(lagMs(source, latest))} (${lagRows === null ? "– rows" : formatCount(lagRows, "row")}), ${trend}, ${outlook}`;
 }
 
 const busyMs = (operator: OperatorLoad, { ms }: Period): number | null =>
