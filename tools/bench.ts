@@ -11,7 +11,7 @@ import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
 import { benchSides, saveReport } from "./bench/bench_run.ts";
-import { builtinFiles, catalogueOf } from "./bench/catalogue.ts";
+import { catalogueOf, namedFiles } from "./bench/catalogue.ts";
 import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
@@ -58,7 +58,7 @@ export default defineTool(import.meta, {
   async run(args, signal) {
     const include = args.regex.map((pattern) => regex(pattern, "REGEX"));
     const selection = { ...selectionOf(args), include, short: args.short };
-    const files = args.builtin ? [...args.file, ...(await builtinFiles())] : args.file;
+    const files = await namedFiles(args);
     const hasFiles = usesFiles(args, files);
     const catalogue = hasFiles ? await catalogueOf(".", files, selection, signal) : { declared: [], broken: [] };
     // With a selector, a broken file is someone else's business; without one, it is a failure of this run.

@@ -160,6 +160,11 @@ export function selectorOf(benchmark: string): string {
   return `^${benchmark.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
 }
 
+/** The same, as one word of a shell's command. */
+export function quotedSelectorOf(benchmark: string): string {
+  return `'${selectorOf(benchmark).replaceAll("'", "'\\''")}'`;
+}
+
 /** The warning of the first of these results whose code did not settle. */
 export function unsettledIn(results: Result[]): Warning | undefined {
   return results.flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);

@@ -2,7 +2,7 @@ import type { Comparison, Explanation } from "../../engine/formats/comparison.ts
 import type { Diagnostic, ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import { labelOf, type Result } from "../../engine/formats/report.ts";
 import { sum } from "../../engine/stats/estimate.ts";
-import { placeText } from "../profile/stacks.ts";
+import { frameText, placeText } from "../profile/stacks.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
 import {
   formatBytes,
@@ -29,20 +29,15 @@ export function profileBlocks(profile: ProfileSummary, mode: ProfileMode): Block
   const functions = profile.functions
     .slice(0, SHOWN)
     .map((one) => [one.name, placeText(one), amount(one.self), share(one.self), share(one.total)]);
-  const waits = profile.waits.slice(0, 5).map(({ thread, stack, total }) => [
-    thread,
-    amount(total),
-    stack
-      .slice(0, 6)
-      .map((one) => `${one.name} ${placeText(one)}`.trim())
-      .join(" < "),
-  ]);
+  const waits = profile.waits
+    .slice(0, 5)
+    .map(({ thread, stack, total }) => [thread, amount(total), stack.slice(0, 6).map(frameText).join(" < ")]);
   const native =
     mode === "cpu" && profile.native_threads_cpu_ms
       ? `; threads that run no JavaScript used ${amount(profile.native_threads_cpu_ms)} more`
       : "";
   const [top] = profile.functions;
-  const answer = top ? `The most, ${share(top.self)}, is in ${`${top.name} ${placeText(top)}`.trim()}. ` : "";
+  const answer = top ? `The most, ${share(top.self)}, is in ${frameText(top)}. ` : "";
   return [
     {
       type: "text",

@@ -48,6 +48,10 @@ export function placeText({ file, line }: Pick<Place, "file" | "line">): string 
   return file === null ? "" : `${shortPath(file)}:${line}`;
 }
 
+export function frameText(frame: Place): string {
+  return `${frame.name} ${placeText(frame)}`.trim();
+}
+
 function placeOf({ functionName, url, lineNumber }: CallFrame, folder: string): Place {
   const file = url.startsWith("file:") ? relative(folder, fileURLToPath(url)) : url || null;
   return { name: functionName || "(anonymous)", file, line: file === null ? null : lineNumber + 1 };

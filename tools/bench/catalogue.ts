@@ -56,7 +56,8 @@ export async function catalogueOf(
   return discover(folder, await benchmarkFiles(folder, named), options);
 }
 
-/** Weir's own benchmarks. */
-export async function builtinFiles(): Promise<string[]> {
-  return (await benchmarkFiles(WEIR_ROOT, [])).map((file) => join(WEIR_ROOT, file));
+/** Those of `--file`, and with `--builtin` Weir's own too. */
+export async function namedFiles({ file, builtin }: { file: string[]; builtin: boolean }): Promise<string[]> {
+  const own = builtin ? await benchmarkFiles(WEIR_ROOT, []) : [];
+  return [...file, ...own.map((path) => join(WEIR_ROOT, path))];
 }

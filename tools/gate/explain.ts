@@ -80,8 +80,9 @@ async function explain(
   async function changeOf(place: Place): Promise<SourceChange> {
     const path = resolve(after.folder, place.file ?? "(none)");
     const twin = isInside(after.root, path) ? resolve(before.folder, relative(after.folder, path)) : path;
-    const change = changes.get(`${place.file}:${place.line}`) ?? (await sourceChange(twin, path, place.line ?? 0));
-    changes.set(`${place.file}:${place.line}`, change);
+    const key = `${place.file}:${place.line}`;
+    const change = changes.get(key) ?? (await sourceChange(twin, path, place.line ?? 0));
+    changes.set(key, change);
     return change;
   }
   async function firstChanged(places: Place[]): Promise<Place | undefined> {

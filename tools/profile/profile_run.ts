@@ -2,7 +2,7 @@
 import { join, resolve } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
 import type { Diagnostic, ProfileMode } from "../../engine/formats/diagnostic.ts";
-import { labelOf, type Result, selectorOf } from "../../engine/formats/report.ts";
+import { labelOf, quotedSelectorOf, type Result } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
 import { pick, sidesOf } from "../../engine/harness/define/select.ts";
 import { identityOf, plannedMs, planOf, type Side, warmsByEvidence } from "../../engine/harness/define/side.ts";
@@ -13,7 +13,7 @@ import { resultOf } from "../../engine/harness/result/result.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
 import { profileDocument } from "../../reports/documents/profile_document.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
-import { builtinFiles, catalogueOf } from "../bench/catalogue.ts";
+import { catalogueOf, namedFiles } from "../bench/catalogue.ts";
 import { option, type Parsed, parseArguments, regex, rest, toggle } from "../cli/arguments.ts";
 import { endStep, progress, startBar } from "../cli/progress.ts";
 import { keepJson, keepText, outputFolder } from "../cli/run_folder.ts";
@@ -47,10 +47,9 @@ export async function sidesToProfile(args: Parsed<typeof profileFlags>, signal: 
   const given = selectionOf(parseArguments(harnessFlags, args.harness));
   if ((given.plan?.forks ?? 1) > 1) progress("A profile always uses one fork, so -f is ignored.");
   const selection = { ...given, include: args.benchmark && [args.benchmark], plan: { ...given.plan, forks: 1 } };
-  const files = args.builtin ? [...args.file, ...(await builtinFiles())] : args.file;
-  const picked = pick(await catalogueOf(".", files, selection, signal), selection);
+  const picked = pick(await catalogueOf(".", await namedFiles(args), selection, signal), selection);
   if (picked.length === 1) return sidesOf(picked, selection);
-  const choices = picked.map(({ name }) => `  ${name}: --benchmark '${selectorOf(name).replaceAll("'", "'\\''")}'`);
+  const choices = picked.map(({ name }) => `  ${name}: --benchmark ${quotedSelectorOf(name)}`);
   throw new InputError(
     [`A profile is of one benchmark, and ${picked.length} match. Choose one:`, ...choices].join("\n"),
   );

@@ -1,5 +1,5 @@
 // Reasons not to trust a result. Each names its remedy.
-import { type Result, selectorOf, unsettledIn, type Warning } from "../../formats/report.ts";
+import { quotedSelectorOf, type Result, unsettledIn, type Warning } from "../../formats/report.ts";
 import { forkMeans, mean, twoSidedP, variance } from "../../stats/estimate.ts";
 import { type Iteration, nsPerInvocation, type Run, total } from "../measure/run.ts";
 import { usableCores } from "./environment.ts";
@@ -46,7 +46,7 @@ function twoGroups({ forks, unit, benchmark }: Result): string | undefined {
   if (gap < Math.max(0.1, 3 * widest, 3 * withinForks)) return undefined;
   return (
     `forks fall into two groups (${groups.map((group) => short(mean(group))).join(" and ")} ${unit}). ` +
-    `Run more forks with -f 10, or look with: weir profile cpu --benchmark '${selectorOf(benchmark)}'`
+    `Run more forks with -f 10, or look with: weir profile cpu --benchmark ${quotedSelectorOf(benchmark)}`
   );
 }
 

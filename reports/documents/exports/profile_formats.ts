@@ -2,7 +2,7 @@
 import { groupBy } from "../../../engine/base/group_by.ts";
 import type { HeapNode, HeapTree, Take, TimeTree } from "../../../engine/formats/samples.ts";
 import { sum } from "../../../engine/stats/estimate.ts";
-import { placeText, type Stack } from "../../profile/stacks.ts";
+import { frameText, type Stack } from "../../profile/stacks.ts";
 
 /** One thread's iterations, end to end under one root. */
 export function joinedRecording(trees: Take["tree"][]): TimeTree | HeapTree {
@@ -48,9 +48,7 @@ export function joinedRecording(trees: Take["tree"][]): TimeTree | HeapTree {
 /** Weights are whole microseconds or bytes. */
 export function toCollapsed(stacks: Stack[], unit: "ms" | "bytes"): string {
   const lineOf = ({ thread, frames }: Stack): string =>
-    [thread, ...frames.map((frame) => `${frame.name} ${placeText(frame)}`.trim())]
-      .map((name) => name.replace(/[;\r\n]/g, "_"))
-      .join(";");
+    [thread, ...frames.map(frameText)].map((name) => name.replace(/[;\r\n]/g, "_")).join(";");
   const lines = [...groupBy(stacks, lineOf)].map(
     ([line, group]) => `${line} ${Math.ceil(sum(group.map(({ weight }) => weight)) * (unit === "ms" ? 1000 : 1))}\n`,
   );

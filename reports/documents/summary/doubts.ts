@@ -1,7 +1,7 @@
 // Reasons to doubt a run's rows. Each kind is said once, and marks the rows that it covers.
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../../engine/formats/pipeline_sample.ts";
-import { labelOf, type Result, selectorOf, UNSETTLED } from "../../../engine/formats/report.ts";
+import { labelOf, quotedSelectorOf, type Result, UNSETTLED } from "../../../engine/formats/report.ts";
 import type { Block } from "../../render/document.ts";
 import { formatCount, formatNumber } from "../../render/numbers.ts";
 import { type Doubt, instabilityOf } from "./instability.ts";
@@ -71,13 +71,12 @@ export function doubtsIn(results: Result[]): { marks: Map<Result, number[]>; not
     const [{ result, message, ofSeveral = message, next }] = kind;
     const said =
       kind.length === 1 ? `${labelOf(result)}: ${message}` : `${ofSeveral} ${coveredText(covered, results.length)}`;
-    const selector = `'${selectorOf(result.benchmark).replaceAll("'", "'\\''")}'`;
     const lead = kind.length === 1 ? " Next:" : " Next, for the first:";
     return {
       type: "note",
       level: "warning",
       text: `[${at + 1}] ${said}${next ? lead : ""}`,
-      command: next?.(selector),
+      command: next?.(quotedSelectorOf(result.benchmark)),
     };
   });
   return { marks, notes };

@@ -19,10 +19,13 @@ function plotAxis({ label = "", unit = "", scale, zoom, whole, shared }: Axis): 
   return { axis: { ...common, kind: "number", unit }, factor: 1 };
 }
 
+function categoriesOf({ series }: XyChart): string[] {
+  return [...new Set(series.flatMap(({ points }) => points.map(({ x }) => String(x))))];
+}
+
 export function plotData(chart: XyChart): PlotData {
   const [x, y] = [chart.x, chart.y].map(plotAxis);
-  const xValues = chart.series.flatMap(({ points }) => points.map((point) => String(point.x)));
-  const names = chart.x.scale === "category" ? [...new Set(xValues)] : undefined;
+  const names = chart.x.scale === "category" ? categoriesOf(chart) : undefined;
   const toX = (value: number | string): number => names?.indexOf(String(value)) ?? Number(value) * x.factor;
   // A logarithmic axis has no place for zero.
   const toY = (value: number | null | undefined): number | null =>
