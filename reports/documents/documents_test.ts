@@ -116,4 +116,11 @@ test("an explanation adds up to the measured times, and says what changed", () =
   );
 });
 
+test("an explanation gives a new function 0 ns in the baseline", () => {
+  const functions = [{ name: "copy", file: "a.ts", line: 1, baseline_ns: 0, candidate_ns: 9200, gained_ns: 9200 }];
+  const explanations = [{ benchmark: "A", params: {}, mode: "avgt", functions }];
+  const text = toTerminal(comparisonDocument({ ...readJson(STORED, "comparison.v1.json"), explanations }));
+  assert.match(text, /copy +a.ts:1 +0 ns +9.20 µs +9.20 µs/);
+});
+
 test.run();

@@ -88,8 +88,10 @@ export function profileDocument({ mode, settings, results, profiles }: Diagnosti
   return { title: `Profile: ${mode}`, blocks: [...blocks, { type: "text", text: settings }] };
 }
 
+/** A new function had no time in the baseline. Beside microseconds, "0 ms" would read as a rounded time. */
 function timeCells(baselineNs: number, candidateNs: number): string[] {
-  return [baselineNs, candidateNs, candidateNs - baselineNs].map((ns) => formatDurationMs(ns / 1e6));
+  const timesNs = [baselineNs, candidateNs, candidateNs - baselineNs];
+  return timesNs.map((ns) => (ns === 0 ? "0 ns" : formatDurationMs(ns / 1e6)));
 }
 
 function sourceText({ source_changed, file_changed, changed_caller }: Explanation["functions"][number]): string {
