@@ -3,7 +3,7 @@
 
 type Direction = "higher" | "lower";
 type Interval = [number, number];
-type Warning = { code: string; message: string };
+type Doubt = { code: string; message: string; count?: number | undefined; effect?: "notes" | "voids" | undefined };
 type Shard = { index: number; count: number };
 type Identity = { benchmark: string; params: Record<string, string>; mode: string };
 type Place = { name: string; file: string | null; line: number | null };
@@ -47,7 +47,8 @@ type ForkEvidence = {
 interface Result extends Identity, Metric {
   histograms?: [value: number, count: number][][][] | undefined;
   secondary: Record<string, Metric>;
-  warnings: Warning[];
+  warnings: Doubt[];
+  unread_getters?: string[] | undefined;
   failure: { cause: string; location: string | null } | null;
   stands_for?: string | undefined;
   profiled: string | null;
@@ -82,7 +83,7 @@ export type Report = {
   committed_at?: string | undefined;
   branch?: string | undefined;
   environment: Environment;
-  warnings: Warning[];
+  warnings: Doubt[];
   results: Result[];
   shard?: Shard | undefined;
   name_suffix?: string | undefined;
@@ -129,7 +130,7 @@ export type Comparison = {
   threshold_percent: number;
   baseline: { commit: string | null; environment: Environment };
   candidate: { commit: string | null; environment: Environment };
-  warnings: Warning[];
+  warnings: Doubt[];
   results: ComparisonRow[];
   added: Identity[];
   removed: Identity[];
@@ -146,6 +147,8 @@ interface CompareOptions {
   rowsJudged?: number;
   /** Benchmarks whose slowdown is intended. */
   allow?: RegExp;
+  /** The codes of doubts that are to note only. */
+  accept?: string[];
 }
 
 /** Gives a verdict for each metric of each benchmark, worst first. */

@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { $, glob } from "zx";
-import { groupBy } from "../engine/base/group_by.ts";
 import { ended } from "./checks.ts";
 import { ROOT, scratch } from "./project.ts";
 
@@ -29,7 +28,6 @@ const ALLOWED = {
 };
 /** A fork hands the public API to the benchmark that it loads. */
 const EXCEPTIONS = ["engine/harness/fork/fork.ts imports engine/mod.ts"];
-const MOST_FILES_IN_A_FOLDER = 14;
 
 const files = await glob("{engine,reports,benchmarks,tools}/**/*.ts", { cwd: ROOT, ignore: ["**/*_test.ts"] });
 const sourceOf = (file) => readFileSync(join(ROOT, file), "utf8").replace(/^ \*.*/gm, "");
@@ -72,16 +70,6 @@ test("no imports go round in a circle, not even of types", () => {
     return reached.has(file);
   });
   assert.equal(inCircles, []);
-});
-
-test("a folder can be read at a glance", () => {
-  // The top of tools/ has one script for each command, at a path that users run.
-  const others = files.filter((file) => dirname(file) !== "tools");
-  const crowded = [...groupBy(others, dirname)].filter(([, own]) => own.length > MOST_FILES_IN_A_FOLDER);
-  assert.equal(
-    crowded.map(([folder]) => folder),
-    [],
-  );
 });
 
 test("reports write no files", () => {

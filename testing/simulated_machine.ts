@@ -75,7 +75,7 @@ export class SimulatedMachine implements Machine {
       setup({ idleObjects, gapSeed }: Setup): number {
         fork.idleObjects = idleObjects;
         fork.gapSeed = gapSeed;
-        if (fails?.(fork)) throw new ForkFailure("boom", "a_bench.ts:1");
+        if (fails?.(fork)) throw new ForkFailure("boom", { location: "a_bench.ts:1" });
         return 1;
       },
       begin(measured: boolean): void {
@@ -114,7 +114,7 @@ export class SimulatedMachine implements Machine {
     return {
       pid,
       compilerLog: { read: () => ({ ...compiler }) },
-      load: async () => ({ listings: [], notes: [] }),
+      load: async () => ({ listings: [], thrown: [] }),
       call: (async (name: keyof typeof calls, argument: never) => calls[name](argument)) as Launched["call"],
       output: () => "",
       async stop() {

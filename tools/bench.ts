@@ -2,6 +2,7 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { join } from "node:path";
+import { accepting, doubt } from "../engine/base/doubt.ts";
 import { oneOf } from "../engine/base/quantity.ts";
 import type { Declared } from "../engine/harness/define/discover.ts";
 import { paramListsOf, pick, type Selection, sidesOf } from "../engine/harness/define/select.ts";
@@ -11,19 +12,14 @@ import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
 import { benchSides, saveReport } from "./bench/bench_run.ts";
-import { catalogueOf, namedFiles } from "./bench/catalogue.ts";
+import { catalogueOf, doubtsOfSelected, NO_CATALOGUE, namedFiles } from "./bench/catalogue.ts";
 import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { fileFlag, harnessFlags, selectionOf } from "./flags/harness_flags.ts";
-
-const SHORT = {
-  code: "short_plan",
-  message: "This is a short plan, with few and brief iterations. For figures to keep, run without --short.",
-};
 
 function listing(declared: Declared, selection: Selection, withParams: boolean): string {
   const lists = withParams ? Object.entries(paramListsOf(declared, selection)) : [];
@@ -60,7 +56,7 @@ export default defineTool(import.meta, {
     const selection = { ...selectionOf(args), include, short: args.short };
     const files = await namedFiles(args);
     const hasFiles = usesFiles(args, files);
-    const catalogue = hasFiles ? await catalogueOf(".", files, selection, signal) : { declared: [], broken: [] };
+    const catalogue = hasFiles ? await catalogueOf(".", files, selection, signal) : NO_CATALOGUE;
     // With a selector, a broken file is someone else's business; without one, it is a failure of this run.
     const broken = include.length === 0 ? catalogue.broken : [];
     const picked =
@@ -69,17 +65,19 @@ export default defineTool(import.meta, {
     const commands = { ...args, selection };
     sides.push(...commandSides(process.cwd(), commands));
     for (const { failure } of catalogue.broken) progress(`Cannot load ${failure.location}: ${failure.cause}`);
+    const ofFiles = accepting(doubtsOfSelected(catalogue, selection), args.accept);
     if (args.l || args.lp) {
       for (const declared of picked) console.log(listing(declared, selection, args.lp));
       for (const command of args.exec) console.log(command);
-      return broken.length > 0 ? Exit.Failed : Exit.Ok;
+      for (const { message } of ofFiles) progress(message);
+      return { failed: broken.length > 0, doubts: ofFiles };
     }
 
     const folder = await createRunFolder("bench", args.output);
     const report = await emptyReport(args.builtin ? WEIR_ROOT : ".", selection.nodeArgs, signal);
     report.results.push(...broken.map(resultOfBroken));
-    if (args.short) report.warnings.push(SHORT);
-    report.warnings.push(...commandWarnings(args));
+    if (args.short) report.warnings.push(doubt("short_plan"));
+    report.warnings.push(...ofFiles, ...commandWarnings(args));
     await keepJson(join(folder, "environment.json"), {
       kind: "environment",
       version: 1,
@@ -87,11 +85,18 @@ export default defineTool(import.meta, {
       ...report.environment,
     });
     const readResults = resultsReader(commands);
-    await benchSides(sides, report, { folder, stopOnFailure: args.foe === "true", readResults, signal });
+    await benchSides(sides, report, {
+      folder,
+      stopOnFailure: args.foe === "true",
+      accept: args.accept,
+      readResults,
+      signal,
+    });
 
     await saveReport(folder, report);
     await endRun({ folder, kept: SUMMARIES, document: summaryDocument(report), data: report }, args);
     if (args.rf ?? args.rff) await keepJson(args.rff ?? "jmh-result.json", toJmh(report));
-    return report.results.some(({ failure }) => failure !== null) ? Exit.Failed : Exit.Ok;
+    const doubts = [report, ...report.results].flatMap(({ warnings }) => warnings);
+    return { failed: report.results.some(({ failure }) => failure !== null), doubts };
   },
 });

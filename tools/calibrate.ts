@@ -16,7 +16,7 @@ import { catalogueOf } from "./bench/catalogue.ts";
 import { option, regex, repeated } from "./cli/arguments.ts";
 import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
 import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
 
@@ -115,6 +115,6 @@ export default defineTool(import.meta, {
       trials,
     };
     await show(calibrationDocument(calibration), args, calibration);
-    return alarms > 0 ? Exit.Failed : Exit.Ok;
+    return { failed: alarms > 0 };
   },
 });

@@ -2,6 +2,7 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { join } from "node:path";
+import { accepting } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent, positive } from "../engine/base/quantity.ts";
 import type { Bracket, Capacity } from "../engine/formats/capacity.ts";
@@ -12,7 +13,7 @@ import { capacityDocument } from "../reports/documents/capacity_document.ts";
 import { option, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { createRunFolder, endRun, keepJson, SUMMARIES } from "./cli/run_folder.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { loadFlags, paramSetsOf, parseRate, requestOf } from "./flags/load_flags.ts";
 import { checkExplainable, explainLimit } from "./load/explain_limit.ts";
 import { findBracket } from "./load/find_capacity.ts";
@@ -104,6 +105,7 @@ export default defineTool(import.meta, {
       progress(`Searching ${[target, ...settings].join(" ")}`);
       const search = { rates, maxRate, precisionPercent: args.precision, confirm: confirm > 0 };
       const bracket = await findBracket(run, search, `${brackets.length + 1}-`);
+      bracket.warnings &&= accepting(bracket.warnings, args.accept);
       brackets.push(bracket);
       await keepJson(join(folder, "capacity.json"), capacityOf());
       if (!args.explain || signal.aborted) continue;
@@ -118,6 +120,7 @@ export default defineTool(import.meta, {
       await keepJson(join(folder, "capacity.json"), capacity);
     }
     await endRun({ folder, kept: SUMMARIES, document: capacityDocument(capacity), data: capacity }, args);
-    return brackets.some(isUnanswered) || capacity.sizing?.value === null ? Exit.Failed : Exit.Ok;
+    const failed = brackets.some(isUnanswered) || capacity.sizing?.value === null;
+    return { failed, doubts: brackets.flatMap(({ warnings = [] }) => warnings) };
   },
 });

@@ -1,6 +1,7 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
+import { withoutRepeats } from "../engine/base/doubt.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
@@ -11,7 +12,7 @@ import { endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
-import { verdictExitCode, verdictFlags } from "./flags/verdict_flags.ts";
+import { gated, verdictFlags } from "./flags/verdict_flags.ts";
 import { compareRevisions } from "./gate/compare_revisions.ts";
 import { explainRegressions } from "./gate/explain.ts";
 import { budgetFlag, jobsFlag } from "./gate/paired.ts";
@@ -66,18 +67,19 @@ export default defineTool(import.meta, {
       signal,
     });
     const { folder, baseline, candidate } = compared;
-    const comparison = compareReports(baseline, candidate, {
+    const judged = compareReports(baseline, candidate, {
       paired: true,
       thresholdPercent: args.threshold,
       rowsJudged: compared.rowsJudged,
       allow: args.allow,
+      accept: args.accept,
     });
-    comparison.shard = args.shard;
-    comparison.warnings.push(...compared.warnings);
+    const warnings = withoutRepeats([...judged.warnings, ...candidate.warnings]);
+    const { comparison, outcome } = gated({ ...judged, shard: args.shard, warnings }, args);
     if (args.explain)
       comparison.explanations = await explainRegressions(comparison, compared.pairings, compared.copies, signal);
     const document = comparisonDocument(comparison, compared);
     await endRun({ folder, kept: { json: "comparison.json", ...SUMMARIES }, document, data: comparison }, args);
-    return verdictExitCode(comparison, args.failOn);
+    return outcome;
   },
 });

@@ -1,6 +1,7 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
+import { accepting, findDoubt } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import type { Diagnosis } from "../engine/formats/diagnosis.ts";
@@ -13,10 +14,11 @@ import { diagnosisDocument } from "../reports/documents/diagnosis_document.ts";
 import { DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { formatDurationMs } from "../reports/render/numbers.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
+import type { Outcome } from "./cli/exit_code.ts";
 import { endBar, progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "./diagnose/brief_run.ts";
 import { readRecording } from "./diagnose/recording.ts";
 import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
@@ -38,9 +40,11 @@ function parseUtilisation(value: string, label: string): number {
   return share;
 }
 
-const exitCodeOf = ({ findings }: Diagnosis): number => (findings.some(isAlarm) ? Exit.Failed : Exit.Ok);
+function outcomeOf({ findings, doubts }: Diagnosis): Outcome {
+  return { failed: findings.some(isAlarm) || findDoubt(doubts, "job_failed") !== undefined, doubts };
+}
 
-/** Exits with 1 on an alarm. */
+/** Exits with 1 on an alarm, or when the job failed. */
 export default defineTool(import.meta, {
   description: "Say what limits a pipeline, and what to change",
   examples: [
@@ -75,8 +79,9 @@ export default defineTool(import.meta, {
     if (kind === "recording") {
       const timeline = timelineOf((await readRecording(input, args)).snapshots);
       const diagnosis = diagnose(timeline, [], goal);
+      diagnosis.doubts = accepting(diagnosis.doubts ?? [], args.accept);
       await show(diagnosisDocument(diagnosis, timeline), args, diagnosis);
-      return exitCodeOf(diagnosis);
+      return outcomeOf(diagnosis);
     }
 
     const job = kind === "job" ? await jobAt(await readJob(input), args.rate) : undefined;
@@ -96,8 +101,9 @@ export default defineTool(import.meta, {
       await verifyAdvice(diagnosis.findings, job, snapshots.at(-1), folder, options);
     }
     diagnosis.findings = mostImportantFirst(diagnosis.findings);
+    diagnosis.doubts = accepting(diagnosis.doubts ?? [], args.accept);
     const kept = { json: "diagnosis.json", markdown: SUMMARIES.markdown };
     await endRun({ folder, kept, document: diagnosisDocument(diagnosis, timeline), data: diagnosis }, args);
-    return exitCodeOf(diagnosis);
+    return outcomeOf(diagnosis);
   },
 });

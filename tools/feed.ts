@@ -1,6 +1,7 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
+import { accepting } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { oneOf, parseDurationMs, positive } from "../engine/base/quantity.ts";
 import { isAddress } from "../engine/base/url.ts";
@@ -15,7 +16,7 @@ import { section } from "../reports/render/document.ts";
 import { option, text } from "./cli/arguments.ts";
 import { progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { loadFlags, paramsOf, parseRate, requestOf } from "./flags/load_flags.ts";
 import { parseLoad } from "./flags/rate_flag.ts";
 import { saveTrial } from "./load/save_trial.ts";
@@ -82,9 +83,10 @@ export default defineTool(import.meta, {
     progress(`Feeding ${name}`);
     if (durationMs !== null) startBar(1, args.warmup + durationMs);
     const outcome = await hostedTrial({ ...request, params }, signal, { profile: args.profile !== undefined });
-    await saveTrial(folder, outcome);
     const { sample } = outcome;
-    const document = sampleDocument(name, sample, outcome.notes, rates !== undefined && rates[0] === rates[1]);
+    sample.warnings &&= accepting(sample.warnings, args.accept);
+    await saveTrial(folder, outcome);
+    const document = sampleDocument(name, sample, rates !== undefined && rates[0] === rates[1]);
     if (outcome.profile) {
       const profile = await saveProfile(
         folder,
@@ -97,6 +99,7 @@ export default defineTool(import.meta, {
     }
     if (sample.failure) progress(`The target failed: ${sample.failure}`);
     await endRun({ folder, kept: SUMMARIES, document, data: sample }, args);
-    return sample.failure || sample.keeps_up === false ? Exit.Failed : Exit.Ok;
+    const fellBehind = sample.keeps_up === false && !sample.driver_limited;
+    return { failed: Boolean(sample.failure) || fellBehind, doubts: sample.warnings };
   },
 });

@@ -13,7 +13,7 @@ import { option, positional, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { print } from "./cli/screen.ts";
 import { parseAddress } from "./cli/serve.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { serveDashboards, writeDashboards } from "./diagnose/pages.ts";
 import { Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
 import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
@@ -82,12 +82,12 @@ export default defineTool(import.meta, {
       }
       const known = recent.filter(({ status }) => status !== "unknown");
       if (past && known.length > 0) showLatest(known);
-      for (const warning of missingData(kept.snapshots)) progress(warning);
+      for (const { message } of missingData(kept.snapshots)) progress(message);
     } finally {
       await endPages?.();
       if (args.html !== undefined && kept.snapshots.length > 0) await writeDashboards(args.html, kept);
     }
     if (args.web && past && !signal.aborted) await once(signal, "abort");
-    return recent.at(-1)?.status === "failed" ? Exit.Failed : Exit.Ok;
+    return { failed: recent.at(-1)?.status === "failed" };
   },
 });

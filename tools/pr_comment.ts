@@ -6,7 +6,7 @@ import { readText } from "../engine/base/files.ts";
 import { wholeNumber } from "../engine/base/quantity.ts";
 import { option, positional, text } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { keepComment } from "./gate/comment.ts";
 
 const READ_ONLY =
@@ -32,6 +32,6 @@ export default defineTool(import.meta, {
     if (!token) throw new InputError("GITHUB_TOKEN is not set. Give it a token that may write to pull requests.");
     const outcome = await keepComment(await readText(args.markdown), { api, token, repository, pr, key, signal });
     progress(outcome === "forbidden" ? READ_ONLY : `The comment on #${pr} is ${outcome}.`);
-    return Exit.Ok;
+    return {};
   },
 });

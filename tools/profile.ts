@@ -10,7 +10,7 @@ import { positional, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { createRunFolder, endRun } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { profileFlags, profileSides, sidesToProfile } from "./profile/profile_run.ts";
 
 function openInBrowser(page: string): Promise<unknown> {
@@ -44,6 +44,6 @@ export default defineTool(import.meta, {
     await endRun({ folder, kept: {}, document: profileDocument(diagnostic), data: diagnostic }, args);
     const page = diagnostic.profiles.flatMap(({ files }) => files).find((file) => file.endsWith("forward.html"));
     if (args.open && page) await openInBrowser(resolve(folder, page));
-    return diagnostic.results.some(({ failure }) => failure) ? Exit.Failed : Exit.Ok;
+    return { failed: diagnostic.results.some(({ failure }) => failure) };
   },
 });

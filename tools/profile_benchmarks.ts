@@ -12,7 +12,7 @@ import { type Block, table } from "../reports/render/document.ts";
 import { formatQuantity } from "../reports/render/numbers.ts";
 import { positional, toggle } from "./cli/arguments.ts";
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";
 
 type Step = ProfileMode | "trace";
@@ -99,6 +99,6 @@ export default defineTool(import.meta, {
     ];
     const document = { title: `Diagnostics of ${sides[0].name}`, blocks };
     await endRun({ folder, kept: { markdown: SUMMARIES.markdown }, document });
-    return failed ? Exit.Failed : Exit.Ok;
+    return { failed };
   },
 });

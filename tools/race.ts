@@ -1,6 +1,7 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
+import { accepting } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { groupBy } from "../engine/base/group_by.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
@@ -10,12 +11,12 @@ import { identityOf } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { raceDocument } from "../reports/documents/race_document.ts";
 import { comparisonOf } from "../reports/judge/compare_reports.ts";
-import { catalogueOf } from "./bench/catalogue.ts";
+import { catalogueOf, doubtsOfSelected } from "./bench/catalogue.ts";
 import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
 import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
 import { budgetFlag, jobsFlag, measurePaired, type Pairing, USUAL_VERDICT_MS } from "./gate/paired.ts";
 
@@ -58,7 +59,8 @@ export default defineTool(import.meta, {
       );
     }
     if (commands.length > 0) heats.push(commands);
-    for (const { message } of commandWarnings(args)) progress(message);
+    const doubts = accepting(catalogue ? doubtsOfSelected(catalogue, selection) : [], args.accept);
+    for (const { message } of [...doubts, ...commandWarnings(args)]) progress(message);
     const report = await emptyReport(".", selection.nodeArgs, signal);
     const races: Pairing[] = [];
     startBar(heats.length, args.budget ?? USUAL_VERDICT_MS);
@@ -71,6 +73,7 @@ export default defineTool(import.meta, {
           budgetMs: args.budget,
           jobs: args.jobs,
           widthPercent: args.width,
+          accept: args.accept,
           readResults: resultsReader({ ...args, selection }),
           signal,
         }),
@@ -79,7 +82,9 @@ export default defineTool(import.meta, {
     }
     const rows = races.flatMap((race) => race.rows.flat());
     const comparison = comparisonOf(rows, report, report, { method: "paired", thresholdPercent: args.threshold });
+    comparison.warnings = [...doubts, ...races.flatMap((race) => race.doubts)];
     await show(raceDocument(races, report), args, comparison);
-    return races.some(({ results }) => results.some(({ failure }) => failure)) ? Exit.Failed : Exit.Ok;
+    const failed = races.some(({ results }) => results.some(({ failure }) => failure));
+    return { failed, doubts: comparison.warnings };
   },
 });

@@ -13,7 +13,7 @@ import { option, positional, positionals } from "./cli/arguments.ts";
 import { projectThresholds } from "./cli/project_settings.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { betterFlag, verdictExitCode, verdictFlags } from "./flags/verdict_flags.ts";
+import { betterFlag, gated, verdictFlags } from "./flags/verdict_flags.ts";
 
 type Judged = ComparisonSides & { comparison: Comparison };
 
@@ -67,12 +67,13 @@ export default defineTool(import.meta, {
   },
   async run(args) {
     const paths = [args.baseline, ...args.candidate];
-    const options = { thresholdPercent: args.threshold, allow: args.allow };
+    const options = { thresholdPercent: args.threshold, allow: args.allow, accept: args.accept };
     const files: ResultFile[][] = [];
     for (const path of paths) files.push(await readFilesAt(path, args.better));
     const areShards = files[0][0].content.kind === "comparison";
-    const { comparison, ...sides } = areShards ? joined(paths, files, options) : judged(paths, files, options);
+    const { comparison: ungated, ...sides } = areShards ? joined(paths, files, options) : judged(paths, files, options);
+    const { comparison, outcome } = gated(ungated, args);
     await show(comparisonDocument(comparison, sides), args, comparison);
-    return verdictExitCode(comparison, args.failOn);
+    return outcome;
   },
 });

@@ -2,6 +2,7 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { join, resolve } from "node:path";
+import { accepting } from "../engine/base/doubt.ts";
 import { parseDurationMs, parseRatio, parseSizeBytes, wholeNumber } from "../engine/base/quantity.ts";
 import type { Job } from "../engine/job/job.ts";
 import { DEFAULT_SLOTS, Engine } from "../engine/stream/client/engine.ts";
@@ -16,7 +17,7 @@ import { progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, keepJson, outputFolder } from "./cli/run_folder.ts";
 import { parseAddress } from "./cli/serve.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { serveJob } from "./load/job_server.ts";
 
 /** With checkpoints, one more is taken for a restore. Without them, the rows under way are finished and kept. */
@@ -65,7 +66,7 @@ export default defineTool(import.meta, {
     const job = await readJob(args.job);
     if (args.explain) {
       process.stdout.write(explain(job));
-      return Exit.Ok;
+      return {};
     }
     const engine = new Engine(args.slots);
     await engine.prepare(job);
@@ -102,9 +103,10 @@ export default defineTool(import.meta, {
         10_000,
       );
       const { sample, snapshot } = await running.done.finally(() => clearInterval(ticker));
+      sample.warnings &&= accepting(sample.warnings, args.accept);
       await keepJson(join(folder, "pipeline_sample.json"), sample);
       await show(jobDocument(sample, snapshot), args, sample);
-      return Exit.Ok;
+      return { doubts: sample.warnings };
     } finally {
       await server?.close();
     }

@@ -10,7 +10,7 @@ import { asReport, readResults } from "../reports/read/read_report.ts";
 import { option, positionals, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { betterFlag } from "./flags/verdict_flags.ts";
 import { branchInCi, commitTime } from "./gate/commit_order.ts";
 import { addToHistory } from "./gate/history.ts";
@@ -37,7 +37,7 @@ export default defineTool(import.meta, {
     const read = await readResults(args.results, args.better);
     if (read.kind === "comparison" && args.history === undefined) {
       await show(comparisonDocument(read), args, read);
-      return Exit.Ok;
+      return {};
     }
     const report = asReport(read, args.results[0]);
     if (report.results.length === 0)
@@ -49,6 +49,6 @@ export default defineTool(import.meta, {
     if (args.hostShift) report.warnings.push(HOST_SHIFT);
     if (args.history !== undefined) progress(`Added ${await addToHistory(args.history, report)}`);
     await show(summaryDocument(report), args, report);
-    return Exit.Ok;
+    return {};
   },
 });

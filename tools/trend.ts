@@ -6,7 +6,7 @@ import { trendDocument } from "../reports/documents/trend_document.ts";
 import { findTrend } from "../reports/judge/find_trend.ts";
 import { option, positionals, text } from "./cli/arguments.ts";
 import { outputFlags, show } from "./cli/show.ts";
-import { defineTool, Exit } from "./cli/tool.ts";
+import { defineTool } from "./cli/tool.ts";
 import { tableFlags } from "./flags/file_flags.ts";
 import { betterFlag } from "./flags/verdict_flags.ts";
 import { readHistory } from "./gate/read_history.ts";
@@ -28,6 +28,6 @@ export default defineTool(import.meta, {
   async run(args) {
     const trend = findTrend(await readHistory(args.history, args), args.threshold);
     await show(trendDocument(trend), args, trend);
-    return Exit.Ok;
+    return {};
   },
 });

@@ -1,8 +1,8 @@
 import * as v from "valibot";
 import { diagnosisSchema } from "./diagnosis.ts";
-import { pipelineSampleSchema, runWarningSchema } from "./pipeline_sample.ts";
+import { pipelineSampleSchema } from "./pipeline_sample.ts";
 import { environmentSchema } from "./report.ts";
-import { header } from "./stored.ts";
+import { doubtSchema, header } from "./stored.ts";
 
 const nonNegative = v.pipe(v.number(), v.finite(), v.minValue(0));
 
@@ -39,7 +39,7 @@ const bracketEntries = {
   limit: v.optional(limitSchema),
   /** With --explain: of a run at `unsustainable_rows_per_second`. */
   diagnosis: v.optional(diagnosisSchema),
-  warnings: v.optional(v.array(runWarningSchema)),
+  warnings: v.optional(v.array(doubtSchema)),
   trials: v.nullish(v.array(trialSchema), []),
 };
 

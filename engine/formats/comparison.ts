@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import { environmentSchema, warningSchema } from "./report.ts";
+import { environmentSchema } from "./report.ts";
 import { shardSchema } from "./shard.ts";
-import { finite, header } from "./stored.ts";
+import { doubtSchema, finite, header } from "./stored.ts";
 
 const maybeNumber = v.nullable(finite);
 
@@ -66,7 +66,7 @@ export const comparisonSchema = v.object({
   threshold_percent: finite,
   baseline: sideSchema,
   candidate: sideSchema,
-  warnings: v.array(warningSchema),
+  warnings: v.array(doubtSchema),
   results: v.array(rowSchema),
   /** Each of these is also among `results`, as incomparable. */
   added: v.array(v.object(identity)),

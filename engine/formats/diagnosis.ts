@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import { header } from "./stored.ts";
+import { doubtSchema, header } from "./stored.ts";
 
 /** What `diagnose --verify` measured for a piece of advice. Positive is faster. */
 const verification = v.object({
@@ -37,6 +37,8 @@ export const diagnosisSchema = v.object({
   findings: v.array(finding),
   /** What could not be judged, and what it would take. */
   warnings: v.array(v.string()),
+  /** The same, with their codes. */
+  doubts: v.optional(v.array(doubtSchema)),
 });
 
 export type Diagnosis = v.InferOutput<typeof diagnosisSchema>;

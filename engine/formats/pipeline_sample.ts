@@ -1,15 +1,11 @@
 import * as v from "valibot";
-import { finite, header } from "./stored.ts";
+import { doubtSchema, finite, header } from "./stored.ts";
 
 const maybeNumber = v.nullish(finite, null);
 const maybeFlag = v.nullish(v.boolean(), null);
 
 /** A pipeline whose backlog grows this fast does not keep up. An overload of 1% adds 10 ms of latency each second. */
 export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
-
-/** `count` is the number of rows or cells that it is about. */
-export const runWarningSchema = v.object({ code: v.string(), message: v.string(), count: v.optional(finite) });
-export type RunWarning = v.InferOutput<typeof runWarningSchema>;
 
 /** Rows belong to the step in which they were due. Its throughput counts the results that came during it. */
 const stepSchema = v.object({
@@ -55,7 +51,7 @@ export const pipelineSampleSchema = v.object({
   keeps_up: maybeFlag,
   driver_limited: v.boolean(),
   /** What was left out of its input, guessed about it, or repeated. */
-  warnings: v.optional(v.array(runWarningSchema)),
+  warnings: v.optional(v.array(doubtSchema)),
 
   // Added by the engine, for a job: what its sources read, over the time from its start to its last result.
   input_rows: v.optional(finite),

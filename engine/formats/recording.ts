@@ -1,6 +1,9 @@
 // The snapshot that every watched system gives. A recording is a header line and then one snapshot a line.
 // Counters run from the job's start, so that any two snapshots give a rate and nobody has to reset anything.
+
 import * as v from "valibot";
+import { type Doubt, doubt } from "../base/doubt.ts";
+import { sum } from "../stats/estimate.ts";
 import { header } from "./stored.ts";
 
 /** Left out, NaN or infinite all mean that the system did not say. */
@@ -145,4 +148,21 @@ export function blankSnapshot(
   why: string,
 ): Snapshot {
   return completeSnapshot({ time_ms: timeMs, system, job, status: "unknown", missing: [why], operators: [] });
+}
+
+/** The share of a budget of memory that state may fill. */
+const USABLE_SHARE = 0.7;
+
+export function lateRowDoubts(operators: OperatorSnapshot[]): Doubt[] {
+  return operators.flatMap(({ name, subtasks }) => {
+    const count = sum(subtasks.map(({ late_rows }) => late_rows ?? 0));
+    return count > 0 ? [{ ...doubt("late_rows", name, String(count)), count }] : [];
+  });
+}
+
+/** Of a job on the embedded engine, from its last snapshot. */
+export function doubtsOfJob({ operators, processes: [engine] }: Snapshot): Doubt[] {
+  const { memory_used_bytes: used, memory_total_bytes: budget } = engine;
+  const isOver = budget !== null && (used ?? 0) > USABLE_SHARE * budget;
+  return [...lateRowDoubts(operators), ...(isOver ? [doubt("over_memory")] : [])];
 }

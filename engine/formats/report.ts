@@ -1,6 +1,7 @@
 import * as v from "valibot";
+import { type Doubt, findDoubt } from "../base/doubt.ts";
 import { shardSchema } from "./shard.ts";
-import { finite, header } from "./stored.ts";
+import { doubtSchema, finite, header } from "./stored.ts";
 
 const maybeNumber = v.nullish(finite, null);
 const maybeText = v.nullish(v.string(), null);
@@ -20,14 +21,6 @@ const metric = {
   summary: v.nullish(v.object({ count: finite, standard_deviation: finite }), null),
 };
 const metricSchema = v.object(metric);
-
-export const warningSchema = v.object({ code: v.string(), message: v.string() });
-
-/** The code of the warning for code that did not settle. No interval is given for it. */
-export const UNSETTLED = "unsettled";
-
-/** The code of the warning that one file has several results of a name, which were told apart by their order. */
-export const REPEATED_NAME = "repeated_name";
 
 /** What one fork saw beside its scores, for each measured iteration: the evidence for why a result is unstable. */
 const forkEvidenceSchema = v.object({
@@ -69,7 +62,9 @@ export const resultSchema = v.object({
   /** In sample mode: each iteration's durations as [value, count], by fork. */
   histograms: v.optional(v.array(v.array(v.array(v.tuple([finite, finite]))))),
   secondary: v.nullish(v.record(v.string(), metricSchema), {}),
-  warnings: v.nullish(v.array(warningSchema), []),
+  warnings: v.nullish(v.array(doubtSchema), []),
+  /** Getters that its calls made, or that their result has, and that nothing read. */
+  unread_getters: v.optional(v.array(v.string())),
   /** A failed result has no score and no forks. */
   failure: v.nullish(v.object({ cause: v.string(), location: maybeText }), null),
   /**
@@ -124,7 +119,7 @@ export const reportSchema = v.object({
   branch: v.optional(v.string()),
   environment: environmentSchema,
   /** About the run as a whole: a short plan, an interrupt, a shift of the host. */
-  warnings: v.nullish(v.array(warningSchema), []),
+  warnings: v.nullish(v.array(doubtSchema), []),
   results: v.array(resultSchema),
   /** From `compare --shard`: it holds only this part of the suite. */
   shard: v.optional(shardSchema),
@@ -133,7 +128,6 @@ export const reportSchema = v.object({
 });
 
 export type Metric = v.InferOutput<typeof metricSchema>;
-export type Warning = v.InferOutput<typeof warningSchema>;
 export type ForkEvidence = v.InferOutput<typeof forkEvidenceSchema>;
 export type PipelineSummary = v.InferOutput<typeof pipelineSchema>;
 export type Result = v.InferOutput<typeof resultSchema>;
@@ -164,7 +158,8 @@ export function quotedSelectorOf(benchmark: string): string {
   return `'${selectorOf(benchmark).replaceAll("'", "'\\''")}'`;
 }
 
-/** The warning of the first of these results whose code did not settle. */
-export function unsettledIn(results: Result[]): Warning | undefined {
-  return results.flatMap(({ warnings }) => warnings).find(({ code }) => code === UNSETTLED);
+/** The doubt of the first of these results whose code did not settle. */
+export function unsettledIn(results: Result[]): Doubt | undefined {
+  const doubts = results.flatMap(({ warnings }) => warnings);
+  return findDoubt(doubts, "unsettled");
 }

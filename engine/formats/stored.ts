@@ -6,6 +6,13 @@ const MAX_DEPTH = 64;
 
 export const finite = v.pipe(v.number(), v.finite());
 
+export const doubtSchema = v.object({
+  code: v.string(),
+  message: v.string(),
+  count: v.optional(finite),
+  effect: v.optional(v.picklist(["notes", "voids"])),
+});
+
 /** The two fields that open each of Weir's own files. */
 export function header<const Kind extends string, const Version extends number>(kind: Kind, version: Version) {
   return {

@@ -1,6 +1,5 @@
 import * as v from "valibot";
-import { warningSchema } from "./report.ts";
-import { header } from "./stored.ts";
+import { doubtSchema, header } from "./stored.ts";
 
 const identity = { benchmark: v.string(), params: v.record(v.string(), v.string()), metric: v.string() };
 
@@ -39,7 +38,7 @@ export const trendSchema = v.object({
   ...header("trend", 1),
   threshold_percent: v.number(),
   shifts: v.array(shiftSchema),
-  warnings: v.array(warningSchema),
+  warnings: v.array(doubtSchema),
   series: v.array(seriesSchema),
 });
 

@@ -1,5 +1,5 @@
 // What the driver needs of any pipeline. engine/targets has an adapter for each kind.
-import type { RunWarning } from "../formats/pipeline_sample.ts";
+import type { Doubt } from "../base/doubt.ts";
 import type { PlainRow } from "../tables/row_file.ts";
 
 /** How a target answers. */
@@ -30,7 +30,7 @@ export interface Target {
   starved?(): boolean;
   /** It has never taken a row before it gave the last one back. */
   oneAtATime?(): boolean;
-  warnings?(): RunWarning[];
+  warnings?(): Doubt[];
   /** For a pipeline that ends elsewhere: the rows that it has finished so far. Such a target gets its rows untouched. */
   completed?(): Promise<number>;
   /** Ends its input, after which it gives what it held back and closes. A server has no such thing. */

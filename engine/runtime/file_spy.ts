@@ -1,8 +1,10 @@
 // Preloaded into every thread of a fork, it writes down each path that the thread touches, and anything that it cannot
 // see into. It watches `node:fs`, and the binding under it, which Node's own module loaders go through.
+
 import { ChildProcess } from "node:child_process";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
+import { Socket } from "node:net";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { threadId } from "node:worker_threads";
@@ -12,7 +14,7 @@ export type Sighting =
   /** A thread that was started, and one that is watched. */
   | { kind: "started" | "watched"; thread: number }
   /** What happens in another process or in native code is not seen. */
-  | { kind: "unseen"; cause: "process" | "native code" };
+  | { kind: "unseen"; cause: "process" | "native code" | "socket" };
 
 const log = fs.openSync(String(process.env.WEIR_SIGHTINGS), "a");
 const { writeSync } = fs;
@@ -49,7 +51,7 @@ function notePath(kind: "touched" | "listed", path: unknown): void {
 
 const bindingOf: (name: string) => object = Reflect.get(process, "binding");
 const files = bindingOf("fs");
-const unseen = (cause: "process" | "native code") => () => note({ kind: "unseen", cause });
+const unseen = (cause: "process" | "native code" | "socket") => () => note({ kind: "unseen", cause });
 
 for (const owner of [files, fs, fs.promises]) {
   // Users extend the classes of `fs`, such as ReadStream, and those open their files through its functions.
@@ -64,6 +66,7 @@ before(fs.promises, "opendir", unseen("native code"));
 before(process, "dlopen", unseen("native code"));
 before(ChildProcess.prototype, "spawn", unseen("process"));
 before(bindingOf("spawn_sync"), "spawn", unseen("process"));
+before(Socket.prototype, "connect", unseen("socket"));
 syncBuiltinESMExports();
 
 process.on("worker", (worker) => note({ kind: "started", thread: worker.threadId }));

@@ -2,7 +2,11 @@ import { spawnSync } from "node:child_process";
 
 /** Asks git a question, without touching the repository. Undefined where it has no answer, or there is no git. */
 export function git(folder: string, ...args: string[]): string | undefined {
-  const { status, stdout } = spawnSync("git", ["--no-optional-locks", ...args], { cwd: folder, encoding: "utf8" });
+  const { status, stdout } = spawnSync("git", ["--no-optional-locks", ...args], {
+    cwd: folder,
+    encoding: "utf8",
+    maxBuffer: Number.POSITIVE_INFINITY,
+  });
   return status === 0 ? stdout.trim() : undefined;
 }
 

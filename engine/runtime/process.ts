@@ -1,5 +1,6 @@
 import { type ChildProcess, type StdioOptions, spawn } from "node:child_process";
 import { existsSync } from "node:fs";
+import type { Socket } from "node:net";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { runnable } from "./build/build.ts";
@@ -31,6 +32,8 @@ export interface ProcessOptions {
   /** The caller reads stdout itself, as data. */
   ownStdout?: boolean;
   onOutput?(text: string): void;
+  /** It would not notice that we were killed, as Weir's own programs do. */
+  guarded?: boolean;
 }
 
 const groups = new Set<number>();
@@ -46,6 +49,23 @@ function signalGroup(pid: number | undefined, signal: NodeJS.Signals): void {
 process.prependListener("exit", () => {
   for (const pid of groups) signalGroup(pid, "SIGKILL");
 });
+
+/** Keeps the last line that it reads. Its input ends when we do, however that comes, and it then kills those groups. */
+const GUARD = 'while read -r line; do groups=$line; done; for group in $groups; do kill -9 -"$group"; done';
+const guardedGroups = new Set<number>();
+let guard: Socket | undefined;
+
+function guardGroup(child: ChildProcess, pid: number): void {
+  if (guard === undefined) {
+    const started = spawn("sh", ["-c", GUARD], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
+    started.unref();
+    guard = (started.stdin as Socket).on("error", () => {}).unref();
+  }
+  const tell = (): unknown => guard?.write(`${[...guardedGroups].join(" ")}\n`);
+  guardedGroups.add(pid);
+  tell();
+  child.on("exit", () => guardedGroups.delete(pid) && tell());
+}
 
 /** Makes a group that one of our children started end with us too. Returns the function that ends it now. */
 export function adoptGroup(pid: number): () => void {
@@ -68,6 +88,7 @@ export function startProcess(command: string, args: string[], options: ProcessOp
   });
   const { pid } = child;
   if (pid !== undefined) groups.add(pid);
+  if (pid !== undefined && options.guarded) guardGroup(child, pid);
   let tail = "";
   const keep = (text: string): void => {
     tail = (tail + text).slice(-TAIL_CHARACTERS);

@@ -1,6 +1,7 @@
 // What a source, operator or sink type implements. Each is one file, listed in kinds.ts.
+
 import type * as v from "valibot";
-import type { RunWarning } from "../formats/pipeline_sample.ts";
+import type { Doubt } from "../base/doubt.ts";
 import type { SnapshotInput, SubtaskInput } from "../formats/recording.ts";
 import type { Job, JobNode, NodeRules } from "../job/job.ts";
 import type { Fragment, Head, HeadFragment } from "./compile/fragment.ts";
@@ -15,7 +16,7 @@ export type OperatorMetrics = Pick<
 > & {
   storage?: SnapshotInput["storage"];
   /** All so far, for the run's sample. */
-  warnings?: RunWarning[];
+  warnings?: Doubt[];
 };
 
 export interface Checkpointing {
@@ -78,7 +79,7 @@ export interface Source {
   firstRows?(): Row[];
   /** What it has learned about its input. It comes back as `restored.state`. */
   snapshot?(): unknown;
-  warnings?(): RunWarning[];
+  warnings?(): Doubt[];
   close?(): Awaitable<void>;
 }
 

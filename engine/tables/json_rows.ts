@@ -135,11 +135,6 @@ export class NdjsonReader implements RecordReader {
   end(): void {}
 
   #noteLongInteger(first: number): void {
-    this.#tally.add(
-      "long_integers",
-      (count) =>
-        `${this.#path} has whole numbers too long for JavaScript in ${counted(count, "row")}, first in line ${first}. ` +
-        "Jobs and modules get them as text, with all their digits. Wrap one in Number() to compute with it.",
-    );
+    this.#tally.add("long_integers", (count) => [this.#path, counted(count, "row"), String(first)]);
   }
 }

@@ -1,10 +1,7 @@
 // Finds the row whose time is ahead of the most rows after it, as one with a wrong year or zone is.
-import type { RunWarning } from "../formats/pipeline_sample.ts";
+import { type Doubt, doubt } from "../base/doubt.ts";
 import { counted } from "./tally.ts";
 import { shownTime } from "./time_parser.ts";
-
-/** The code of its warning, which in a job matters only where an operator has left out late rows. */
-export const ROW_AHEAD = "row_ahead";
 
 /** A row is named if it outran this many, or most of all that were behind. */
 const MANY_ROWS = 100;
@@ -41,11 +38,10 @@ export function noteBehind(leads: Leads, timeMs: number): void {
   if (latest.rowsBehind > worst.rowsBehind) Object.assign(worst, latest);
 }
 
-export function leadWarnings({ worst, rowsBehind }: Leads, source: string): RunWarning[] {
+export function leadWarnings({ worst, rowsBehind }: Leads, source: string): Doubt[] {
   const standsOut = worst.rowsBehind >= MANY_ROWS || worst.rowsBehind * 2 > rowsBehind;
   if (!standsOut || worst.timeMs <= worst.firstBehindMs) return [];
-  const message =
-    `Row ${worst.rowId + 1} of ${source} has the time ${shownTime(worst.timeMs)}, which is ahead of ${counted(worst.rowsBehind, "row")} after it, ` +
-    `the first at ${shownTime(worst.firstBehindMs)}. If its time is wrong, mend it. If not, sort the rows by time.`;
-  return [{ code: ROW_AHEAD, count: worst.rowsBehind, message }];
+  const { rowId, timeMs, rowsBehind: count, firstBehindMs } = worst;
+  const row = `${rowId + 1} of ${source}`;
+  return [{ ...doubt("row_ahead", row, shownTime(timeMs), counted(count, "row"), shownTime(firstBehindMs)), count }];
 }

@@ -1,5 +1,5 @@
 // What a reader left out or had doubts about. Each kind is counted, and told once, by its first case.
-import type { RunWarning } from "../formats/pipeline_sample.ts";
+import { type Doubt, type DoubtCode, doubt, type Facts } from "../base/doubt.ts";
 
 /** More would bury the figures, and a file can have a kind for each of its columns. */
 const MAX_KINDS = 20;
@@ -16,17 +16,18 @@ export function counted(count: number, noun: string): string {
 }
 
 export class Tally {
-  readonly #kinds = new Map<string, { code: string; count: number; describe(count: number): string }>();
+  readonly #kinds = new Map<string, { count: number; doubtOf(count: number): Doubt }>();
 
   /** Cases with one code are counted apart if their `subject`, such as a column, differs. */
-  add(code: string, describe: (count: number) => string, subject = ""): void {
+  add<Code extends DoubtCode>(code: Code, facts: (count: number) => Facts<Code>, subject = ""): void {
     const key = `${code} ${subject}`;
     const known = this.#kinds.get(key);
     if (known !== undefined) known.count++;
-    else if (subject === "" || this.#kinds.size < MAX_KINDS) this.#kinds.set(key, { code, count: 1, describe });
+    else if (subject === "" || this.#kinds.size < MAX_KINDS)
+      this.#kinds.set(key, { count: 1, doubtOf: (count) => doubt(code, ...facts(count)) });
   }
 
-  warnings(): RunWarning[] {
-    return [...this.#kinds.values()].map(({ code, count, describe }) => ({ code, count, message: describe(count) }));
+  warnings(): Doubt[] {
+    return [...this.#kinds.values()].map(({ count, doubtOf }) => ({ ...doubtOf(count), count }));
   }
 }

@@ -1,6 +1,6 @@
 // The one reader of times. How a field spells them is settled from its first values, and then holds for every row.
+import { type Doubt, doubt } from "../base/doubt.ts";
 import { InputError } from "../base/errors.ts";
-import type { RunWarning } from "../formats/pipeline_sample.ts";
 import { isMissing } from "./column_types.ts";
 import { amountOf } from "./numbers.ts";
 import { isoMs } from "./scan/bytes.ts";
@@ -69,7 +69,7 @@ export interface TimeFormat {
   /** Dates without a year lie in the twelve months from here. */
   yearFromMs: number | null;
   /** What had to be guessed. */
-  warnings: RunWarning[];
+  warnings: Doubt[];
 }
 
 const within = (value: number, { from, below }: typeof EPOCH_SECONDS): boolean => value >= from && value < below;
@@ -124,14 +124,12 @@ function settleUnit(texts: string[], options: TimeOptions): Pick<TimeFormat, "un
   // A low one, since a count that starts near zero soon passes for a date. Not the lowest, which may be a stray.
   const typical = magnitudes.sort((a, b) => a - b)[Math.floor(magnitudes.length / 20)];
   const unit = unitOf(typical, smallUnit);
-  const guessed = (doubt: string): RunWarning[] => [
-    { code: "time_unit", message: `${label}: ${typical} was read as ${doubt}` },
-  ];
+  const guessed = (reading: string): Doubt[] => [doubt("time_unit", `${label}: ${typical}`, reading)];
   if (magnitudes.every((magnitude) => within(magnitude, SPREADSHEET_DAYS))) {
-    const doubt = `may be a spreadsheet's count of days. Say so with ${unitSetting} days, or else give ${unitSetting} ${unit}.`;
-    if (/date|day|created/i.test(fieldName)) throw new InputError(`Cannot read ${label}: "${texts[0]}" ${doubt}`);
+    const days = `may be a spreadsheet's count of days. Say so with ${unitSetting} days, or else give ${unitSetting} ${unit}.`;
+    if (/date|day|created/i.test(fieldName)) throw new InputError(`Cannot read ${label}: "${texts[0]}" ${days}`);
     if (!magnitudes.every(Number.isInteger) || /time/i.test(fieldName))
-      return { unit, warnings: guessed(`${unit}, but ${doubt}`) };
+      return { unit, warnings: guessed(`${unit}, but ${days}`) };
   }
   if (smallUnit === "s" || !within(typical, EPOCH_SECONDS)) return { unit, warnings: [] };
   const reading = unit === "s" ? `seconds since 1970 (${shownTime(typical * 1000)})` : "a count of milliseconds";
@@ -162,8 +160,8 @@ export function settleTimes(samples: unknown[], options: TimeOptions): TimeForma
   if (yearFromMs === null) return format;
   const example = texts.find(lacksYear) ?? "";
   const reading = shownTime(yearlessMs(example, orders[0], yearFromMs));
-  const message = `${options.label}: its dates have no year, so ${quoted(example)} was read as ${reading}.`;
-  return { ...format, yearFromMs, warnings: [...format.warnings, { code: "no_year", message }] };
+  const noYear = doubt("no_year", options.label, quoted(example), reading);
+  return { ...format, yearFromMs, warnings: [...format.warnings, noYear] };
 }
 
 function yearlessMs(text: string, order: DateOrder, yearFromMs: number): number {

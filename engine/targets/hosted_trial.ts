@@ -1,5 +1,6 @@
 // Runs one trial in a fresh process, and keeps what it had seen if that process hangs or dies.
 
+import { doubt } from "../base/doubt.ts";
 import { InputError } from "../base/errors.ts";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
 import type { Snapshot } from "../formats/recording.ts";
@@ -17,7 +18,6 @@ const STARTUP_MS = 20_000;
 export interface Outcome {
   sample: PipelineSample;
   log: IntervalLog;
-  notes: string[];
   profile: unknown;
 }
 
@@ -73,12 +73,12 @@ export async function hostedTrial(
   const sample = sampleOfTrial(progress, plan, rates ?? null, log.timeline);
   if (signal.aborted) {
     Object.assign(sample, { keeps_up: null, sustainable: null, driver_limited: false, reason: "it was interrupted" });
-    progress.state.notes.push("It was interrupted. These are the figures so far, and no verdict rests on them.");
+    const others = (sample.warnings ?? []).filter(({ code }) => code !== "driver_limited");
+    sample.warnings = [...others, doubt("interrupted", "before its end, so no verdict rests on these figures")];
   }
   return {
     sample,
     log,
-    notes: progress.state.notes,
     profile: last?.type === "done" ? last.profile : undefined,
   };
 }

@@ -1,9 +1,9 @@
 // http:// and https://. Each request has a connection to itself, and a row is done when its reply has been read.
 
 import { buildConnector, type Dispatcher } from "undici";
+import { type Doubt, doubt } from "../base/doubt.ts";
 import { messageOf, RunFailure } from "../base/errors.ts";
 import { basicAuthorization } from "../base/url.ts";
-import type { RunWarning } from "../formats/pipeline_sample.ts";
 import type { Listener, OpenTarget, Target, Tickets } from "../load/target.ts";
 import type { TrialPlan } from "../load/trial/plan.ts";
 import { jsonOf } from "../tables/json_rows.ts";
@@ -102,9 +102,8 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
     );
   }
 
-  function warnings(): RunWarning[] {
-    const message = `The service answered ${redirects} requests with a redirect. Weir follows none and counts each as done, so this may measure only the redirect. Give the address that does the work.`;
-    return redirects > 0 ? [{ code: "redirected", message, count: redirects }] : [];
+  function warnings(): Doubt[] {
+    return redirects > 0 ? [{ ...doubt("redirected", String(redirects)), count: redirects }] : [];
   }
 
   return {

@@ -1,5 +1,5 @@
 import type { ParamLists, Setting, TargetDefinition } from "../harness/define/definition.ts";
-import { benchmark } from "../harness/define/registry.ts";
+import { benchmark, registered } from "../harness/define/registry.ts";
 import { importModule } from "../runtime/build/build.ts";
 
 // By a computed name, so that only a benchmark which uses it pays for building the driver and the engine.
@@ -74,4 +74,5 @@ export function targetBenchmark<Lists extends ParamLists = Record<never, never>>
       return sample;
     },
   });
+  registered[registered.length - 1].isRemote = typeof target === "string" && target.includes("://");
 }

@@ -1,8 +1,9 @@
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import type { Diagnosis, Finding } from "../../engine/formats/diagnosis.ts";
+import { lateRowDoubts } from "../../engine/formats/recording.ts";
 import { formatDurationMs } from "../render/numbers.ts";
 import { limits, parallelismSpare, skew, sourceBound } from "./bottlenecks.ts";
 import { type Goal, MIN_EPISODE_MS, MIN_INTERVALS, type Timeline } from "./episodes.ts";
-import { lateRowWarnings } from "./intervals.ts";
 import { missingData } from "./missing.ts";
 import { growingLag, partitionSkew, stalledPartition, unjudgedPartitions } from "./partitions.ts";
 import { checkpointsFailing, congestion, restarting, waitingOnInput, watermarkStalled } from "./progress.ts";
@@ -55,37 +56,40 @@ function findingsIn(timeline: Timeline, goal: Goal, long: boolean): Finding[] {
 }
 
 /** Why "No alarm" cannot be said. */
-function doubtsOf(timeline: Timeline, long: boolean): string[] {
+function gapsIn(timeline: Timeline, long: boolean): Doubt[] {
   const { intervals, observedMs, snapshots } = timeline;
   const neededMs = Math.max(MIN_EPISODE_MS, (MIN_INTERVALS * observedMs) / intervals.length || 0);
-  const short = `There is not enough data: ${formatDurationMs(observedMs)} in ${intervals.length} intervals. Record at least ${formatDurationMs(neededMs)}, in ${MIN_INTERVALS + 1} snapshots or more.`;
+  const had = `: ${formatDurationMs(observedMs)} in ${intervals.length} intervals`;
+  const needed = `Record at least ${formatDurationMs(neededMs)}, in ${MIN_INTERVALS + 1} snapshots or more`;
+  const short = doubt("not_enough_data", had, needed);
   return [...(long ? unjudgedPartitions(timeline) : [short]), ...missingData(snapshots)];
 }
 
-function warningsOf(timeline: Timeline): string[] {
+function otherDoubtsOf(timeline: Timeline): Doubt[] {
   const latest = timeline.snapshots.at(-1);
+  const isCompacting = (latest?.storage.pending_compaction_bytes ?? 0) > 0;
   return [
-    (latest?.storage.pending_compaction_bytes ?? 0) > 0 &&
-      timeline.observedMs <= COMPACTION_MS &&
-      "There is not enough data to judge compaction: record more than 10 minutes.",
-    latest?.status === "failed" && `The job failed: ${latest.failure}`,
-    ...lateRowWarnings(latest?.operators ?? []),
+    ...(isCompacting && timeline.observedMs <= COMPACTION_MS ? [doubt("compaction_unjudged")] : []),
+    ...(latest?.status === "failed" ? [doubt("job_failed", String(latest.failure))] : []),
+    ...lateRowDoubts(latest?.operators ?? []),
     ...unreachedStages(timeline),
-  ].filter((warning) => typeof warning === "string");
+  ];
 }
 
 /** `fromJobFile` are the findings that needed no recording. */
 export function diagnose(timeline: Timeline, fromJobFile: Finding[] = [], goal = DEFAULT_GOAL): Diagnosis {
   const long = timeline.intervals.length >= MIN_INTERVALS && timeline.observedMs >= MIN_EPISODE_MS;
   const measured = findingsIn(timeline, goal, long);
-  const doubts = doubtsOf(timeline, long);
+  const gaps = gapsIn(timeline, long);
+  const doubts = [...gaps, ...otherDoubtsOf(timeline)];
   return {
     kind: "diagnosis",
     version: 1,
     job: (timeline.intervals.at(-1)?.after ?? timeline.snapshots.at(-1))?.job ?? "",
     observed_ms: timeline.observedMs,
-    enough_data: doubts.length === 0,
+    enough_data: gaps.length === 0,
     findings: [...measured.filter(isAlarm), ...fromJobFile, ...measured.filter((finding) => !isAlarm(finding))],
-    warnings: [...doubts, ...warningsOf(timeline)],
+    warnings: doubts.map(({ message }) => message),
+    doubts,
   };
 }

@@ -240,9 +240,3 @@ export function intervalsOf(snapshots: Snapshot[]): Period[] {
   }
   return intervals;
 }
-
-export function lateRowWarnings(operators: OperatorSnapshot[]): string[] {
-  return operators
-    .filter((one) => total(one, "late_rows"))
-    .map((one) => `"${one.name}" left out ${total(one, "late_rows")} late rows. Raise its source's max_delay.`);
-}

@@ -1,4 +1,5 @@
 // What a recording does not show. Nothing can be said of such times, and least of all that they were healthy.
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { formatDurationMs, formatMoment } from "../render/numbers.ts";
 import { pausesOf } from "./intervals.ts";
@@ -6,8 +7,8 @@ import { pausesOf } from "./intervals.ts";
 const MOST_CAUSES = 5;
 const NO_SNAPSHOT = "No snapshot was recorded.";
 
-/** One sentence for each cause, with the times that it covers. */
-export function missingData(snapshots: Snapshot[]): string[] {
+/** One doubt for each cause, with the times that it covers. */
+export function missingData(snapshots: Snapshot[]): Doubt[] {
   const { pausesMs, gapMs } = pausesOf(snapshots);
   const causes = new Map<string, { fromMs: number; toMs: number; ms: number }>();
   for (const [at, { time_ms, missing = [], status }] of snapshots.entries()) {
@@ -20,8 +21,9 @@ export function missingData(snapshots: Snapshot[]): string[] {
   }
   const lines = [...causes].map(
     ([cause, { fromMs, toMs, ms }]) =>
-      `Data is missing for ${formatDurationMs(ms)} between ${formatMoment(fromMs)} and ${formatMoment(toMs)} UTC. ${cause}`,
+      `${formatDurationMs(ms)} between ${formatMoment(fromMs)} and ${formatMoment(toMs)} UTC. ${cause}`,
   );
   const others = lines.length - MOST_CAUSES;
-  return others > 0 ? [...lines.slice(0, MOST_CAUSES), `Data is missing for ${others} more reasons.`] : lines;
+  const shown = others > 0 ? [...lines.slice(0, MOST_CAUSES), `${others} more reasons.`] : lines;
+  return shown.map((extent) => doubt("missing_data", extent));
 }

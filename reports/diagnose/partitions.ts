@@ -1,5 +1,7 @@
 // Rules for a consumer group. Its lag leaps at each commit and creeps up between them, so only the lows are compared.
+
 import { min } from "simple-statistics";
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import { formatCount, formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { durationMs, findingOf, last, type Rule, stretchesOf, type Timeline } from "./episodes.ts";
@@ -189,7 +191,7 @@ export const partitionSkew: Rule<"kafka"> = (timeline) => {
 };
 
 /** The partitions of which too few commits were seen to tell a long cycle from trouble. */
-export function unjudgedPartitions({ intervals, system }: Timeline): string[] {
+export function unjudgedPartitions({ intervals, system }: Timeline): Doubt[] {
   if (system !== "kafka" || intervals.length === 0) return [];
   const stalled = stalls(intervals).map((stand) => last(stand).partition.name);
   const unjudged = stepsOf(intervals).filter(
@@ -197,5 +199,11 @@ export function unjudgedPartitions({ intervals, system }: Timeline): string[] {
   );
   return unjudged.length === 0 && intervals.length >= 6
     ? []
-    : ["There is not enough data to judge the lag. Watch for at least 6 snapshots and three of the group's commits."];
+    : [
+        doubt(
+          "not_enough_data",
+          " to judge the lag",
+          "Watch for at least 6 snapshots and three of the group's commits",
+        ),
+      ];
 }

@@ -1,4 +1,5 @@
 // Rules for a Node pipeline, whose stages share one thread. A stage holds it up by computing or by waiting.
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import type { Finding } from "../../engine/formats/diagnosis.ts";
 import { sum, sumKnown } from "../../engine/stats/estimate.ts";
 import { formatCount, formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
@@ -192,13 +193,10 @@ export const stageLimits: Rule<"node"> = (timeline, goal) => {
 };
 
 /** A stage that no row reaches is usually one that was joined the wrong way. */
-export function unreachedStages({ snapshots }: Timeline): string[] {
+export function unreachedStages({ snapshots }: Timeline): Doubt[] {
   const stages = snapshots.at(-1)?.operators.filter(({ kind }) => kind === "stage") ?? [];
   const bypassed = stages.filter(
     (stage, at) => !total(stage, "rows_in") && stages.slice(at).some((later) => total(later, "rows_in")),
   );
-  return bypassed.map(
-    ({ name }) =>
-      `No row went through "${name}". If it should have, note that pipe() and pipeline() return their last stream: return compose(...) of them all.`,
-  );
+  return bypassed.map(({ name }) => doubt("unreached_stage", name));
 }

@@ -4,10 +4,8 @@ import { type Block, type Document, section, table } from "../render/document.ts
 import { formatDurationMs, formatNumber } from "../render/numbers.ts";
 import { capacityCharts } from "./capacity_charts.ts";
 import { findingBlocks } from "./diagnosis_document.ts";
-import { LATENCY_INFERRED, SHORT_FOR_CYCLE } from "./sample_document.ts";
+import { doubtNote } from "./doubt_notes.ts";
 import { scalingBlocks, sizingAnswer } from "./scaling_blocks.ts";
-
-const warning = (text: string): Block => ({ type: "note", level: "warning", text });
 
 /** A reason's first sentence. The rest is its remedy. */
 export function outcomeOf({ keeps_up, reason, sample }: Trial): string {
@@ -37,7 +35,6 @@ function lengthsOf({ trials, held_ms }: Bracket): string {
 function answerOf(bracket: Bracket): Block[] {
   const { sustainable_rows_per_second: low, failure, trials, limit, warnings = [] } = bracket;
   const sustains = low === null ? "It sustained none of the rates tried" : `It sustains ${formatNumber(low)} rows/s`;
-  const atAnswer = trials.filter((trial) => trial.rate_rows_per_second === low).map(({ sample }) => sample);
   const blocks: Block[] = [{ type: "text", text: `${sustains}${upperEndOf(bracket)}.` }];
   if (low !== null && trials.length > 0) blocks.push({ type: "text", text: lengthsOf(bracket) });
   if (limit) blocks.push({ type: "text", text: `Why the limit is there: ${limit.message}` });
@@ -47,9 +44,7 @@ function answerOf(bracket: Bracket): Block[] {
       level: "alarm",
       text: `The search did not finish, so this is no settled answer: ${failure}`,
     });
-  if (atAnswer.at(-1)?.short_for_cycle) blocks.push(warning(SHORT_FOR_CYCLE));
-  if (atAnswer.at(-1)?.latency_inferred) blocks.push(warning(LATENCY_INFERRED));
-  return [...blocks, ...warnings.map(({ message }) => warning(message))];
+  return [...blocks, ...warnings.map(doubtNote)];
 }
 
 const TRIAL_TITLES = [">Time", ">Results/s", ">p99 ms", "Outcome"];

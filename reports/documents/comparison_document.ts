@@ -5,6 +5,7 @@ import { type Identity, judgedMetrics, keyOf } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";
 import { type Block, type Document, type RowDetail, section, table } from "../render/document.ts";
 import { formatChange, formatInterval, formatNumber } from "../render/numbers.ts";
+import { doubtNote } from "./doubt_notes.ts";
 import { explanationBlocks } from "./profile_document.ts";
 import { changeWords, labeller } from "./row_words.ts";
 import { describeRun } from "./summary/environment.ts";
@@ -95,7 +96,7 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
     title: sides.names ? `${sides.names[1]} against ${sides.names[0]}` : "Candidate against baseline",
     blocks: [
       { type: "text", text: headline(comparison, label) },
-      ...warnings.map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
+      ...warnings.map(doubtNote),
       ...(cells.length > 0 ? [table(titles, cells, details)] : []),
       { type: "text", text: rulesText(comparison) },
       ...[...reasons].map(([text, number]): Block => ({ type: "note", level: "info", text: `[${number}] ${text}` })),

@@ -4,9 +4,10 @@ import type { Timeline } from "../diagnose/episodes.ts";
 import { intervalsOf } from "../diagnose/intervals.ts";
 import type { Block, Document } from "../render/document.ts";
 import { formatDurationMs, formatMoment } from "../render/numbers.ts";
+import { doubtNote } from "./doubt_notes.ts";
 import { operatorTable, partitionTable } from "./live_view.ts";
 
-export function findingBlocks({ findings, warnings, enough_data, observed_ms }: Diagnosis): Block[] {
+export function findingBlocks({ findings, doubts = [], enough_data, observed_ms }: Diagnosis): Block[] {
   const notes = findings.map(({ rule, subject, severity, from_ms, to_ms, evidence, advice, verification }): Block => {
     const when =
       from_ms === null || to_ms === null ? "" : `, from ${formatMoment(from_ms)} to ${formatMoment(to_ms)} UTC`;
@@ -17,7 +18,7 @@ export function findingBlocks({ findings, warnings, enough_data, observed_ms }: 
   return [
     ...(healthy ? [{ type: "text", text: `No alarm in ${formatDurationMs(observed_ms)}.` } as const] : []),
     ...notes,
-    ...warnings.map((text): Block => ({ type: "note", level: "warning", text })),
+    ...doubts.map(doubtNote),
   ];
 }
 

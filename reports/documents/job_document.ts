@@ -1,6 +1,6 @@
 import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
-import { lateRowWarnings, total } from "../diagnose/intervals.ts";
+import { total } from "../diagnose/intervals.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatBytes, formatDurationMs, formatNumber, formatQuantity } from "../render/numbers.ts";
 import { sampleDocument } from "./sample_document.ts";
@@ -10,12 +10,7 @@ export function jobDocument(
   sample: PipelineSample,
   { job, operators, checkpoints, processes: [engine] }: Snapshot,
 ): Document {
-  const late = lateRowWarnings(operators);
   const { memory_used_bytes: used, memory_total_bytes: budget, resident_bytes } = engine;
-  const overBudget =
-    budget !== null && (used ?? 0) > 0.7 * budget
-      ? ["State in memory outgrew the usable 70% of the budget. Raise memory, or set state: disk."]
-      : [];
   const timed = operators.some((one) => total(one, "busy_ms") !== null);
   const clocks = timed ? (["busy_ms", "idle_ms", "backpressured_ms"] as const) : [];
   const rows = operators.map((one) => [
@@ -33,7 +28,7 @@ export function jobDocument(
     budget !== null &&
       `State and caches hold ${formatBytes(used)} of a budget of ${formatBytes(budget)}; the process has ${formatBytes(resident_bytes)}.`,
   ];
-  const { title, blocks } = sampleDocument(job, sample, [...late, ...overBudget]);
+  const { title, blocks } = sampleDocument(job, sample);
   const own: Block[] = [
     table(["Operator", ">Rows in", ">Rows out", ...(timed ? [">Busy", ">Idle", ">Backpressured"] : [])], rows),
     { type: "text", text: facts.filter(Boolean).join(" ") },

@@ -1,12 +1,19 @@
+import type { Doubt } from "../../engine/base/doubt.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
-import { doubtedWork } from "../judge/doubted_work.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatCount, formatInterval, formatNumber } from "../render/numbers.ts";
+import { doubtNote } from "./doubt_notes.ts";
 import { changeWords } from "./row_words.ts";
 import { describeRun } from "./summary/environment.ts";
 
-function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[][] }): Block[] {
+interface Race {
+  results: Result[];
+  rows: ComparisonRow[][];
+  doubts: Doubt[];
+}
+
+function raceBlocks({ results, rows, doubts }: Race): Block[] {
   const [first] = results;
   const shared = Object.entries(first.params).filter(([name, value]) =>
     results.every(({ params }) => params[name] === value),
@@ -51,11 +58,11 @@ function raceBlocks({ results, rows }: { results: Result[]; rows: ComparisonRow[
     ...results.flatMap(({ failure, ...result }): Block[] =>
       failure ? [{ type: "note", level: "alarm", text: `${own(result)} ${failureText(failure)}` }] : [],
     ),
-    ...doubtedWork(results).map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
+    ...doubts.map(doubtNote),
   ];
 }
 
-export function raceDocument(races: Parameters<typeof raceBlocks>[0][], report: Report): Document {
+export function raceDocument(races: Race[], report: Report): Document {
   return {
     title: "Race",
     blocks: [...races.flatMap(raceBlocks), { type: "text", text: `Measured on ${describeRun(report)}.` }],

@@ -8,22 +8,13 @@ import {
   formatQuantity,
   formatShare,
 } from "../render/numbers.ts";
+import { doubtNote } from "./doubt_notes.ts";
 import { sampleCharts } from "./sample_charts.ts";
-
-const BUFFERS =
-  "The target buffers its output: its last rows came only when its input was closed. Its latency is that buffer's, not a lack of speed. Make it flush each row, as python3 -u or stdbuf -oL do.";
-
-export const SHORT_FOR_CYCLE =
-  "The trial is short for the target's cycle: latency rose and fell too few times to show whether a backlog grows, so the verdict rests on p99 alone. Raise --duration to several times the time between its flushes or commits.";
-
-export const LATENCY_INFERRED =
-  "Latency is inferred from a count (latency_inferred), as if rows finished in order. That hides a slow few, so the tail is not known and the true p99 may be far higher. Have each row reported by its id, or read the results with out=.";
 
 function verdictOf(sample: PipelineSample, load: string): Block[] {
   const { keeps_up, reason, failure, driver_limited, latency_inferred } = sample;
   if (failure) return [{ type: "note", level: "alarm", text: `The target failed: ${failure}` }];
-  if (driver_limited) return [{ type: "note", level: "warning", text: `driver_limited at ${load}: ${reason}.` }];
-  if (keeps_up === null) return [];
+  if (driver_limited || keeps_up === null) return [];
   return [
     keeps_up
       ? {
@@ -105,22 +96,14 @@ function recoveryOf({ recovery_ms: recoveryMs, peak_backlog_rows: peak, failure 
 }
 
 /** `steady` is false for a ramp or a replay, whose mean rate is not what was borne. */
-export function sampleDocument(title: string, sample: PipelineSample, notes: string[], steady = true): Document {
+export function sampleDocument(title: string, sample: PipelineSample, steady = true): Document {
   const rate = `${formatNumber(sample.offered_rate_rows_per_second)} rows/s`;
-  const ofInput = (sample.warnings ?? []).map(({ message }) => message);
-  const warnings = [
-    ...(sample.buffers_output && !sample.failure ? [BUFFERS] : []),
-    ...(sample.short_for_cycle && sample.keeps_up ? [SHORT_FOR_CYCLE] : []),
-    ...(sample.latency_inferred && !sample.failure ? [LATENCY_INFERRED] : []),
-    ...ofInput,
-    ...notes,
-  ].map((text): Block => ({ type: "note", level: "warning", text }));
   return {
     title,
     blocks: [
       ...verdictOf(sample, steady ? rate : `this varying load (${rate} on average)`),
       ...recoveryOf(sample),
-      ...warnings,
+      ...(sample.warnings ?? []).map(doubtNote),
       table(["Figure", ">Value"], figuresOf(sample)),
       ...stepsOf(sample),
       ...failuresOf(sample),

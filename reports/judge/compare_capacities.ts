@@ -1,10 +1,13 @@
 // A capacity is a bracket and has no samples. Its ends give the interval, and the judge's rules give the verdict.
+
 import * as v from "valibot";
+import { doubt } from "../../engine/base/doubt.ts";
 import type { Bracket, Capacity } from "../../engine/formats/capacity.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
 import { type Report, reportSchema } from "../../engine/formats/report.ts";
 import type { Ends } from "../../engine/stats/evidence.ts";
 import { type CompareOptions, compareMatches, matchesOf } from "./compare_reports.ts";
+import { withGateDoubts } from "./gate.ts";
 import type { Match } from "./judge.ts";
 import { keyOf } from "./metrics.ts";
 
@@ -39,8 +42,7 @@ export function compareCapacities(baseline: Capacity, candidate: Capacity, optio
   });
   const comparison = compareMatches(matches, before, after, options);
   if (baseline.p99_limit_ms !== candidate.p99_limit_ms) {
-    const message = `The latency objectives differ (${baseline.p99_limit_ms} and ${candidate.p99_limit_ms} ms). Give both the same --p99.`;
-    comparison.warnings.push({ code: "objective_differs", message });
+    comparison.warnings.push(doubt("objective_differs", `${baseline.p99_limit_ms} and ${candidate.p99_limit_ms} ms`));
   }
-  return { ...comparison, method: "capacity", confidence_percent: null };
+  return withGateDoubts({ ...comparison, method: "capacity", confidence_percent: null }, options.accept);
 }

@@ -1,7 +1,9 @@
 // Two reports in, and a comparison out: their results are matched and judged, and their hosts compared.
+
+import { isVoiding, withoutRepeats } from "../../engine/base/doubt.ts";
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
-import { labelOf, REPEATED_NAME, type Report, type Result } from "../../engine/formats/report.ts";
-import { doubtedWork } from "./doubted_work.ts";
+import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { doubtsOfMatches, withGateDoubts } from "./gate.ts";
 import { commonShift, environmentWarnings, hostWarnings, machineMismatch, nothingChanged } from "./host.ts";
 import { ALPHA, identityOf, judge, type Match, type Rules } from "./judge.ts";
 import { keyOf } from "./metrics.ts";
@@ -19,6 +21,8 @@ export interface CompareOptions {
   rowsJudged?: number;
   /** Benchmarks whose slowdown is intended. */
   allow?: RegExp;
+  /** The codes of doubts that are to note only. */
+  accept?: string[];
 }
 
 export function worstFirst(a: ComparisonRow, b: ComparisonRow): number {
@@ -77,7 +81,7 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
   const method = options.paired ? "paired" : "stored";
   const thresholdPercent = options.thresholdPercent ?? DEFAULT_THRESHOLD_PERCENT[method];
   const mismatch = machineMismatch(baseline.environment, candidate.environment);
-  const rules: Rules = { method, thresholdPercent, mismatch, rowsJudged: options.rowsJudged };
+  const rules: Rules = { method, thresholdPercent, mismatch, rowsJudged: options.rowsJudged, accept: options.accept };
   const groups = judge(matches, rules);
 
   // Paired sides share their host, so there a shift of everything is the code's.
@@ -99,7 +103,7 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
       ...(options.paired || mismatch ? [] : hostWarnings(shift, baseline, candidate)),
       ...noise,
       ...environmentWarnings(baseline.environment, candidate.environment),
-      ...doubtedWork(matches.flatMap((match) => [match.baseline ?? [], match.candidate ?? []].flat())),
+      ...doubtsOfMatches(matches, groups, options.accept),
     ],
     added: matches.flatMap((match) =>
       match.baseline || match.named.stands_for !== undefined ? [] : [identityOf(match.named)],
@@ -126,9 +130,11 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
 export function compareReports(baseline: Report, candidate: Report, options: CompareOptions = {}): Comparison {
   const [before, after] = withNamesAligned([baseline, candidate]);
   const comparison = compareMatches(matchesOf(before, after), before, after, options);
-  const repeated = [...after.warnings, ...before.warnings].find(({ code }) => code === REPEATED_NAME);
-  if (repeated) comparison.warnings.push(repeated);
-  return comparison;
+  const ofRuns = [...after.warnings, ...before.warnings].filter(
+    (one) => isVoiding(one) || one.code === "repeated_name",
+  );
+  comparison.warnings.push(...withoutRepeats(ofRuns));
+  return withGateDoubts(comparison, options.accept);
 }
 
 /** Whether the two reports are the sides of live comparisons, whose forks were measured in turns. */

@@ -1,21 +1,35 @@
-// A score for work that did not happen makes a verdict on it worthless, so its warning goes wherever the verdict goes.
-import { labelOf, type Result, type Warning } from "../../engine/formats/report.ts";
+// A score for work that did not happen makes a verdict on it worthless, so its doubt goes wherever the verdict goes.
+import { asNote, type Doubt, type DoubtCode, doubt, findDoubt, isVoiding } from "../../engine/base/doubt.ts";
+import type { Result } from "../../engine/formats/report.ts";
 
-const CODES = ["unawaited_work", "input_changed"];
+/** Sides that have one of these alike still do the same work. */
+const FLAWS: DoubtCode[] = ["input_changed", "unawaited_work", "empty_body"];
 
-/** One of each kind for each benchmark, on whichever side it was found. */
-export function doubtedWork(results: Result[]): Warning[] {
-  const found = new Map<string, Warning>();
-  for (const result of results) {
-    for (const { code, message } of result.warnings.filter(({ code }) => CODES.includes(code))) {
-      found.set(`${labelOf(result)} ${code}`, { code, message: `${labelOf(result)}: ${message}` });
-    }
-  }
-  return [...found.values()];
+function isFlaw({ code }: Doubt): boolean {
+  return FLAWS.some((flaw) => flaw === code);
+}
+
+function flawOf(code: DoubtCode, baseline: Result, candidate: Result, readsBetter: boolean): Doubt[] {
+  const before = findDoubt(baseline.warnings, code);
+  const after = findDoubt(candidate.warnings, code);
+  const found = after ?? before;
+  if (found === undefined) return [];
+  // A body that is nearly empty is taken for that on one side by chance. Only a gain can be work that was dropped.
+  const isUneven = code === "empty_body" ? !before && readsBetter : !before || !after;
+  return [isUneven ? doubt("uneven_flaw", found.message) : asNote(found)];
+}
+
+/** `readsBetter` says that the candidate's score is better by the threshold or more. */
+export function doubtsOfWork(baseline: Result, candidate: Result, readsBetter: boolean): Doubt[] {
+  const others = [...candidate.warnings, ...baseline.warnings].filter((one) => isVoiding(one) && !isFlaw(one));
+  if (baseline.score === null || candidate.score === null) return others;
+  const newGetters = (candidate.unread_getters ?? []).filter((name) => !baseline.unread_getters?.includes(name));
+  const lazy = readsBetter && newGetters.length > 0 ? [doubt("lazy_result", newGetters.join(", "))] : [];
+  return [...others, ...lazy, ...FLAWS.flatMap((code) => flawOf(code, baseline, candidate, readsBetter))];
 }
 
 /** The first of each kind among the runs of one benchmark. */
-export function workDoubtsIn(results: Result[]): Warning[] {
-  const warnings = results.flatMap((result) => result.warnings);
-  return CODES.flatMap((code) => warnings.find((warning) => warning.code === code) ?? []);
+export function workDoubtsIn(results: Result[]): Doubt[] {
+  const doubts = results.flatMap(({ warnings }) => warnings).filter((one) => isFlaw(one) || isVoiding(one));
+  return doubts.filter((one, at) => doubts.findIndex(({ code }) => code === one.code) === at);
 }

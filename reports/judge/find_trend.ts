@@ -1,6 +1,7 @@
 import { median } from "simple-statistics";
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
-import { labelOf, type Warning } from "../../engine/formats/report.ts";
+import { labelOf } from "../../engine/formats/report.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
 import { changePoints, MIN_LEVEL_POINTS } from "../../engine/stats/change_points.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
@@ -28,7 +29,7 @@ function shiftsIn(
   series: TrendSeries,
   points: Points,
   thresholdPercent: number,
-  warn: (warning: Warning) => void,
+  warn: (warning: Doubt) => void,
 ): Shift[] {
   const { benchmark, params, metric, direction, unit } = series;
   const values = points.map(({ value }) => Math.max(value, floorOf(unit ?? "")));
@@ -58,31 +59,24 @@ function shiftsIn(
       verdict,
     };
     if (!isHosts(shift, series, levels)) return [shift];
-    warn({
-      code: "host_shift",
-      message: `At point ${index} the reference loop moved as far as the scores: the host shifted, not the code.`,
-    });
+    warn(
+      doubt(
+        "host_shift",
+        `At point ${index} the reference loop moved as far as the scores: the host shifted, not the code.`,
+      ),
+    );
     return [];
   });
 }
 
 /** Each machine and runtime is a segment of its own, also where a history alternates between them. */
 export function findTrend(all: TrendSeries[], thresholdPercent: number): Trend {
-  const warnings = new Map<string, Warning>();
-  const warn = (warning: Warning): void => void warnings.set(warning.message, warning);
+  const warnings = new Map<string, Doubt>();
+  const warn = (warning: Doubt): void => void warnings.set(warning.message, warning);
   const shifts = all.flatMap((series) =>
     [...groupBy(series.points, ({ setting }) => setting)].flatMap(([setting, points], at) => {
-      if (at > 0)
-        warn({
-          code: "new_segment",
-          message: `A new segment starts at point ${points[0].index} (${setting}). No commit is blamed for the step to it.`,
-        });
-      if (points.length < 2 * MIN_LEVEL_POINTS) {
-        warn({
-          code: "too_few_points",
-          message: `A segment has fewer than ${2 * MIN_LEVEL_POINTS} points, too few to show a shift. Add more runs.`,
-        });
-      }
+      if (at > 0) warn(doubt("new_segment", `${points[0].index} (${setting})`));
+      if (points.length < 2 * MIN_LEVEL_POINTS) warn(doubt("too_few_points", String(2 * MIN_LEVEL_POINTS)));
       return shiftsIn(series, points, thresholdPercent, warn);
     }),
   );

@@ -1,7 +1,9 @@
 // Whether a difference between two stored runs may be the machine's and not the code's.
+
 import { median } from "simple-statistics";
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
-import type { Environment, Warning } from "../../engine/formats/report.ts";
+import type { Environment } from "../../engine/formats/report.ts";
 import { formatNumber } from "../render/numbers.ts";
 
 const MIN_BENCHMARKS = 3;
@@ -30,12 +32,11 @@ export function machineMismatch(baseline: Environment, candidate: Environment): 
   return cause && `${cause}: measure both on one machine`;
 }
 
-export function environmentWarnings(baseline: Environment, candidate: Environment): Warning[] {
+export function environmentWarnings(baseline: Environment, candidate: Environment): Doubt[] {
   const fields = { runtime: "runtimes", platform: "platforms", cpu_quota_cores: "CPU quotas", flags: "flags" } as const;
   return Object.entries(fields).flatMap(([field, noun]) => {
     const values = differing(field as keyof typeof fields, baseline, candidate);
-    const message = `The ${noun} differ (${values}). Make them the same, unless that is the change being judged.`;
-    return values ? [{ code: "environment_differs", message }] : [];
+    return values ? [doubt("environment_differs", noun, values)] : [];
   });
 }
 
@@ -62,19 +63,15 @@ export function commonShift(changesPercent: number[], thresholdPercent: number):
   return large && along.length >= NEARLY_ALL * changesPercent.length ? Math.sign(typical) : 0;
 }
 
-export function hostWarnings(shift: number, baseline: Side, candidate: Side): Warning[] {
+export function hostWarnings(shift: number, baseline: Side, candidate: Side): Doubt[] {
   const reference = referenceShift(baseline.environment, candidate.environment);
   const [before, after] = [baseline, candidate].map(({ environment }) => formatNumber(environment.reference_loop_ns));
   const loop = `The reference loop ${reference === 0 ? "held steady" : "moved"} (${before} to ${after} ns)`;
-  const remedy = "Measure both sides in turns with weir compare.";
-  if (shift === 0) {
-    return reference ? [{ code: "reference_shift", message: `${loop}: the host's speed may differ. ${remedy}` }] : [];
-  }
+  if (shift === 0) return reference ? [doubt("reference_shift", `${before} to ${after} ns`)] : [];
   const sentences = [
     `Nearly every benchmark became ${shift > 0 ? "faster" : "slower"} at once: the host may differ.`,
     reference !== null && `${loop}, which points ${reference === shift ? "to" : "away from"} the host.`,
     nothingChanged(baseline, candidate) && "Both sides are the same clean commit, so the run is inconclusive.",
-    remedy,
   ];
-  return [{ code: "host_shift", message: sentences.filter(Boolean).join(" ") }];
+  return [doubt("host_shift", sentences.filter(Boolean).join(" "))];
 }

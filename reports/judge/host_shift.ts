@@ -1,14 +1,12 @@
 // The mark on a run of a history that its host disturbed.
 
-import type { Report, Warning } from "../../engine/formats/report.ts";
+import { doubt } from "../../engine/base/doubt.ts";
+import type { Report } from "../../engine/formats/report.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "./compare_reports.ts";
 import { commonShift, environmentWarnings, nothingChanged, referenceShift } from "./host.ts";
 import { isTimed } from "./units.ts";
 
-export const HOST_SHIFT: Warning = {
-  code: "host_shift",
-  message: "This run is marked as a shift of the host, so trend leaves it out. Measure the commit again.",
-};
+export const HOST_SHIFT = doubt("host_shift", "This run is marked as a shift of the host, so trend leaves it out.");
 
 export function isHostShift({ warnings }: Report): boolean {
   return warnings.some(({ code }) => code === HOST_SHIFT.code);

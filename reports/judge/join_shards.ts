@@ -1,5 +1,6 @@
 // The comparisons of a suite's shards, as one. Each shard has already allowed for the rows of the others.
 
+import { findDoubt, withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
 import { labelOf } from "../../engine/formats/report.ts";
@@ -18,7 +19,7 @@ export function joinShards(parts: Comparison[], paths: string): Comparison {
   const shards = parts.flatMap(({ shard }) => shard ?? []);
   if (shards.length > 0) checkWhole(shards, paths);
   const warnings = parts.flatMap((part) => part.warnings);
-  if (warnings.some(({ code }) => code === "interrupted")) throw refusal("a run was interrupted. Run that one again");
+  if (findDoubt(warnings, "interrupted")) throw refusal("a run was interrupted. Run that one again");
 
   const results = parts.flatMap((part) => part.results);
   const seen = new Set<string>();
@@ -31,7 +32,7 @@ export function joinShards(parts: Comparison[], paths: string): Comparison {
   return {
     ...first,
     shard: undefined,
-    warnings: [...new Map(warnings.map((warning) => [warning.message, warning])).values()],
+    warnings: withoutRepeats(warnings),
     results: results.sort(worstFirst),
     added: parts.flatMap(({ added }) => added),
     removed: parts.flatMap(({ removed }) => removed),

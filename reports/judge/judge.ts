@@ -1,9 +1,11 @@
 // The one judge: results in twos go in, and a row with a verdict for each metric comes out.
 
+import { accepting, type Doubt, isVoiding } from "../../engine/base/doubt.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { type Metric, type Result, unsettledIn, type Warning } from "../../engine/formats/report.ts";
+import { type Metric, type Result, unsettledIn } from "../../engine/formats/report.ts";
 import { type Change, changeIn, clearAmong, type Evidence, unpairedKind } from "../../engine/stats/evidence.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
+import { doubtsOfWork } from "./doubted_work.ts";
 import { type Identity, isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
 import { NO_DIRECTION, UNCONFIRMED, whyInconclusive } from "./reasons.ts";
 import { floorOf, inUnit } from "./units.ts";
@@ -13,6 +15,11 @@ export const ALPHA = { stored: 0.05, paired: 0.01 } as const;
 
 /** Without the spread between steady processes, a smaller change could be one process's luck. */
 const WEAK_THRESHOLD_PERCENT = 10;
+
+/** A live row that has no verdict passes once this slowdown is ruled out. Code that never settles is judged at it. */
+export function largeSlowdownPercent(thresholdPercent: number): number {
+  return Math.max(10, 2 * thresholdPercent);
+}
 
 /** The same benchmark on two sides, of which one may be missing. */
 export interface Match {
@@ -31,14 +38,16 @@ export interface Rules {
   rowsJudged?: number;
   /** Why nothing can be compared, if that is so. */
   mismatch?: string | null;
+  /** The codes of doubts that are to note only. */
+  accept?: string[];
 }
 
 /** A row, with its change where there is one to judge. */
 interface Draft {
   row: ComparisonRow;
   change?: Change;
-  /** The warning of a side that did not settle. */
-  unsettled?: Warning;
+  /** The doubt of a side that did not settle. */
+  unsettled?: Doubt;
 }
 
 export function identityOf({ benchmark, params, mode }: Identity): Identity {
@@ -125,21 +134,44 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
       return [{ row: { ...row, baseline_score: before.score, reason: `the units differ (${units.join("; ")})` } }];
     }
     const change = changeIn(evidence ?? evidenceOf(before, after, rules.method), ALPHA[rules.method]);
-    return [{ row: withChange(row, unsettled ? { ...change, interval: null } : change), change, unsettled }];
+    // Paired sides do the same work, so code that never settles drifts alike in both.
+    const shown = unsettled && rules.method === "stored" ? { ...change, interval: null } : change;
+    return [{ row: withChange(row, shown), change, unsettled }];
   });
 }
 
 function withVerdict({ row, unsettled }: Draft, { support, sign }: Change, clear: boolean): ComparisonRow {
+  const isLive = support.kind === "pairs";
   const weak = support.kind === "summaries" || unsettled !== undefined;
+  const weakThreshold = isLive ? largeSlowdownPercent(row.threshold_percent) : WEAK_THRESHOLD_PERCENT;
   // From zero, any clear change is large.
   const fromZero = sign * (row.direction === "higher" ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY);
   const verdict = verdictOn(
-    { size: row.change_percent ?? fromZero, interval: weak ? null : row.interval_percent, clear },
-    Math.max(row.threshold_percent, weak ? WEAK_THRESHOLD_PERCENT : 0),
+    { size: row.change_percent ?? fromZero, interval: weak && !isLive ? null : row.interval_percent, clear },
+    Math.max(row.threshold_percent, weak ? weakThreshold : 0),
   );
   if (verdict === "inconclusive")
     return { ...row, verdict, reason: unsettled?.message ?? whyInconclusive(support, row) };
   return { ...row, verdict, weak, reason: weak ? (unsettled?.message ?? UNCONFIRMED) : null };
+}
+
+/** Why the two results may not show the change. `main` is their first row. */
+export function doubtsOfMatch(
+  { baseline, candidate }: Match,
+  main: ComparisonRow | undefined,
+  accept?: string[],
+): Doubt[] {
+  if (!baseline || !candidate || !main) return [];
+  return accepting(doubtsOfWork(baseline, candidate, (main.change_percent ?? 0) >= main.threshold_percent), accept);
+}
+
+/** A doubt that voids takes away each word that would pass, and the blame for a file that neither side could have. */
+function withheld(row: ComparisonRow, doubts: Doubt[]): ComparisonRow {
+  const voiding = doubts.find(isVoiding);
+  const words = voiding?.code === "not_built" ? ["equivalent", "better", "failed"] : ["equivalent", "better"];
+  if (voiding === undefined || !words.includes(row.verdict)) return row;
+  const reason = [`withheld for ${voiding.code}`, row.verdict === "failed" ? row.reason : []].flat().join(": ");
+  return { ...row, verdict: "incomparable", weak: false, reason };
 }
 
 /** The rows of each match, the main metric's first. The chance of any false alarm is shared among all of them. */
@@ -147,7 +179,11 @@ export function judge(matches: Match[], rules: Rules): ComparisonRow[][] {
   const drafts = matches.map((match) => draftsOf(match, rules));
   const changes = drafts.flat().flatMap(({ change }) => change ?? []);
   const clear = clearAmong(changes, ALPHA[rules.method], rules.rowsJudged);
-  return drafts.map((ofMatch) =>
-    ofMatch.map((draft) => (draft.change ? withVerdict(draft, draft.change, clear.has(draft.change)) : draft.row)),
-  );
+  return drafts.map((ofMatch, at) => {
+    const rows = ofMatch.map((draft) =>
+      draft.change ? withVerdict(draft, draft.change, clear.has(draft.change)) : draft.row,
+    );
+    const doubts = doubtsOfMatch(matches[at], rows[0], rules.accept);
+    return rows.map((row) => withheld(row, doubts));
+  });
 }

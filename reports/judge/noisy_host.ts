@@ -1,6 +1,7 @@
 // A weak verdict rests on one process a side, so it cannot tell a change of the code from one of the host.
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import type { Environment, Warning } from "../../engine/formats/report.ts";
+import type { Environment } from "../../engine/formats/report.ts";
 import { environmentWarnings, referenceShift } from "./host.ts";
 import type { Match } from "./judge.ts";
 import { isTimed } from "./units.ts";
@@ -33,7 +34,7 @@ export function doubtWeakVerdicts(
   matches: Match[],
   shift: number,
   [baseline, candidate]: Environment[],
-): Warning[] {
+): Doubt[] {
   const mains = groups.flatMap(([main]) => main ?? []).filter(isDoubtful);
   const verdicts = new Set(mains.filter((row) => isWithin(row, LARGEST_FACTOR.bothWays)).map(({ verdict }) => verdict));
   const bothWays = verdicts.has("worse") && verdicts.has("better");
@@ -61,8 +62,5 @@ export function doubtWeakVerdicts(
       Object.assign(row, { verdict: "inconclusive", weak: false, reason });
     }
   }
-  const message =
-    `The host seems noisy (${[...signs].join("; ")}), so weak verdicts that it could explain are inconclusive. ` +
-    `To settle them, ${REMEDY}: save_result merges runs.`;
-  return signs.size > 0 ? [{ code: "noisy_host", message }] : [];
+  return signs.size > 0 ? [doubt("noisy_host", [...signs].join("; "))] : [];
 }

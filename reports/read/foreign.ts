@@ -1,13 +1,8 @@
 // What the readers of other tools' results share.
+
 import type * as v from "valibot";
-import {
-  labelOf,
-  type Metric,
-  REPEATED_NAME,
-  type Report,
-  reportSchema,
-  type resultSchema,
-} from "../../engine/formats/report.ts";
+import { doubt } from "../../engine/base/doubt.ts";
+import { labelOf, type Metric, type Report, reportSchema, type resultSchema } from "../../engine/formats/report.ts";
 import { checked } from "../../engine/formats/stored.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { keyOf } from "../judge/metrics.ts";
@@ -48,6 +43,5 @@ export function withRepeatsNumbered(report: Report, setups?: string[]): Report {
   if (repeated.size === 0) return report;
   const [first] = repeated;
   const names = repeated.size === 1 ? `the name ${first}` : `each of ${repeated.size} names, such as ${first}`;
-  const message = `Several results have ${names}. They are numbered and matched by their order. Give each its own name.`;
-  return { ...report, results, warnings: [...report.warnings, { code: REPEATED_NAME, message }] };
+  return { ...report, results, warnings: [...report.warnings, doubt("repeated_name", names)] };
 }

@@ -1,5 +1,6 @@
 // Results of the same benchmark, from several runs, become one result with all their forks.
 
+import { withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf, type Metric, type Report, type Result, unsettledIn } from "../../engine/formats/report.ts";
@@ -58,11 +59,10 @@ export function mergeReports(given: Report[], paths: string): Report {
     reports.flatMap(({ results }) => results),
     keyOf,
   );
-  const warnings = new Map(reports.flatMap(({ warnings }) => warnings).map((warning) => [warning.message, warning]));
   return {
     ...first,
     ...(joinsShards && { shard: undefined }),
-    warnings: [...warnings.values()],
+    warnings: withoutRepeats(reports.flatMap(({ warnings }) => warnings)),
     results: [...groups.values()].map((group) => mergeResults(group, paths)),
   };
 }

@@ -98,7 +98,7 @@ export type Block =
   | { type: "heading"; text: string }
   | { type: "text"; text: string }
   /** `command` is what to run next. It gets a line of its own, which is never wrapped. */
-  | { type: "note"; level: "info" | "warning" | "alarm"; text: string; command?: string }
+  | { type: "note"; level: "info" | "warning" | "void" | "alarm"; text: string; command?: string }
   | { type: "code"; text: string }
   | { type: "link"; text: string; href: string }
   | Table
@@ -138,7 +138,7 @@ export function withoutCharts(blocks: Block[]): TextBlock[] {
   return rest.filter((block, at) => block.type !== "heading" || (rest[at + 1]?.type ?? "heading") !== "heading");
 }
 
-export const NOTE_LABELS = { info: "Note", warning: "Warning", alarm: "Alarm" } as const;
+export const NOTE_LABELS = { info: "Note", warning: "Warning", void: "Could not tell", alarm: "Alarm" } as const;
 
 /** A link may lead to the web or to a file beside the report, but may not run a script. */
 export function safeHref(href: string): string {

@@ -82,3 +82,11 @@ export function formatCount(count: number, noun: string, plural = `${noun}s`): s
 export function formatMoment(timeMs: number): string {
   return new Date(timeMs).toISOString().slice(0, 19).replace("T", " ");
 }
+
+const MOST_NAMES = 4;
+
+/** "a, b, c, d and 3 more". */
+export function formatNames(names: string[]): string {
+  const more = names.length > MOST_NAMES ? ` and ${formatNumber(names.length - MOST_NAMES)} more` : "";
+  return names.slice(0, MOST_NAMES).join(", ") + more;
+}

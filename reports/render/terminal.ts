@@ -16,6 +16,7 @@ const STYLES = {
   title: "bold",
   info: "cyan",
   warning: "yellow",
+  void: "magenta",
   alarm: "red",
   failed: "red",
   worse: "red",

@@ -1,5 +1,7 @@
 // Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
+
 import { join } from "node:path";
+import { accepting, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { identityOf, plannedMs, type Side } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
@@ -22,13 +24,15 @@ export async function saveReport(folder: string, report: Report): Promise<void> 
   await keepJson(join(folder, "bench.jmh.json"), toJmh(report));
 }
 
-function outcomeOf({ failure, score, unit }: Result): string {
+function outcomeOf({ failure, score, unit, warnings }: Result): string {
+  if (warnings.some(isVoiding)) return "withheld";
   return failure === null ? formatQuantity(score, unit) : failureText(failure);
 }
 
 interface BenchOptions {
   folder: string;
   stopOnFailure: boolean;
+  accept: string[];
   readResults?: ResultsReader;
   signal: AbortSignal;
 }
@@ -37,7 +41,7 @@ interface BenchOptions {
 export async function benchSides(
   sides: Side[],
   report: Report,
-  { folder, stopOnFailure, readResults, signal }: BenchOptions,
+  { folder, stopOnFailure, accept, readResults, signal }: BenchOptions,
 ): Promise<void> {
   startBar(sides.length, mean(sides.map(plannedMs)));
   for (const [at, side] of sides.entries()) {
@@ -46,7 +50,7 @@ export async function benchSides(
     const [run] = await measure([side], plannedSchedule, signal);
     if (run.forks.length > 0 || run.failure !== null) {
       const [results] = resultsOfSides([run], readResults, false);
-      for (const result of results) result.warnings = await warningsOf(run, result, signal);
+      for (const result of results) result.warnings = accepting(await warningsOf(run, result, signal), accept);
       report.results.push(...results);
       const printed = run.forks[0]?.output.split("\n").filter((line) => line !== "" && !V8_TRACE.test(line)) ?? [];
       for (const line of printed.slice(-PRINTED_LINES)) progress(`    | ${line.slice(0, 200)}`);
@@ -56,8 +60,7 @@ export async function benchSides(
     }
     endStep();
     if (signal.aborted) {
-      const message = `Interrupted at benchmark ${at + 1} of ${sides.length}. The forks that had finished are kept.`;
-      report.warnings.push({ code: "interrupted", message });
+      report.warnings.push(doubt("interrupted", `at benchmark ${at + 1} of ${sides.length}`));
       return;
     }
   }

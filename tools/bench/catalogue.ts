@@ -1,23 +1,23 @@
-// Finds a project's benchmark files, and learns what they declare.
-import { existsSync } from "node:fs";
+// From a project's folder and the files that the user has named, to the benchmarks that they declare.
+import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { glob } from "zx";
+import { type Doubt, withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { type Catalogue, discover } from "../../engine/harness/define/discover.ts";
-import type { Selection } from "../../engine/harness/define/select.ts";
+import { isSelected, type Selection } from "../../engine/harness/define/select.ts";
+import type { Origin } from "../../engine/harness/define/side.ts";
 import { WEIR_ROOT } from "../../engine/runtime/build/build_folder.ts";
+import { formatCount } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
+import { originsOf } from "./file_settings.ts";
+import { findBenchmarkFiles, IGNORED } from "./find_files.ts";
 
-const EXTENSIONS = "{ts,mts,cts,tsx,js,mjs,cjs}";
-const IGNORED = ["**/node_modules/**", "**/*.d.{ts,mts,cts}"];
+/** Fewer files are listed before anyone wonders. */
+const MANY_FILES = 20;
+const PROGRESS_MS = 3000;
 
-/** Those in the usual place, or if there are none, those anywhere that git does not ignore. */
-async function usualBenchmarkFiles(cwd: string): Promise<string[]> {
-  const usual = await glob(`{benchmarks,bench}/**/*_bench.${EXTENSIONS}`, { cwd, ignore: IGNORED });
-  if (usual.length > 0) return usual.sort();
-  const options = { cwd, ignore: IGNORED, gitignore: true, followSymbolicLinks: false };
-  return (await glob(`**/*{.bench,.benchmark,_bench}.${EXTENSIONS}`, options)).sort();
-}
+export const NO_CATALOGUE: Catalogue = { declared: [], broken: [], doubts: [], loadedFiles: [] };
 
 /** A file, or the files that a glob matches. */
 async function filesNamed(cwd: string, name: string): Promise<string[]> {
@@ -25,39 +25,64 @@ async function filesNamed(cwd: string, name: string): Promise<string[]> {
   return glob.isDynamicPattern(name) ? (await glob(name, { cwd, ignore: IGNORED })).sort() : [];
 }
 
-/** The files that were named, or else the usual ones, as far as they exist. */
+/** The files that were named, or else those that are found, as far as they exist. */
 export async function filesIn(folder: string, named: string[]): Promise<string[]> {
-  if (named.length === 0) return usualBenchmarkFiles(folder);
+  if (named.length === 0) return findBenchmarkFiles(realpathSync(folder));
   return (await Promise.all(named.map((name) => filesNamed(folder, name)))).flat();
 }
 
-/** The same, where all must exist. */
-export async function benchmarkFiles(folder: string, named: string[]): Promise<string[]> {
-  const files = named.length === 0 ? await usualBenchmarkFiles(folder) : [];
+export async function checkNamedFiles(folder: string, named: string[]): Promise<void> {
   for (const name of named) {
-    const found = await filesNamed(folder, name);
-    if (found.length === 0) throw new InputError(`Cannot load ${name}: there is no such file. Check the path.`);
-    files.push(...found);
+    if ((await filesNamed(folder, name)).length === 0)
+      throw new InputError(`Cannot load ${name}: there is no such file. Check the path.`);
   }
-  if (files.length > 0) return files;
+}
+
+/** The benchmark files, each with its way of being run. */
+export async function originsIn(folder: string, named: string[], signal: AbortSignal): ReturnType<typeof originsOf> {
+  await checkNamedFiles(folder, named);
+  const files = (await filesIn(folder, named)).map((file) => realpathSync(resolve(folder, file)));
+  const found = await originsOf(realpathSync(folder), [...new Set(files)], named.length > 0, signal);
+  if (found.origins.length > 0) return found;
   throw new InputError(
-    "No *_bench.ts, *.bench.ts or such file is in this project. Name a file with --file, time a command with --exec, " +
-      "or run Weir's own with: weir bench --builtin",
+    "No *_bench.ts, *.bench.ts or file for vitest, tinybench, mitata or benchmark.js is in this project. " +
+      "Name a file with --file, time a command with --exec, or run Weir's own with: weir bench --builtin",
   );
+}
+
+export function listOrigins(origins: Origin[], { nodeArgs, plan }: Selection, signal: AbortSignal): Promise<Catalogue> {
+  const all = formatCount(origins.length, "file");
+  if (origins.length >= MANY_FILES) progress(`Listing the benchmarks of ${all}`);
+  let saidMs = performance.now();
+  function onListed(count: number): void {
+    if (performance.now() - saidMs < PROGRESS_MS) return;
+    saidMs = performance.now();
+    progress(`    listed ${count} of ${all}`);
+  }
+  return discover(origins, { nodeArgs, timeoutMs: plan?.timeoutMs, signal, onListed });
 }
 
 export async function catalogueOf(
   folder: string,
   named: string[],
-  { nodeArgs, plan }: Selection,
+  selection: Selection,
   signal: AbortSignal,
 ): Promise<Catalogue> {
-  const options = { nodeArgs, timeoutMs: plan?.timeoutMs, signal, onNote: progress };
-  return discover(folder, await benchmarkFiles(folder, named), options);
+  const { origins, doubts } = await originsIn(folder, named, signal);
+  const catalogue = await listOrigins(origins, selection, signal);
+  return { ...catalogue, doubts: [...doubts, ...catalogue.doubts] };
+}
+
+/** Those of the files that have a selected benchmark, or of all files where there is no selector. */
+export function doubtsOfSelected({ declared, doubts }: Catalogue, selection: Selection): Doubt[] {
+  const files = new Set(declared.filter((one) => isSelected(one, selection)).map(({ file }) => file));
+  return withoutRepeats(
+    doubts.filter(({ file }) => !selection.include?.length || files.has(file)).map(({ doubt }) => doubt),
+  );
 }
 
 /** Those of `--file`, and with `--builtin` Weir's own too. */
 export async function namedFiles({ file, builtin }: { file: string[]; builtin: boolean }): Promise<string[]> {
-  const own = builtin ? await benchmarkFiles(WEIR_ROOT, []) : [];
+  const own = builtin ? await findBenchmarkFiles(WEIR_ROOT) : [];
   return [...file, ...own.map((path) => join(WEIR_ROOT, path))];
 }

@@ -1,8 +1,9 @@
 // Commands as benchmarks: their flags, their sides, and the results that they write.
+import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { NS_PER_TIME_UNIT } from "../../engine/base/quantity.ts";
-import { labelOf, type Metric, type Result, type Warning } from "../../engine/formats/report.ts";
+import { labelOf, type Metric, type Result } from "../../engine/formats/report.ts";
 import { isNamed, type Selection, thresholdFor } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { tellsUsage } from "../../engine/harness/fork/timed_command.ts";
@@ -63,10 +64,8 @@ export function commandSides(folder: string, { exec, results, selection }: Comma
   }));
 }
 
-export function commandWarnings({ exec, results }: Parsed<typeof commandFlags>): Warning[] {
-  const message =
-    "A command's CPU time and peak memory are not measured here: that needs Linux, with perl on the PATH.";
-  return exec.length > 0 && results === undefined && !tellsUsage() ? [{ code: "not_measured", message }] : [];
+export function commandWarnings({ exec, results }: Parsed<typeof commandFlags>): Doubt[] {
+  return exec.length > 0 && results === undefined && !tellsUsage() ? [doubt("not_measured")] : [];
 }
 
 /** Whatever processes a run had, it is one fork here, since it is paired with one run of the other side. */

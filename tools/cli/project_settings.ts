@@ -8,9 +8,9 @@ import { type Arguments, flagOf } from "./arguments.ts";
 const MANIFEST = "package.json";
 const BENCHMARK_TOOLS = ["bench", "compare", "race", "calibrate", "profile", "profile_benchmarks", "regression_report"];
 const OTHER_TOOLS = ["run_job", "feed", "capacity", "save_result", "trend", "monitor", "diagnose", "pr_comment"];
-/** Outside a tool's own section, these go to each of the tools for benchmarks that has them. */
+/** Outside a tool's own section, these go to each of the tools for benchmarks that has them, and accept to all. */
 const SHARED_FLAGS =
-  "file benchmark e p node-args threshold fail-on allow budget total-budget jobs setup install affected explain";
+  "file benchmark e p node-args threshold fail-on allow accept budget total-budget jobs setup install affected explain";
 
 const value = v.union([v.string(), v.number()]);
 const flag = v.union([value, v.boolean(), v.array(value)], "it must be text, a number, true, false or a list");
@@ -42,7 +42,8 @@ export function projectDefaults(tool: string, declared: Arguments): Map<string, 
   const all = settings();
   const flags = Object.entries(declared).filter(([, { kind }]) => kind === "option" || kind === "toggle");
   const names = new Map(flags.map(([name]) => [flagOf(name).replace(/^-+/, ""), name]));
-  const shared = Object.entries(all).filter(([key]) => BENCHMARK_TOOLS.includes(tool) && names.has(key));
+  const isShared = (key: string): boolean => names.has(key) && (BENCHMARK_TOOLS.includes(tool) || key === "accept");
+  const shared = Object.entries(all).filter(([key]) => isShared(key));
   const defaults = new Map<string, string[]>();
   for (const [key, given] of [...shared, ...Object.entries(all[tool] ?? {})]) {
     const name = names.get(key);

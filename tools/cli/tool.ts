@@ -4,12 +4,11 @@ import { fileURLToPath } from "node:url";
 import { InputError, RunFailure } from "../../engine/base/errors.ts";
 import { hasProc, refuseWindows } from "../../engine/runtime/system.ts";
 import { type Arguments, type Parsed, parseArguments } from "./arguments.ts";
+import { acceptFlag, couldNotTell, Exit, exitCodeOf, type Outcome } from "./exit_code.ts";
 import { type Described, helpText } from "./help.ts";
 import { endBar, progress } from "./progress.ts";
 import { projectDefaults } from "./project_settings.ts";
 import { screen } from "./screen.ts";
-
-export const Exit = { Ok: 0, Failed: 1, WrongCall: 2, Interrupted: 130 } as const;
 
 const WITHOUT_PROC =
   "This system has no /proc, so Weir cannot see the host's load, or the CPU time and memory of other processes. " +
@@ -20,18 +19,18 @@ interface Tool<Declared extends Arguments> extends Described {
   measures?: boolean;
   args: Declared;
   /** `signal` aborts at the first interrupt: keep what is finished, clean up and return. A second one exits at once. */
-  run(args: Parsed<Declared>, signal: AbortSignal): Promise<number>;
+  run(args: Parsed<Declared> & { accept: string[] }, signal: AbortSignal): Promise<Outcome>;
 }
 
 const failedWrites = new Set<string>();
 
-/** For a file that could not be written. The work goes on, and the tool ends with this message and exit code 2. */
+/** For a file that could not be written. The work goes on, and the tool ends with this message, and never with 0. */
 export function failAtEnd(thrown: unknown): void {
   if (!(thrown instanceof InputError)) throw thrown;
   failedWrites.add(thrown.message);
 }
 
-async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): Promise<number> {
+async function runTool(name: string, tool: Tool<{ accept: typeof acceptFlag }>, argv: string[]): Promise<number> {
   const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (own.includes("--help") || own.includes("-h")) {
     console.log(helpText(name, tool, screen().columns));
@@ -52,9 +51,12 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
   try {
     if (tool.measures) refuseWindows();
     if (tool.measures && !hasProc()) progress(WITHOUT_PROC);
-    const code = await tool.run(parseArguments(tool.args, argv, projectDefaults(name, tool.args)), interrupt.signal);
+    const args = parseArguments(tool.args, argv, projectDefaults(name, tool.args));
+    const outcome = await tool.run(args, interrupt.signal);
     if (interrupt.signal.aborted) return Exit.Interrupted;
-    return failedWrites.size > 0 ? Exit.WrongCall : code;
+    const code = exitCodeOf(outcome);
+    if (code === Exit.CouldNotTell) progress(couldNotTell(outcome.doubts));
+    return code === Exit.Ok && failedWrites.size > 0 ? Exit.CouldNotTell : code;
   } catch (thrown) {
     endBar();
     if (interrupt.signal.aborted) return Exit.Interrupted;
@@ -62,7 +64,7 @@ async function exitCodeOf(name: string, tool: Tool<Arguments>, argv: string[]): 
     const expected =
       thrown instanceof InputError || thrown instanceof RunFailure || (thrown instanceof Error && "syscall" in thrown);
     console.error(expected ? thrown.message : thrown);
-    return thrown instanceof RunFailure ? Exit.Failed : Exit.WrongCall;
+    return thrown instanceof RunFailure ? Exit.Failed : Exit.CouldNotTell;
   } finally {
     endBar();
     for (const message of failedWrites) console.error(message);
@@ -75,13 +77,14 @@ export function defineTool<Declared extends Arguments>(
   tool: Tool<Declared>,
 ): { (argv: string[]): Promise<void>; declared: Described } {
   const file = fileURLToPath(meta.url);
+  const declared = { ...tool, args: { ...tool.args, accept: acceptFlag } };
   const main = async (argv: string[]): Promise<void> => {
     // `weir … | head` closes the pipe early, which must not change the exit code.
     for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-    const code = await exitCodeOf(basename(file, ".ts"), tool as Tool<Arguments>, argv);
+    const code = await runTool(basename(file, ".ts"), declared, argv);
     process.stdout.write("", () => process.exit(code));
   };
   const program = process.argv[1] ?? "";
   if (existsSync(program) && realpathSync(program) === file) void main(process.argv.slice(2));
-  return Object.assign(main, { declared: tool });
+  return Object.assign(main, { declared });
 }

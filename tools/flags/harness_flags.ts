@@ -40,7 +40,7 @@ function parseNodeArgs(value: string, label: string): string[] {
 }
 
 export const fileFlag = repeated(
-  "A benchmark file or a glob (default: *_bench.* under benchmarks/ or bench/, or else *.bench.* and *_bench.* anywhere)",
+  "A benchmark file or a glob (default: those that their names, their imports or the package's scripts show)",
   "PATH",
   text,
 );

@@ -2,11 +2,12 @@
 
 import { InputError } from "../../engine/base/errors.ts";
 import { oneOf } from "../../engine/base/quantity.ts";
-import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
+import type { Comparison } from "../../engine/formats/comparison.ts";
+import { withGateDoubts } from "../../reports/judge/gate.ts";
 import { formatCount } from "../../reports/render/numbers.ts";
 import { option, regex } from "../cli/arguments.ts";
+import type { Outcome } from "../cli/exit_code.ts";
 import { progress } from "../cli/progress.ts";
-import { Exit } from "../cli/tool.ts";
 
 const readCondition = oneOf("regression", "inconclusive", "missing", "never");
 type Condition = ReturnType<typeof readCondition>;
@@ -35,27 +36,18 @@ export const verdictFlags = {
   allow: option("Accept a slowdown of these benchmarks; it is still shown", "REGEX", regex),
 };
 
-function refuse(what: string, rows: ComparisonRow[]): number {
-  const reasons = [...new Set(rows.map(({ reason }) => reason))].slice(0, 3);
-  progress(`${what}: ${reasons.join("; ") || "neither side has a result"}.`);
-  return Exit.WrongCall;
-}
-
-export function verdictExitCode({ results, removed, method, shard }: Comparison, failOn: Condition[]): number {
-  // A suite can have fewer benchmarks than shards.
-  if (shard !== undefined && results.length === 0) return Exit.Ok;
-  if (removed.length > 0) {
-    const lacks = `The candidate lacks ${formatCount(removed.length, "benchmark")} of the baseline's`;
-    progress(failOn.includes("missing") ? `${lacks}.` : `${lacks}. To fail on that, give --fail-on missing.`);
-    if (failOn.includes("missing")) return Exit.Failed;
-  }
-  const compared = results.filter(({ verdict }) => verdict !== "incomparable");
-  if (compared.length === 0) return refuse("Nothing could be compared", results);
-  const failing = failOn.includes("never")
-    ? []
-    : ["failed", "worse", ...failOn.filter((one) => one === "inconclusive")];
-  if (results.some(({ verdict, allowed }) => !allowed && failing.includes(verdict))) return Exit.Failed;
-  // With too few pairs for an interval, any slowdown would have passed.
-  const blind = compared.every(({ verdict, interval_percent }) => verdict === "inconclusive" && !interval_percent);
-  return method === "paired" && blind ? refuse("No benchmark could have had a verdict", compared) : Exit.Ok;
+/** The comparison with its last doubts, and what it means for the exit code. */
+export function gated(
+  judged: Comparison,
+  { failOn, accept }: { failOn: Condition[]; accept: string[] },
+): { comparison: Comparison; outcome: Outcome } {
+  const never = failOn.includes("never");
+  // Where a proven slowdown passes, so does one that is only not ruled out.
+  const comparison = withGateDoubts(judged, never ? [...accept, "undecided"] : accept);
+  const { results, removed, warnings: doubts } = comparison;
+  const failing = never ? [] : ["failed", "worse", ...failOn.filter((one) => one === "inconclusive")];
+  const hasFailing = results.some(({ verdict, allowed }) => !allowed && failing.includes(verdict));
+  const lacks = removed.length > 0 && failOn.includes("missing");
+  if (lacks) progress(`The candidate lacks ${formatCount(removed.length, "benchmark")} of the baseline's.`);
+  return { comparison, outcome: { failed: hasFailing || lacks, doubts } };
 }

@@ -1,11 +1,13 @@
 // Whether a change can have touched a benchmark. Any doubt counts as yes, and the benchmark is then timed.
+
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { ancestorsOf, isInside } from "../../engine/base/paths.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { type Footprint, footprintsOf } from "../../engine/harness/measure/footprint.ts";
 import { isTypeScript } from "../../engine/runtime/build/build_folder.ts";
-import { isBorrowed } from "./loaded_code.ts";
-import { ancestorsOf, isInside, type Revision } from "./sides/revision.ts";
+import { isBorrowed, type Loads } from "./loaded_code.ts";
+import type { Copy, Revision } from "./sides/revision.ts";
 
 function kindOf(path: string): "file" | "folder" | "none" {
   try {
@@ -44,15 +46,18 @@ function isMatched(own: Footprint, ownSide: Revision, other: Footprint, otherSid
     });
 }
 
-/** `original` is the candidate where the user has it, and `copies` are where the sides run. */
-export async function isAffected(
+/** What it loads, where the change cannot touch it. `original` is the candidate where the user has it. */
+export async function loadsIfUnaffected(
   sides: Side[],
-  copies: Revision[],
+  copies: Copy[],
   original: Revision,
   signal: AbortSignal,
-): Promise<boolean> {
+): Promise<Loads | undefined> {
   const [before, after] = (await footprintsOf(sides, signal)) ?? [];
-  if (before === undefined) return true;
-  const borrows = [...before.touched].some((path) => kindOf(path) === "file" && isBorrowed(path, copies[0], original));
-  return borrows || !isMatched(before, copies[0], after, copies[1]) || !isMatched(after, copies[1], before, copies[0]);
+  if (before === undefined) return undefined;
+  const files = [before, after].map(({ touched }) => [...touched].filter((path) => kindOf(path) === "file"));
+  const borrows = files[0].some((path) => isBorrowed(path, copies[0], original));
+  const isAffected =
+    borrows || !isMatched(before, copies[0], after, copies[1]) || !isMatched(after, copies[1], before, copies[0]);
+  return isAffected ? undefined : { name: sides[1].name, files, isWhole: true };
 }

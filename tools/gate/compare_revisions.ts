@@ -1,28 +1,30 @@
 // From two names to two reports, measured in turns.
+
 import { randomUUID } from "node:crypto";
 import { join, relative } from "node:path";
-import { InputError } from "../../engine/base/errors.ts";
+import { type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
-import { labelOf, type Report, type Result, UNSETTLED, type Warning } from "../../engine/formats/report.ts";
+import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { newRun } from "../../engine/harness/measure/run.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
 import { resultOf, resultOfBroken } from "../../engine/harness/result/result.ts";
+import { emptyBody } from "../../engine/harness/result/warnings.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import { worstFirst } from "../../reports/judge/compare_reports.ts";
 import { keyOf } from "../../reports/judge/metrics.ts";
-import { formatChange, formatCount, formatDurationMs } from "../../reports/render/numbers.ts";
-import { type Commands, commandSides, commandWarnings, resultsReader } from "../bench/commands.ts";
+import { formatChange, formatCount, formatDurationMs, formatNames } from "../../reports/render/numbers.ts";
+import { type Commands, commandWarnings, resultsReader } from "../bench/commands.ts";
 import { endBar, endStep, progress, startBar } from "../cli/progress.ts";
 import { createRunFolder, keepJson } from "../cli/run_folder.ts";
-import { isAffected } from "./affected.ts";
-import { isBorrowed, loadedCodeWarnings, mayHaveLoaded, staleBuildWarnings } from "./loaded_code.ts";
+import { loadsIfUnaffected } from "./affected.ts";
+import { addressDoubts, isBorrowed, type Loads, loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
 import { type PairedOptions, Pairing, USUAL_VERDICT_MS } from "./paired.ts";
-import { ownSides, resultsRemoved } from "./removed.ts";
-import { type Loan, lendBenchmarks, loanWarnings } from "./sides/lend.ts";
-import { type Preparation, type Prepared, prepare } from "./sides/prepare.ts";
-import { isInside, type Revision, resolveRevision } from "./sides/revision.ts";
+import { isMade, type Need, oldBuildAmong } from "./sides/build.ts";
+import { needOf, type Preparation, type Prepared, prepare } from "./sides/prepare.ts";
+import { type Copy, type Revision, resolveRevisions } from "./sides/revision.ts";
+import { type Twins, twinsOf } from "./sides/twins.ts";
 import { longestForkMs, measureSuite } from "./suite.ts";
 
 /** A run this far past its total budget says why. */
@@ -36,7 +38,7 @@ interface Request extends PairedOptions, Preparation, Commands {
   totalBudgetMs: number | undefined;
   shard: Shard | undefined;
   affected: boolean;
-  /** Also load the baseline's own benchmarks, to find those that the candidate lacks. */
+  /** Load all the baseline's own benchmark files, to find those that the candidate lacks. */
   findRemoved: boolean;
 }
 
@@ -50,24 +52,6 @@ export interface Compared {
   pairings: Pairing[];
   /** With those of the other shards. */
   rowsJudged: number;
-  warnings: Warning[];
-}
-
-/** Each benchmark of the candidate's, after its twin in the baseline, which is lent the files for it. */
-async function twinsOf(
-  { copies: [before, after], sides }: Prepared,
-  request: Request,
-): Promise<{ twins: Side[][]; loan: Loan }> {
-  const outside = sides.find(({ file }) => !isInside(after.root, file));
-  if (outside)
-    throw new InputError(
-      `Cannot compare with ${outside.file}: it lies outside the candidate, so both sides would load the same code. Move it into the project.`,
-    );
-  const pathOf = ({ file }: Side): string => relative(after.folder, file);
-  const loan = await lendBenchmarks(after.folder, before.folder, [...new Set(sides.map(pathOf))]);
-  const twinOf = (side: Side): Side => ({ ...side, folder: before.folder, file: join(before.folder, pathOf(side)) });
-  const all = [...sides, ...commandSides(after.folder, request)];
-  return { twins: all.map((side) => [twinOf(side), side]), loan };
 }
 
 async function reportOf({ folder, commit }: Revision, { selection, shard, signal }: Request): Promise<Report> {
@@ -75,13 +59,43 @@ async function reportOf({ folder, commit }: Revision, { selection, shard, signal
   return commit ? { ...report, commit, environment: { ...report.environment, dirty: false } } : report;
 }
 
-function resultsOf({ resultsBySide, runs }: Pairing, before: Revision, original: Revision): Result[][] {
-  const loaded = runs[0].forks.flatMap(({ loadedFiles }) => loadedFiles);
-  const borrowed = loaded.find((file) => isBorrowed(file, before, original));
-  if (borrowed === undefined) return resultsBySide;
-  const [[baseline], candidate] = resultsBySide;
-  const cause = `it loaded the candidate's ${borrowed}. Import it by a relative path or its package's name`;
-  return [[{ ...baseline, failure: { cause, location: null } }], candidate];
+/** What its first pair showed that a build must make. A command does not say what it lacks. */
+function needsOf({ runs }: Pairing, copies: Copy[]): Need[] {
+  if (runs.every(({ side, failure }) => side.command && failure))
+    return [{ by: relative(copies[1].root, copies[1].folder) }];
+  return runs.flatMap(({ side, forks, failure }, at) => {
+    const old = forks.length > 0 ? oldBuildAmong(copies[at], forks[0].loadedFiles) : undefined;
+    if (old !== undefined) return [{ by: relative(copies[at].root, side.file), path: old }];
+    return failure ? needOf(copies[at], side.file, failure) : [];
+  });
+}
+
+/** Each side's results, with the doubts that only a comparison can have. */
+async function resultsOf(pairing: Pairing, prepared: Prepared, suite: Twins, original: Revision): Promise<Result[][]> {
+  const { resultsBySide, runs, schedule } = pairing;
+  const { copies } = prepared;
+  const [before, after] = runs;
+  if (before.failure && !after.failure && !after.side.command && (await suite.former.lacks(after.side)))
+    return [[], resultsBySide[1]];
+  const borrowed = before.forks
+    .flatMap(({ loadedFiles }) => loadedFiles)
+    .find((file) => isBorrowed(file, copies[0], original));
+  if (borrowed !== undefined) {
+    const cause = `it loaded the candidate's ${borrowed}. Import it by a relative path or its package's name`;
+    return [[{ ...resultsBySide[0][0], failure: { cause, location: null } }], resultsBySide[1]];
+  }
+  const shared = after.side.command
+    ? prepared.doubtsOfCommands
+    : addressDoubts(runs, copies, suite.loan, schedule.oneAtATime || after.side.background);
+  const results: Result[][] = [];
+  for (const [at, run] of runs.entries()) {
+    const [need] = run.failure ? needOf(copies[at], run.side.file, run.failure) : [];
+    const unbuilt = need?.path !== undefined && isMade(copies[at], need.path) ? [doubt("not_built", need.path)] : [];
+    const empty = run.forks.length > 0 ? await emptyBody(run) : undefined;
+    const doubts = [...shared, ...unbuilt, ...(empty ? [empty] : [])];
+    results.push(resultsBySide[at].map((result) => ({ ...result, warnings: [...result.warnings, ...doubts] })));
+  }
+  return results;
 }
 
 function labelOfPairing({ runs }: Pairing): string {
@@ -95,36 +109,27 @@ function outcomeOf({ rows: [rows], pairs, elapsedMs }: Pairing): string {
   return `${verdict}, ${formatChange(change_percent)}, after ${formatCount(pairs, "pair")} in ${seconds} s`;
 }
 
-function unsettledWarnings(pairings: Pairing[]): Warning[] {
-  const names = pairings.filter(({ unsettled }) => unsettled).map(labelOfPairing);
-  const message = `No interval is given for code that did not settle: ${names.join(", ")}. Its row says why.`;
-  return names.length > 0 ? [{ code: UNSETTLED, message }] : [];
-}
-
-function timeWarnings(done: number, all: number, { totalBudgetMs, signal }: Request): Warning[] {
-  if (signal.aborted) return [{ code: "interrupted", message: `Interrupted after ${done} of ${all} benchmarks.` }];
+function timeWarnings(done: number, all: number, { totalBudgetMs, signal }: Request): Doubt[] {
+  if (signal.aborted) return [doubt("interrupted", `after ${done} of ${all} benchmarks`)];
   if (totalBudgetMs === undefined || performance.now() < OVERRUN_TO_MENTION * totalBudgetMs) return [];
-  const message =
-    `It took ${formatDurationMs(performance.now())}, since every benchmark gets a first look, and one that looks ` +
-    "worse gets a verdict. Raise --total-budget, or split the suite with --shard.";
-  return [{ code: "over_budget", message }];
+  return [doubt("over_budget", formatDurationMs(performance.now()))];
 }
 
 export async function compareRevisions(request: Request): Promise<Compared> {
   const { shard = { index: 1, count: 1 }, totalBudgetMs, signal } = request;
-  const original = resolveRevision(request.candidate);
-  const originals = [resolveRevision(request.base, original.commit ?? "HEAD"), original];
+  const originals = resolveRevisions(request.base, request.candidate);
+  const [, original] = originals;
   const prepared = await prepare(originals, request);
-  const { copies } = prepared;
-  const formerSides = request.findRemoved && request.usesFiles ? await ownSides(copies[0], original, request) : [];
-  const suite = await twinsOf(prepared, request);
+  const { copies, builder } = prepared;
+  const suite = await twinsOf(prepared, original, request);
   const twins = itemsOf(shard, suite.twins);
 
   const folder = await createRunFolder("compare", request.output);
   const baseline = await reportOf(originals[0], request);
   const candidate = await reportOf(originals[1], request);
-  const broken = itemsOf(shard, prepared.broken).map(resultOfBroken);
-  const removed = itemsOf(shard, resultsRemoved(formerSides, suite.twins));
+  const broken = itemsOf(shard, suite.broken).map(resultOfBroken);
+  const removed = itemsOf(shard, suite.removed).map((side) => resultOf(newRun(side)));
+  candidate.warnings.push(...suite.doubts);
   const finished = new Map<Side, Result[][]>();
   const pairingId = randomUUID();
   async function saveReports(): Promise<void> {
@@ -136,10 +141,14 @@ export async function compareRevisions(request: Request): Promise<Compared> {
     await keepJson(join(folder, "candidate", "candidate.report.json"), candidate);
   }
 
+  const loads: Loads[] = [];
   if (request.affected) {
     progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change touches`);
     for (const sides of twins) {
-      if (signal.aborted || sides[1].command || (await isAffected(sides, copies, original, signal))) continue;
+      const same =
+        signal.aborted || sides[1].command ? undefined : await loadsIfUnaffected(sides, copies, original, signal);
+      if (same === undefined) continue;
+      loads.push(same);
       const unaffected = sides.map((side) => [{ ...resultOf(newRun(side)), unaffected: true }]);
       finished.set(sides[1], unaffected);
     }
@@ -165,27 +174,31 @@ export async function compareRevisions(request: Request): Promise<Compared> {
     signal,
     beforeTurn: (one) => progress(`[${pairings.indexOf(one) + 1}/${pairings.length}] ${labelOfPairing(one)}`),
     async afterTurn(one) {
-      if (one.pairs === 0 && !one.decided) return;
       const { side } = one.runs[1];
+      if (!finished.has(side) && !signal.aborted && (await builder.provide(needsOf(one, copies)))) return one.restart();
+      if (one.pairs === 0 && !one.decided) return;
       progress(finished.has(side) ? `${labelOfPairing(one)}: ${outcomeOf(one)}` : `    ${outcomeOf(one)}`);
       if (totalBudgetMs === undefined && !finished.has(side)) endStep();
-      finished.set(side, resultsOf(one, copies[0], original));
+      finished.set(side, await resultsOf(one, prepared, suite, original));
       await saveReports();
     },
   });
 
   endBar();
 
-  const noneTimed = timed.length === 0 && twins.length > 0;
-  const pairs = pairings.map(({ runs }) => runs).filter(([{ side }]) => side.command === undefined);
-  const warnings = [
-    ...loanWarnings(suite.loan, (file) => timed.length < twins.length || mayHaveLoaded(pairs, copies[1], file)),
-    ...(await loadedCodeWarnings(pairs, copies)),
-    ...(noneTimed ? await staleBuildWarnings("every benchmark", copies) : []),
+  loads.push(...pairings.flatMap(({ runs }) => loadsOf(runs)));
+  const ofOwnCode = ownCodeDoubts(loads, copies, suite.loan);
+  for (const [side, [, results]] of finished) {
+    for (const { warnings } of side.command ? [] : results) if (!warnings.some(isVoiding)) warnings.push(...ofOwnCode);
+  }
+  const alone = pairings.filter(({ schedule, runs }) => schedule.oneAtATime && runs.every(({ failure }) => !failure));
+  candidate.warnings.push(
+    ...(await loadedCodeDoubts(loads, copies, suite.loan, builder.hasBuilt)),
+    ...(alone.length > 0 ? [doubt("one_at_a_time", formatNames(alone.map(labelOfPairing)))] : []),
     ...commandWarnings(request),
-    ...unsettledWarnings(pairings),
     ...timeWarnings(finished.size, twins.length, request),
-  ];
+  );
+  await saveReports();
   const names: Compared["names"] = [copies[0].name, copies[1].name];
-  return { folder, names, copies, baseline, candidate, pairings, rowsJudged: rowsJudged(), warnings };
+  return { folder, names, copies, baseline, candidate, pairings, rowsJudged: rowsJudged() };
 }

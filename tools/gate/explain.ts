@@ -1,5 +1,7 @@
 // Why a candidate is slower: more pairs like those that were judged, with a profiler in each fork.
+
 import { relative, resolve } from "node:path";
+import { isInside } from "../../engine/base/paths.ts";
 import type { Comparison, ComparisonRow, Explanation } from "../../engine/formats/comparison.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
@@ -15,7 +17,6 @@ import { profiled } from "../profile/profile_run.ts";
 import { type SourceChange, sourceChange } from "./changed_source.ts";
 import type { Pairing } from "./paired.ts";
 import type { Revision } from "./sides/revision.ts";
-import { isInside } from "./sides/revision.ts";
 
 const PAIRS = 6;
 const FORK_MS = 800;

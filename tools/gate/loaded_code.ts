@@ -1,84 +1,130 @@
 // Whether each side of a comparison really ran its own code.
+
 import { existsSync, readFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative } from "node:path";
 import { glob } from "zx";
-import type { Warning } from "../../engine/formats/report.ts";
+import { about, type Doubt, doubt } from "../../engine/base/doubt.ts";
+import { isDependency, isInside } from "../../engine/base/paths.ts";
 import type { Run } from "../../engine/harness/measure/run.ts";
 import { isWeirs } from "../../engine/runtime/build/build_folder.ts";
-import { isInside, manifestOf, type Revision } from "./sides/revision.ts";
+import { formatNames } from "../../reports/render/numbers.ts";
+import { manifestOf } from "../bench/bench_scripts.ts";
+import { oldBuildAmong } from "./sides/build.ts";
+import type { Loan } from "./sides/lend.ts";
+import type { Copy, Revision } from "./sides/revision.ts";
 
-const isDependency = (path: string): boolean => path.includes("/node_modules/");
+/** What one benchmark loaded. */
+export interface Loads {
+  name: string;
+  /** On each side. */
+  files: string[][];
+  /** False where a worker or a child process may have loaded more. */
+  isWhole: boolean;
+}
 
-function sameFiles([before, after]: Revision[], paths: string[]): boolean {
-  return paths.every((path) => {
-    const a = join(before.folder, path);
-    const b = join(after.folder, path);
-    return existsSync(a) && existsSync(b) && readFileSync(a).equals(readFileSync(b));
-  });
+function isSeenWhole({ forks }: Run): boolean {
+  return forks[0].iterations.every(({ workers, childrenCpuMs }) => workers === 0 && childrenCpuMs === 0);
+}
+
+export function loadsOf(runs: Run[]): Loads[] {
+  if (runs.some(({ side, forks }) => side.command !== undefined || forks.length === 0)) return [];
+  const files = runs.map(({ forks }) => forks.flatMap(({ loadedFiles }) => loadedFiles));
+  return [{ name: runs[1].side.name, files, isWhole: runs.every(isSeenWhole) }];
+}
+
+function isSameFile([before, after]: Copy[], path: string): boolean {
+  const a = join(before.folder, path);
+  const b = join(after.folder, path);
+  return existsSync(a) && existsSync(b) && readFileSync(a).equals(readFileSync(b));
 }
 
 function versionsOf(files: string[]): Map<string, string> {
   const packages = new Set(files.flatMap((file) => /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
-  return new Map(
-    [...packages].map((folder) => [folder.replace(/^.*\/node_modules\//, ""), String(manifestOf(folder).version)]),
-  );
+  const versionOf = (folder: string): string =>
+    String(manifestOf(folder).version ?? /-npm-(.+?)-\w+-\w+\.zip/.exec(folder)?.[1]);
+  return new Map([...packages].map((folder) => [folder.replace(/^.*\/node_modules\//, ""), versionOf(folder)]));
+}
+
+function versionDoubts(loads: Loads[]): Doubt[] {
+  const [before, after] = [0, 1].map((at) => versionsOf([...new Set(loads.flatMap(({ files }) => files[at]))]));
+  const changed = [...before].filter(([name, version]) => (after.get(name) ?? version) !== version);
+  return changed.map(([name, version]) => doubt("dependency_versions", name, `${version} and ${after.get(name)}`));
 }
 
 /** Whether a file that the baseline used is the candidate's. Its score would then not be its own. */
-export function isBorrowed(file: string, baseline: Revision, candidate: Revision): boolean {
-  return isInside(candidate.root, file) && !isInside(baseline.root, file) && !isDependency(file) && !isWeirs(file);
+export function isBorrowed(file: string, baseline: Copy, candidate: Revision): boolean {
+  return isInside(candidate.root, file) && !isInside(baseline.home, file) && !isDependency(file) && !isWeirs(file);
 }
 
-/** What a worker or a child process loads is not seen. */
-function isSeenWhole({ forks }: Run): boolean {
-  return (
-    forks.length > 0 && forks[0].iterations.every(({ workers, childrenCpuMs }) => workers === 0 && childrenCpuMs === 0)
-  );
+/** The side's own source among these files, by its paths in the project. pnpm installs a folder as a copy of it. */
+function ownSource(files: string[], copy: Copy, { shared }: Loan): string[] {
+  const isOwn = (file: string): boolean =>
+    isInside(copy.root, file) && (!isDependency(file) || file.includes("@file+"));
+  const paths = [...new Set(files)].filter(isOwn).map((file) => relative(copy.folder, file));
+  return paths.filter((path) => !shared.has(path) && !/^(package\.json|\.pnp\.)/.test(basename(path)));
 }
 
-/** `file` is a path in the candidate. */
-export function mayHaveLoaded(pairs: Run[][], candidate: Revision, file: string): boolean {
-  const path = join(candidate.folder, file);
-  return pairs.some(([, run]) => !isSeenWhole(run) || run.forks.some(({ loadedFiles }) => loadedFiles.includes(path)));
+/** For a benchmark whose sides both send to a server that neither has started. A client under test may well do that. */
+export function addressDoubts(runs: Run[], copies: Copy[], loan: Loan, oneAtATime: boolean): Doubt[] {
+  const [loads] = loadsOf(runs);
+  if (loads === undefined || (oneAtATime && !loads.isWhole)) return [];
+  const [before, after] = runs.map(({ forks }) => forks[0].addresses);
+  const address = after.find((one) => before.includes(one));
+  const hasOwnCode = !runs[1].side.isRemote && ownSource(loads.files[1], copies[1], loan).length > 0;
+  return address === undefined || hasOwnCode ? [] : [doubt("shared_address", address)];
 }
 
-/** A source file that differs between the sides, if any does. */
-async function changedSource(sides: Revision[]): Promise<string | undefined> {
+/** For a run in which a side's benchmarks loaded nothing but themselves and packages that both sides have alike. */
+export function ownCodeDoubts(loads: Loads[], copies: Copy[], loan: Loan): Doubt[] {
+  if (loads.length === 0 || loads.some(({ isWhole }) => !isWhole) || versionDoubts(loads).length > 0) return [];
+  const bySide = copies.map((_, at) => loads.flatMap(({ files }) => files[at]));
+  if (copies.every((copy, at) => ownSource(bySide[at], copy, loan).length > 0)) return [];
+  const name = String(manifestOf(copies[1].folder).name);
+  const lent = loan.lent.filter((path) => bySide[1].includes(join(copies[1].folder, path)));
+  if (lent.length > 0) return [doubt("no_own_code", `: both ran the candidate's ${formatNames(lent)}`)];
+  return [doubt("no_own_code", versionsOf(bySide[1]).has(name) ? `: they loaded the installed package ${name}` : "")];
+}
+
+/** The source files that differ between the sides. */
+async function changedSources(copies: Copy[]): Promise<string[]> {
   const sources = await glob("**/*.{ts,mts,cts,tsx,js,mjs,cjs,jsx}", {
-    cwd: sides[1].root,
+    cwd: copies[1].root,
     gitignore: true,
     absolute: true,
     ignore: ["**/node_modules/**"],
     followSymbolicLinks: false,
   });
-  return sources.map((file) => relative(sides[1].folder, file)).find((path) => !sameFiles(sides, [path]));
+  return sources.map((file) => relative(copies[1].folder, file)).filter((path) => !isSameFile(copies, path));
 }
 
-/** For benchmarks that loaded the same files on both sides. */
-export async function staleBuildWarnings(names: string, sides: Revision[]): Promise<Warning[]> {
-  const changed = await changedSource(sides);
-  const message = `The sources differ (${changed}), but both sides loaded the same files for ${names}. If that is a stale build, build both sides with --setup "npm run build".`;
-  return changed === undefined ? [] : [{ code: "stale_build", message }];
+/** For benchmarks that loaded the same files on both sides, although the sources differ. */
+async function staleBuildDoubts(loads: Loads[], copies: Copy[], loan: Loan): Promise<Doubt[]> {
+  const isSame = ({ files }: Loads): boolean =>
+    copies.every((copy, at) => ownSource(files[at], copy, loan).every((path) => isSameFile(copies, path)));
+  const unchanged = loads.filter((one) => one.isWhole && isSame(one));
+  const old = oldBuildAmong(
+    copies[1],
+    unchanged.flatMap(({ files }) => files[1]),
+  );
+  // Weir has left out what git ignores, except in a folder.
+  const mayBeOld = old !== undefined || (unchanged.length > 0 && copies[1].kind === "folder");
+  const changed = mayBeOld ? await changedSources(copies) : [];
+  if (changed.length === 0) return [];
+  const names = formatNames(unchanged.map(({ name }) => name));
+  if (old !== undefined && changed.some((path) => !/test|spec/.test(path)))
+    return [about(names, doubt("not_built", old))];
+  return [doubt("stale_build", changed[0], names)];
 }
 
-export async function loadedCodeWarnings(pairs: Run[][], sides: Revision[]): Promise<Warning[]> {
-  const warnings = new Map<string, Warning>();
-  const unchanged = new Set<string>();
-  for (const runs of pairs.filter((pair) => pair.every(({ forks }) => forks.length > 0))) {
-    const loaded = runs.map(({ forks }) => forks.flatMap(({ loadedFiles }) => loadedFiles));
-    const [before, after] = loaded.map(versionsOf);
-    for (const [name, version] of before) {
-      if ((after.get(name) ?? version) === version) continue;
-      const message = `The sides loaded different versions of ${name} (${version} and ${after.get(name)}). The change may be that dependency's.`;
-      warnings.set(name, { code: "dependency_versions", message });
-    }
-    const own = loaded.flatMap((files, at) =>
-      files
-        .filter((file) => isInside(sides[at].root, file) && !isDependency(file))
-        .map((file) => relative(sides[at].folder, file)),
-    );
-    if (runs.every(isSeenWhole) && sameFiles(sides, own)) unchanged.add(runs[0].side.name);
-  }
-  const stale = unchanged.size > 0 ? await staleBuildWarnings([...unchanged].join(", "), sides) : [];
-  return [...warnings.values(), ...stale];
+/** Weir cannot tell a benchmark's helper from code under test, so it says which it took each for. */
+function loanDoubts(loads: Loads[], candidate: Copy, loan: Loan): Doubt[] {
+  const mayBeLoaded = (path: string): boolean =>
+    loads.some(({ files, isWhole }) => !isWhole || files[1].includes(join(candidate.folder, path)));
+  const [lent, kept] = [loan.lent, loan.kept].map((files) => files.filter(mayBeLoaded).join(", "));
+  return [...(lent === "" ? [] : [doubt("lent_code", lent)]), ...(kept === "" ? [] : [doubt("own_code", kept)])];
+}
+
+export async function loadedCodeDoubts(loads: Loads[], copies: Copy[], loan: Loan, isBuilt: boolean): Promise<Doubt[]> {
+  const stale = isBuilt ? [] : await staleBuildDoubts(loads, copies, loan);
+  return [...loanDoubts(loads, copies[1], loan), ...versionDoubts(loads), ...stale];
 }

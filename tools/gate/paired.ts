@@ -1,5 +1,6 @@
 // Measures sides against the first of them, in turns, until the judge has a verdict on each or the time is spent.
 
+import { accepting, type Doubt } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
@@ -13,6 +14,7 @@ import { usableCores } from "../../engine/harness/result/environment.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import type { Random } from "../../engine/stats/random.ts";
 import { isDecided, looksWorse } from "../../engine/stats/stopping_rule.ts";
+import { doubtsOfMatches } from "../../reports/judge/gate.ts";
 import { judge, type Match } from "../../reports/judge/judge.ts";
 import { judgedMetrics, keyOf } from "../../reports/judge/metrics.ts";
 import { type ResultsReader, resultsOfSides } from "../bench/commands.ts";
@@ -22,7 +24,7 @@ import { option } from "../cli/arguments.ts";
 const MAX_DEFAULT_JOBS = 8;
 /** Past its budget, a benchmark that looks worse goes on up to this many pairs. */
 const MAX_PAIRS_PAST_BUDGET = 30;
-/** Code that seems not to settle gets this many pairs. Among fewer, the host's changes of speed can pass for a drift. */
+/** Code that seems not to settle gets this many pairs at least. Among fewer, the host's changes of speed can pass for a drift. */
 const PAIRS_OF_UNSETTLED = 10;
 
 /** What a progress bar takes a verdict to need, until it has seen one. */
@@ -59,24 +61,31 @@ export interface PairedOptions {
   widthPercent?: number;
   /** A gate rests on it, so a side that looks worse is measured past the budget until it has a verdict. */
   gate?: boolean;
+  /** The codes of doubts that are to note only. */
+  accept?: string[];
   signal: AbortSignal;
 }
 
 /** A side that gives several results has them matched by name, without the parameter that names its command. */
-function matchesOf(first: Result[], other: Result[], { command }: Side): Match[] {
-  if (command?.results === undefined || other[0].benchmark === command.text)
+function matchesOf(first: Result[], other: Result[], { command, name }: Side): Match[] {
+  if (command?.results === undefined || other[0].benchmark === name)
     return [{ baseline: first[0], candidate: other[0], named: other[0] }];
   const nameOf = (result: Result): string => keyOf({ ...result, params: { ...result.params, command: "" } });
   const byName = new Map(first.map((result) => [nameOf(result), result]));
   return other.map((named) => ({ baseline: byName.get(nameOf(named)), candidate: named, named }));
 }
 
-function rowsAgainstFirst([first, ...others]: Result[][], sides: Side[], options: PairedOptions): ComparisonRow[][] {
+function againstFirst(
+  [first, ...others]: Result[][],
+  sides: Side[],
+  { thresholdPercent, accept, rowsElsewhere }: PairedOptions,
+): { rows: ComparisonRow[][]; doubts: Doubt[] } {
   const matches = others.map((other, at) => matchesOf(first, other, sides[at + 1]));
   const rowsOfFirst = sum(first.map((result) => judgedMetrics(result).size));
-  const rowsJudged = others.length * rowsOfFirst + (options.rowsElsewhere?.() ?? 0);
-  const groups = judge(matches.flat(), { method: "paired", thresholdPercent: options.thresholdPercent, rowsJudged });
-  return matches.map(({ length }) => groups.splice(0, length).flat());
+  const rowsJudged = others.length * rowsOfFirst + (rowsElsewhere?.() ?? 0);
+  const groups = judge(matches.flat(), { method: "paired", thresholdPercent, rowsJudged, accept });
+  const doubts = accepting(doubtsOfMatches(matches.flat(), groups, accept), accept);
+  return { rows: matches.map(({ length }) => groups.splice(0, length).flat()), doubts };
 }
 
 /** Where a turn of measuring ends, if no verdict comes first. */
@@ -89,13 +98,14 @@ export interface Turn {
 
 /** One live comparison, which can be left and taken up again. */
 export class Pairing {
-  readonly runs: Run[];
+  runs: Run[];
   /** For each side, its one result, or those that its command wrote. */
   resultsBySide: Result[][] = [];
   /** For each side but the first, its rows against the first, the main metric's first. */
   rows: ComparisonRow[][] = [];
+  doubts: Doubt[] = [];
   elapsedMs = 0;
-  readonly schedule: PairedSchedule;
+  schedule: PairedSchedule;
   readonly #options: PairedOptions;
   readonly #machine: Machine;
 
@@ -103,8 +113,21 @@ export class Pairing {
     this.runs = sides.map(newRun);
     this.#options = options;
     this.#machine = options.machine ?? THIS_MACHINE;
-    const jobs = options.jobs ?? defaultJobs();
-    this.schedule = new PairedSchedule(sides, { ...options, jobs, cores: this.#machine.cores() });
+    this.schedule = this.#newSchedule();
+  }
+
+  #newSchedule(): PairedSchedule {
+    const sides = this.runs.map(({ side }) => side);
+    const jobs = this.#options.jobs ?? defaultJobs();
+    return new PairedSchedule(sides, { ...this.#options, jobs, cores: this.#machine.cores() });
+  }
+
+  /** Forgets all that was measured, as when the sides have been built anew. */
+  restart(): void {
+    this.runs = this.runs.map(({ side }) => newRun(side));
+    this.schedule = this.#newSchedule();
+    this.elapsedMs = 0;
+    this.judge();
   }
 
   get results(): Result[] {
@@ -126,7 +149,7 @@ export class Pairing {
   /** Whether more pairs would tell nothing that is asked. */
   get decided(): boolean {
     if (this.runs.filter(({ failure }) => failure === null).length < 2) return true;
-    if (this.unsettled) return this.pairs >= PAIRS_OF_UNSETTLED;
+    if (this.unsettled && this.pairs < PAIRS_OF_UNSETTLED) return false;
     const byBenchmark = this.rows.flatMap((rows) => [...groupBy(rows, keyOf).values()]);
     return this.pairs > 0 && byBenchmark.every((rows) => isDecided(rows, this.#options.widthPercent));
   }
@@ -139,7 +162,9 @@ export class Pairing {
   judge(): void {
     this.resultsBySide = resultsOfSides(this.runs, this.#options.readResults, this.schedule.threaded);
     const sides = this.runs.map(({ side }) => side);
-    this.rows = rowsAgainstFirst(this.resultsBySide, sides, this.#options);
+    const { rows, doubts } = againstFirst(this.resultsBySide, sides, this.#options);
+    this.rows = rows;
+    this.doubts = doubts;
   }
 
   async measure({ untilMs = Number.POSITIVE_INFINITY, pairs = Number.POSITIVE_INFINITY }: Turn = {}): Promise<this> {

@@ -12,7 +12,7 @@ import { table } from "../../../reports/render/document.ts";
 import { option, text } from "../../../tools/cli/arguments.ts";
 import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit } from "../../../tools/cli/tool.ts";
+import { defineTool } from "../../../tools/cli/tool.ts";
 import { openLog } from "./trial_log.ts";
 
 const COMMAND = "gzip -c text";
@@ -118,6 +118,6 @@ export default defineTool(import.meta, {
     ]);
     const titles = ["Judge", ">5% slower: found", ">Called better", ">The same: false alarms"];
     await show({ title: "Command trials", blocks: [table(titles, rows)] }, args);
-    return Exit.Ok;
+    return {};
   },
 });

@@ -5,7 +5,7 @@ import { table } from "../../../reports/render/document.ts";
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit } from "../../../tools/cli/tool.ts";
+import { defineTool } from "../../../tools/cli/tool.ts";
 import { DIAGNOSIS_CASES, type Outcome, stopFlink } from "./diagnosis_cases.ts";
 import { openLog, sideBySide } from "./trial_log.ts";
 
@@ -50,6 +50,6 @@ export default defineTool(import.meta, {
       return [name, String(own.length), String(own.filter(({ right }) => right).length)];
     });
     await show({ title: "Diagnosis trials", blocks: [table(["Case", ">Trials", ">Right"], rows)] }, args);
-    return Exit.Ok;
+    return {};
   },
 });

@@ -7,7 +7,7 @@ import { type Block, section, table } from "../../../reports/render/document.ts"
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit } from "../../../tools/cli/tool.ts";
+import { defineTool } from "../../../tools/cli/tool.ts";
 import { CASES, counterpartOf, isPeer, nameOf, type Outcome, runTrial } from "./trial_cases.ts";
 import { openLog } from "./trial_log.ts";
 
@@ -81,6 +81,6 @@ export default defineTool(import.meta, {
       ...section("Weir's time over a plain loop's: medians, and the range", [plainLoopTable(trials)]),
     ];
     await show({ title: "Live trials", blocks }, args);
-    return Exit.Ok;
+    return {};
   },
 });

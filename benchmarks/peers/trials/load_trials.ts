@@ -6,7 +6,7 @@ import { table } from "../../../reports/render/document.ts";
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
-import { defineTool, Exit } from "../../../tools/cli/tool.ts";
+import { defineTool } from "../../../tools/cli/tool.ts";
 import { LOAD_CASES, type LoadCase, type Reading } from "./load_cases.ts";
 import { openLog, sideBySide } from "./trial_log.ts";
 
@@ -67,6 +67,6 @@ export default defineTool(import.meta, {
     const titles = ["Case", ">Trials", ">Right", ">Held 30 s", ">Of the truth", ">Seconds: median; most"];
     const rows = cases.map((one) => rowOf(one, trials));
     await show({ title: "Load trials", blocks: [table(titles, rows)] }, args);
-    return Exit.Ok;
+    return {};
   },
 });

@@ -1,20 +1,31 @@
-// Stands in for benchmark.js. Of its events, only "start" and "complete" are sent: the others carry results.
-import { benchmarkJsBody, type Settings } from "./benchmark_js_body.ts";
-import { type Case, comesToRun, declare, runSync, unmeasured } from "./cases.ts";
+// Stands in for benchmark.js. Of its events, "start", "cycle" and "complete" are sent, since a file may keep its state by them.
+import { benchmarkJsBody, oneSample, type Settings, support } from "./benchmark_js_body.ts";
+import { type Case, declare, runAsync, runSync, unmeasured } from "./cases.ts";
 
 type Listener = (event: unknown) => unknown;
-type Options = Settings & { name?: string; async?: boolean; onStart?: Listener; onComplete?: Listener };
+type Options = Settings & {
+  name?: string;
+  async?: boolean;
+  onStart?: Listener;
+  onCycle?: Listener;
+  onComplete?: Listener;
+};
 
 class Listeners {
   readonly #all: { type: string; listener: Listener }[] = [];
 
-  constructor({ onStart, onComplete }: Options) {
+  constructor({ onStart, onCycle, onComplete }: Options) {
     if (onStart) this.add("start", onStart);
+    if (onCycle) this.add("cycle", onCycle);
     if (onComplete) this.add("complete", onComplete);
   }
 
   add(types: string, listener: Listener): void {
     for (const type of types.split(" ")) this.#all.push({ type, listener });
+  }
+
+  has(type: string): boolean {
+    return this.#all.some((one) => one.type === type);
   }
 
   emit(type: string, currentTarget: unknown, target: unknown): void {
@@ -30,14 +41,18 @@ function optionsOf(args: unknown[]): Options {
   return { name, fn, ...Object(args[0]) };
 }
 
-/** An asynchronous run begins once the file's own code has ended, so there is nothing to hold. */
-function run(members: Member[], { async }: Options, complete: () => void): void {
+/** `around` hears of each member's end, and of the end of all. An asynchronous run begins after the file's own code. */
+function run(members: Member[], { async }: Options, around?: { listeners: Listeners; owner: unknown }): void {
+  const emit = (type: string, target: unknown): unknown => around?.listeners.emit(type, around.owner, target);
+  emit("start", members[0]);
+  for (const member of members) member.afterComplete = () => emit("cycle", member);
   const cases = members.map((member) => member.case);
-  if (!async && !members.some((member) => member.defer || member.async)) {
+  const complete = (): unknown => emit("complete", members.at(-1));
+  if (async || members.some((member) => member.defer || member.async)) {
+    setImmediate(() => runAsync(cases, undefined).then(complete));
+  } else {
     runSync(cases);
     complete();
-  } else if (!comesToRun(cases)) {
-    setImmediate(complete);
   }
 }
 
@@ -48,7 +63,8 @@ class Member {
   readonly options: Options;
   readonly case: Case;
   readonly hz = Number.NaN;
-  readonly count = 0;
+  count = 0;
+  afterComplete?: () => unknown;
   readonly cycles = 0;
   readonly stats = { ...unmeasured("moe rme sem deviation mean variance"), sample: [] };
   readonly times = unmeasured("cycle elapsed period timeStamp");
@@ -58,11 +74,18 @@ class Member {
     this.options = { ...options, ...optionsOf(args) };
     Object.assign(this, this.options);
     this.#listeners = new Listeners(this.options);
+    const emit = (type: string) => (): void => this.#listeners.emit(type, this, this);
     this.case = declare({
       path: [suite, this.name],
       prepare: () => {
-        this.#listeners.emit("start", this, this);
-        return benchmarkJsBody(this);
+        emit("start")();
+        return benchmarkJsBody(this, this.#listeners.has("cycle") ? emit("cycle") : undefined);
+      },
+      once: [emit("start"), ...oneSample(this)],
+      ended: () => {
+        emit("cycle")();
+        emit("complete")();
+        this.afterComplete?.();
       },
     });
   }
@@ -73,7 +96,7 @@ class Member {
   }
 
   run(given: Options = {}): this {
-    run([this], given, () => this.#listeners.emit("complete", this, this));
+    run([this], given);
     return this;
   }
 
@@ -111,8 +134,7 @@ class Members extends Array<Member> {
   }
 
   run(given: Options = {}): this {
-    this.#listeners.emit("start", this, this[0]);
-    run([...this], { ...this.options, ...given }, () => this.#listeners.emit("complete", this, this.at(-1)));
+    run([...this], { ...this.options, ...given }, { listeners: this.#listeners, owner: this });
     return this;
   }
 
@@ -133,12 +155,13 @@ class Members extends Array<Member> {
 
 export const options: Options = {};
 export const platform = { description: `Node.js ${process.version}`, toString: () => platform.description };
+export { support };
 export const formatNumber = String;
 export const filter = (members: Member[]): Member[] => [...members];
 
 export function invoke(members: Member[], how: string | (Options & { args?: Options })): void {
   const given = typeof how === "string" ? {} : how;
-  run([...members], { ...given.args }, () => new Listeners(given).emit("complete", members, members.at(-1)));
+  run([...members], { ...given.args }, { listeners: new Listeners(given), owner: members });
 }
 
 /** Both may be called with or without `new`. */
@@ -151,6 +174,6 @@ export function Benchmark(...args: unknown[]): Member {
 }
 
 Object.assign(Suite, { options: {} });
-Object.assign(Benchmark, { Benchmark, Suite, options, platform, support: {}, formatNumber, filter, invoke });
+Object.assign(Benchmark, { Benchmark, Suite, options, platform, support, formatNumber, filter, invoke });
 
 export default Benchmark;

@@ -1,4 +1,5 @@
 // Stands in for mitata 0.1 and 1. Its charts, colours and forced collections are left aside.
+import { kept } from "../audit/unused_work.ts";
 import type { ParamValue } from "../define/definition.ts";
 import { type Case, declare, runAsync, unmeasured } from "./cases.ts";
 import { mitataBody, type Subject } from "./mitata_body.ts";
@@ -107,8 +108,6 @@ export function measure(subject: Subject, { args = {} }: { args?: Record<string,
   const one = declare({ path: [...groups, subject.name || "measure"], prepare: () => mitataBody(subject, args) });
   return runAsync([one], emptyStats());
 }
-
-const kept: { value?: unknown } = {};
 
 export function do_not_optimize(value: unknown): void {
   kept.value = value;

@@ -1,6 +1,8 @@
 // Stands in for tinybench, from version 2 on. Its times, counts and clocks are left aside: Weir has its own plan.
+
 import type { Probe } from "../define/definition.ts";
-import { type Body, type Case, declare, refusal, runAsync, runSync, script, unmeasured } from "./cases.ts";
+import { type Body, type Case, declare, refusal, rehearse, runAsync, runSync, script, unmeasured } from "./cases.ts";
+import { inOrder, type Step } from "./in_order.ts";
 
 type Mode = "warmup" | "run";
 type TaskHook = (this: Task, mode: Mode) => unknown;
@@ -10,10 +12,15 @@ export interface BenchOptions {
   name?: string;
   concurrency?: string | null;
   warmup?: boolean;
+  now?(): number;
   setup?(task: Task, mode: Mode): unknown;
   teardown?(task: Task, mode: Mode): unknown;
 }
 
+// Taken before a file loads, since vitest's environments replace it.
+const { Event } = globalThis;
+
+const COLUMNS = ["ops/sec", "Average Time (ns)", "Margin", "Latency avg (ns)", "Throughput avg (ops/s)", "Samples"];
 const STATISTICS = "aad critical df mad max mean min moe p50 p75 p99 p995 p999 rme samplesCount sd sem variance";
 
 export function emptyResult(): Record<string, unknown> {
@@ -39,31 +46,30 @@ function runOf(task: Task): Body["run"] {
   };
 }
 
-/** The hooks see a warm-up of one call, and then a run that holds all of Weir's. */
+function opening(task: Task, mode: Mode): Step[] {
+  return [() => task.bench.opts.setup?.(task, mode), () => task.opts.beforeAll?.call(task, mode)];
+}
+
+function closing(task: Task, mode: Mode): Step[] {
+  return [() => task.opts.afterAll?.call(task, mode), () => task.bench.opts.teardown?.(task, mode)];
+}
+
+/** A warm-up or a run of one call. */
+export function oneCall(task: Task, mode: Mode): Step[] {
+  const { beforeEach, afterEach } = task.opts;
+  const call = [() => beforeEach?.call(task, mode), () => task.fn(), () => afterEach?.call(task, mode)];
+  return [...opening(task, mode), ...call, ...closing(task, mode)];
+}
+
+/** The hooks see one run, which holds all of Weir's calls. */
 export async function bodyOf(task: Task): Promise<Body> {
-  const { setup, teardown, warmup = true } = task.bench.opts;
-  const { beforeAll, beforeEach, afterEach, afterAll } = task.opts;
+  const { beforeEach, afterEach } = task.opts;
   if (task.bench.concurrency)
     throw refusal(
       `tinybench's concurrency "${task.bench.concurrency}"`,
       "Start the calls in the body, with Promise.all",
     );
-  async function open(mode: Mode): Promise<void> {
-    await setup?.(task, mode);
-    await beforeAll?.call(task, mode);
-  }
-  async function close(mode: Mode): Promise<void> {
-    await afterAll?.call(task, mode);
-    await teardown?.(task, mode);
-  }
-  if (warmup && (setup ?? beforeAll)) {
-    await open("warmup");
-    await beforeEach?.call(task, "warmup");
-    await task.fn();
-    await afterEach?.call(task, "warmup");
-    await close("warmup");
-  }
-  await open("run");
+  await inOrder(opening(task, "run"), false);
   let hasRun = false;
   async function betweenCalls(): Promise<Record<string, never>> {
     if (hasRun) await afterEach?.call(task, "run");
@@ -76,7 +82,7 @@ export async function bodyOf(task: Task): Promise<Body> {
     beforeEach: (beforeEach ?? afterEach) && betweenCalls,
     async teardown() {
       if (hasRun) await afterEach?.call(task, "run");
-      await close("run");
+      await inOrder(closing(task, "run"), false);
     },
   };
 }
@@ -106,15 +112,28 @@ export class Task extends EventTarget {
     return this;
   }
 
-  async warmup(): Promise<void> {}
-  warmupSync(): void {}
+  async warmup(): Promise<void> {
+    await rehearse(oneCall(this, "warmup"), false);
+  }
+
+  warmupSync(): void {
+    rehearse(oneCall(this, "warmup"), true);
+  }
+
   reset(): void {}
 }
 
 const cases = new WeakMap<Task, Case>();
 
 function caseOf(task: Task): Case {
-  const one = cases.get(task) ?? declare({ path: [task.bench.name, task.name], prepare: () => bodyOf(task) });
+  function ended(): void {
+    const eventOf = (type: string): Event => Object.assign(new Event(type), { task });
+    task.dispatchEvent(eventOf("cycle"));
+    task.bench.dispatchEvent(eventOf("cycle"));
+    task.dispatchEvent(eventOf("complete"));
+  }
+  const path = [task.bench.name, task.name];
+  const one = cases.get(task) ?? declare({ path, prepare: () => bodyOf(task), once: oneCall(task, "run"), ended });
   cases.set(task, one);
   return one;
 }
@@ -123,12 +142,15 @@ export class Bench extends EventTarget {
   readonly opts: BenchOptions;
   readonly name: string | undefined;
   concurrency: BenchOptions["concurrency"];
+  readonly now: () => number;
+  #isWarm = false;
   readonly #tasks = new Map<string, Task>();
 
   constructor(opts: BenchOptions = {}) {
     super();
     this.opts = opts;
     this.name = opts.name;
+    this.now = opts.now ?? now;
     this.concurrency = opts.concurrency;
   }
 
@@ -158,7 +180,14 @@ export class Bench extends EventTarget {
     return this.#tasks.get(name);
   }
 
+  /** Up to version 2, the file asks for it. Later versions warm every task up before they run the first. */
+  async warmup(): Promise<void> {
+    this.#isWarm = true;
+    for (const task of this.tasks) await task.warmup();
+  }
+
   async run(): Promise<Task[]> {
+    if (this.opts.warmup !== false && !this.#isWarm) await this.warmup();
     this.dispatchEvent(new Event("start"));
     await runAsync(this.tasks.map(caseOf), undefined);
     this.dispatchEvent(new Event("complete"));
@@ -166,6 +195,7 @@ export class Bench extends EventTarget {
   }
 
   runSync(): Task[] {
+    if (this.opts.warmup !== false) for (const task of this.tasks) task.warmupSync();
     this.dispatchEvent(new Event("start"));
     runSync(this.tasks.map(caseOf));
     this.dispatchEvent(new Event("complete"));
@@ -178,20 +208,21 @@ export class Bench extends EventTarget {
   }
 
   table(): unknown[] {
-    return this.tasks.map(({ name }) => ({ "Task name": name, Samples: Number.NaN }));
+    const cells = Object.fromEntries(COLUMNS.map((title) => [title, "NaN"]));
+    return this.tasks.map(({ name }) => ({ "Task name": name, "Task Name": name, ...cells }));
   }
 
   todo(): this {
     return this;
   }
 
-  async warmup(): Promise<void> {}
   async warmupConcurrently(): Promise<void> {}
   reset(): void {}
 }
 
 export const now = (): number => performance.now();
 export const hrtimeNow = now;
+export const performanceNow = now;
 export const nToMs = (ns: number | bigint): number => Number(ns) / 1e6;
 export const mToNs = (ms: number | bigint): number => Number(ms) * 1e6;
 export const formatNumber = String;

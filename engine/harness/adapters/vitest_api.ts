@@ -1,14 +1,11 @@
 // The rest of vitest's API: its assertions are the project's own vitest's, and its mocks are refused.
+
 import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { pathToFileURL } from "node:url";
 import { messageOf } from "../../base/errors.ts";
 import { refusal } from "./cases.ts";
+import { importVitest } from "./vite_setting.ts";
 import { running } from "./vitest_run.ts";
 import { declarer, type Handler, hook } from "./vitest_tree.ts";
-
-/** The names that vitest gives its benchmark files, in which a project may have its API as globals. */
-const VITEST_FILE = /\.bench(mark)?\.\w+$/;
 
 let real: Record<string, object> | undefined;
 let whyNotReal = "Call it in the benchmark's own file";
@@ -64,15 +61,12 @@ export const api = {
 };
 
 /** Loading vitest takes longer than starting a fork does, so it is done only for a file that asserts. */
-export async function prepareVitest(file: string): Promise<void> {
-  const source = readFileSync(file, "utf8");
-  if (!VITEST_FILE.test(file) && !/["']vitest["']/.test(source)) return;
+export async function prepareVitest(file: string, setupFiles: string[]): Promise<void> {
   const { assert: _, ...globals } = api;
   Object.assign(globalThis, globals);
-  if (!/\b(expect|assert)\b/.test(source)) return;
+  if (![file, ...setupFiles].some((one) => /\b(expect|assert)\b/.test(readFileSync(one, "utf8")))) return;
   try {
-    const manifest = pathToFileURL(createRequire(file).resolve("vitest/package.json"));
-    real = await import(new URL("dist/index.js", manifest).href);
+    real = await importVitest("index", file);
   } catch (thrown) {
     const [cause] = messageOf(thrown).split("\n");
     whyNotReal = `It needs a vitest that loads outside its own runner (${cause}). Use node:assert`;

@@ -1,7 +1,7 @@
-// Turns what a vitest file declared into cases. A test has to run for its benchmarks to be known.
 import { messageOf } from "../../base/errors.ts";
 import { type Body, type Case, comesToRun, nameOf, runAsync, script } from "./cases.ts";
-import { Bench, type BenchOptions, bodyOf, emptyResult, Task, type TaskOptions } from "./tinybench.ts";
+import { inOrder } from "./in_order.ts";
+import { Bench, type BenchOptions, bodyOf, emptyResult, oneCall, Task, type TaskOptions } from "./tinybench.ts";
 import { collect, type Entry, type Handler, type HookName, root, titleOf } from "./vitest_tree.ts";
 
 interface Registration {
@@ -18,24 +18,48 @@ export const running = {
   cleanups: [] as Handler[],
 };
 
-/** Runs the hooks before an entry, outermost first, and returns the function that runs those after it. */
-async function enter(path: Entry[], context: object): Promise<() => Promise<void>> {
+type Leave = () => Promise<void>;
+type Group = Pick<Entry, "hooks">;
+
+/** Runs the hooks of one name, and returns the function that runs their counterparts. */
+async function begin(groups: Group[], before: HookName, after: HookName, context: object): Promise<Leave> {
   const cleanups: Handler[] = [];
   running.cleanups = cleanups;
-  const phases: HookName[][] = [
-    ["beforeAll", "afterAll"],
-    ["beforeEach", "afterEach"],
-  ];
-  for (const [before, after] of phases) {
-    for (const { name, handler } of [root, ...path].flatMap(({ hooks }) => hooks)) {
-      const cleanup = name === before ? await handler(context) : undefined;
-      if (typeof cleanup === "function") cleanups.push(cleanup as Handler);
-      if (name === after) cleanups.push(handler);
-    }
+  for (const { name, handler } of groups.flatMap(({ hooks }) => hooks)) {
+    const cleanup = name === before ? await handler(context) : undefined;
+    if (typeof cleanup === "function") cleanups.push(cleanup as Handler);
+    if (name === after) cleanups.push(handler);
   }
   return async () => {
     for (const cleanup of cleanups.toReversed()) await cleanup(context);
   };
+}
+
+/** The groups whose `beforeAll` has run and whose `afterAll` has not, outermost first. */
+const open: { group: Group; leave: Leave }[] = [];
+
+async function moveInto(groups: Group[]): Promise<void> {
+  while (open.some(({ group }) => !groups.includes(group))) await open.pop()?.leave();
+  for (const group of groups.slice(open.length))
+    open.push({ group, leave: await begin([group], "beforeAll", "afterAll", {}) });
+}
+
+/** Runs the hooks before an entry. What it returns runs those after it, and after the wanted one all that are left. */
+async function enter(path: Entry[], context: object): Promise<Leave> {
+  const groups = [root, ...path.slice(0, -1)];
+  await moveInto(groups);
+  const leave = await begin(groups, "beforeEach", "afterEach", context);
+  return async () => {
+    await leave();
+    if (script.isHeld) await moveInto([]);
+  };
+}
+
+/** vitest warms each task up just before its run. Without a hook to see that, Weir's own warm-up stands for it. */
+async function warmedBodyOf(task: Task): Promise<Body> {
+  const { setup, warmup = true } = task.bench.opts;
+  if (warmup && (setup ?? task.opts.beforeAll)) await inOrder(oneCall(task, "warmup"), false);
+  return bodyOf(task);
 }
 
 function endingWith(body: Body, leave: () => Promise<void>): Body {
@@ -54,7 +78,7 @@ function caseOfBench(entry: Entry, path: Entry[]): Case {
     stack: entry.stack,
     async prepare() {
       const leave = await enter(path, {});
-      return endingWith(await bodyOf(new Task(new Bench(entry.options), entry.name, entry.handler)), leave);
+      return endingWith(await warmedBodyOf(new Task(new Bench(entry.options), entry.name, entry.handler)), leave);
     },
   };
 }
@@ -89,12 +113,14 @@ async function runTest(entry: Entry, path: Entry[]): Promise<void> {
       ({ name, fn, options: own }): Case => ({
         path: [...names, name],
         stack: entry.stack,
-        prepare: async () => endingWith(await bodyOf(new Task(new Bench(options), name, fn, own)), leave),
+        prepare: async () => endingWith(await warmedBodyOf(new Task(new Bench(options), name, fn, own)), leave),
+        once: oneCall(new Task(new Bench(options), name, fn, own), "run"),
       }),
     );
-    const results = runAsync(cases, undefined);
-    running.isPastRun = !script.isHeld;
-    return results;
+    running.isPastRun = false;
+    return runAsync(cases, undefined).then(() => {
+      running.isPastRun = true;
+    });
   });
   function skip(condition: unknown = true): void {
     if (condition) throw SKIPPED;
@@ -114,7 +140,7 @@ async function runTest(entry: Entry, path: Entry[]): Promise<void> {
   } catch (thrown) {
     if (thrown === SKIPPED) return;
     if (!running.isPastRun) comesToRun([{ path: names, stack: entry.stack, prepare: () => Promise.reject(thrown) }]);
-    else script.notes.add(`"${nameOf(names)}" threw after a run, so any later ones are missing: ${messageOf(thrown)}`);
+    else script.thrown.push({ test: nameOf(names), cause: messageOf(thrown) });
   } finally {
     running.isPastRun = false;
   }
@@ -122,8 +148,11 @@ async function runTest(entry: Entry, path: Entry[]): Promise<void> {
 
 /** Each benchmark and test that is not skipped, after the groups that it is in. */
 function pathsIn(entries: Entry[]): Entry[][] {
+  // They are listed as they are written. vitest runs a group's benchmarks after the groups within it.
+  const isLate = ({ kind }: Entry): number => Number(kind === "bench" && script.wanted !== undefined);
   return entries
     .filter(({ mode }) => mode !== "skip")
+    .sort((a, b) => isLate(a) - isLate(b))
     .flatMap((entry) =>
       entry.kind === "describe" ? pathsIn(entry.entries).map((path) => [entry, ...path]) : [[entry]],
     );
@@ -139,10 +168,9 @@ export async function runVitestCases(): Promise<void> {
   const only = all.filter((path) => path.some(({ mode }) => mode === "only"));
   for (const path of only.length > 0 ? only : all) {
     const entry = path[path.length - 1];
-    const mayBeWanted = script.wanted?.startsWith(nameOf(path.map(({ name }) => name))) ?? true;
-    const takesContext = entry.handler.length > entry.args.length;
-    if (entry.kind === "bench") comesToRun([caseOfBench(entry, path)]);
-    else if (mayBeWanted && takesContext) await runTest(entry, path);
+    if (entry.kind === "bench") await runAsync([caseOfBench(entry, path)], undefined);
+    else if (entry.handler.length > entry.args.length) await runTest(entry, path);
     if (script.isHeld) return;
   }
+  await moveInto([]);
 }

@@ -21,6 +21,12 @@ export interface Entry {
 export const root: Pick<Entry, "entries" | "hooks"> = { entries: [], hooks: [] };
 let current = root;
 
+/** Before a fork lists a further file. The hooks of setup files stay. */
+export function beginFile(hooks: Entry["hooks"]): void {
+  Object.assign(root, { entries: [], hooks: [...hooks] });
+  current = root;
+}
+
 /** As in vitest, a group's function runs once the code around it has ended. */
 export async function collect(group = root): Promise<void> {
   for (const entry of group.entries.filter(({ kind, mode }) => kind === "describe" && mode !== "skip")) {
@@ -58,12 +64,13 @@ export function declarer(kind: Entry["kind"], mode: Entry["mode"] = "run"): Hand
     const own = options.only ? "only" : mode;
     current.entries.push({ kind, name, mode: own, handler, args, options, stack, entries: [], hooks: [] });
   }
-  function table(spreads: boolean): (rows: unknown[]) => Handler {
+  function table(maySpread: boolean): (rows: unknown[]) => Handler {
     return (rows) => {
       if ("raw" in rows) throw refusal(`vitest's ${kind}.each with a template literal`, "Give it an array");
+      const spreads = maySpread && rows.every(Array.isArray);
       return (name, ...rest) => {
         for (const [index, row] of rows.entries())
-          add(titleOfRow(titleOf(name), row, index), rest, spreads && Array.isArray(row) ? row : [row]);
+          add(titleOfRow(titleOf(name), row, index), rest, spreads ? (row as unknown[]) : [row]);
       };
     };
   }

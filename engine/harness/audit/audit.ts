@@ -1,9 +1,11 @@
 // Looks for signs that a score is for work that did not happen. It calls the body a few more times once the fork has
 // been measured, since watching promises or patching a prototype slows V8 down for good.
-import type { Warning } from "../../formats/report.ts";
+
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import { ChangedInput } from "./changed_input.ts";
 import { leavesWorkBehind } from "./left_behind.ts";
 import { drainsSpentStream } from "./spent_stream.ts";
+import { unusedWorkOf } from "./unused_work.ts";
 
 /** A body that takes longer is left alone: the calls would cost more than the benchmark did. */
 const LONGEST_CALL_MS = 500;
@@ -20,7 +22,8 @@ export interface Subject {
 
 export interface Findings {
   spentStream: boolean;
-  warnings: Warning[];
+  warnings: Doubt[];
+  unreadGetters: string[];
 }
 
 export class Audit {
@@ -34,23 +37,18 @@ export class Audit {
   }
 
   async run({ call, inputOf, timesDeferredWork, callMs }: Subject): Promise<Findings> {
-    const warnings: Warning[] = [];
-    if (callMs > LONGEST_CALL_MS) return { spentStream: false, warnings };
+    const warnings: Doubt[] = [];
+    if (callMs > LONGEST_CALL_MS) return { spentStream: false, warnings, unreadGetters: [] };
     const nextInput = (): unknown => inputOf(this.#state);
     const costRatio = await this.#input.costRatio(call, inputOf);
-    if (costRatio !== undefined) {
-      const message =
-        `run changes what setup gave it, and a call on the changed input takes ${Number(costRatio.toPrecision(2))} × ` +
-        "as long as the first. Give each call its own copy with beforeEach.";
-      warnings.push({ code: "input_changed", message });
-    }
+    if (costRatio !== undefined)
+      warnings.push(
+        doubt("input_changed", `a later one takes ${Number(costRatio.toPrecision(2))} × as long as the first`),
+      );
     const spentStream = await drainsSpentStream(call, nextInput);
-    if (await leavesWorkBehind(call, nextInput, timesDeferredWork)) {
-      const message =
-        "run leaves promises or timers behind, and their work is not timed. " +
-        "Await them, as with Promise.all, and clear a timer that is no longer needed.";
-      warnings.push({ code: "unawaited_work", message });
-    }
-    return { spentStream, warnings };
+    if (await leavesWorkBehind(call, nextInput, timesDeferredWork)) warnings.push(doubt("unawaited_work"));
+    const { isOnlyClosure, unreadGetters } = await unusedWorkOf(call, nextInput);
+    if (isOnlyClosure) warnings.push(doubt("uncalled_closure"));
+    return { spentStream, warnings, unreadGetters };
   }
 }

@@ -1,51 +1,57 @@
 // Learns what benchmark files declare. They are loaded in a fork, so that none of their code runs in the tool.
-import { realpathSync } from "node:fs";
-import { relative, resolve } from "node:path";
+import { relative } from "node:path";
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import { InputError } from "../../base/errors.ts";
 import { groupBy } from "../../base/group_by.ts";
 import { stackPositions } from "../../runtime/build/source_map.ts";
-import { mayNeedAdapters } from "../adapters/libraries.ts";
-import { ForkFailure } from "../fork/failure.ts";
-import { Fork } from "../fork/fork_client.ts";
+import { isForVitest, mayNeedAdapters } from "../adapters/libraries.ts";
+import { environmentOf } from "../adapters/vite_setting.ts";
+import { type Failure, ForkFailure } from "../fork/failure.ts";
+import { buildFor, Fork } from "../fork/fork_client.ts";
+import type { Loaded } from "../fork/protocol.ts";
 import { faultOf } from "./declaration.ts";
 import type { Options } from "./definition.ts";
-import { DEFAULT_PLAN, type Origin } from "./side.ts";
+import { DEFAULT_PLAN, type Origin, packageOf } from "./side.ts";
 
 export interface Declared extends Origin {
   name: string;
   options: Options;
+  isRemote?: boolean;
 }
 
 /** A file that could not be loaded. */
 export interface Broken {
   file: string;
-  failure: { cause: string; location: string };
+  failure: Failure;
 }
 
 export interface Catalogue {
   declared: Declared[];
   broken: Broken[];
+  /** By the file that each is about. */
+  doubts: { file: string; doubt: Doubt }[];
+  /** All that was loaded while they were listed. */
+  loadedFiles: string[];
 }
 
 export interface DiscoverOptions {
   nodeArgs?: string[];
   timeoutMs?: number;
   signal?: AbortSignal;
-  /** Hears what an adapter left out. */
-  onNote?(note: string): void;
+  onListed?(files: number): void;
 }
 
-async function declaredIn(origin: Origin, options: DiscoverOptions): Promise<Declared[]> {
-  const { nodeArgs = [], timeoutMs = DEFAULT_PLAN.timeoutMs, signal, onNote } = options;
-  const path = relative(origin.folder, origin.file);
-  const fork = await Fork.start(origin, { nodeArgs, timeoutMs, signal });
-  const { listings, notes } = await fork.load(mayNeedAdapters(origin.file)).finally(() => fork.stop());
-  for (const note of notes) onNote?.(`${path}: ${note}`);
-  return listings.map(({ name, stack, options, adapted }) => {
-    const line = stackPositions(stack).find(({ file }) => file === origin.file)?.line ?? 1;
+function declaredIn(origin: Origin, { listings }: Loaded, allFiles: Set<string>): Declared[] {
+  return listings.flatMap(({ name, stack, options, adapted, isRemote }) => {
+    const positions = stackPositions(stack);
+    const line = positions.find(({ file }) => file === origin.file)?.line ?? 1;
     const fault = faultOf(name, options);
-    if (fault !== undefined) throw new InputError(`Cannot use the benchmark at ${path}:${line}: ${fault}.`);
-    return { ...origin, line, name, options, adaptedAs: adapted ? name : undefined };
+    if (fault !== undefined)
+      throw new InputError(`Cannot use the benchmark at ${relative(origin.folder, origin.file)}:${line}: ${fault}.`);
+    // A script that runs all the files has the cases of each, which are listed under their own.
+    const owner = positions.find(({ file }) => allFiles.has(file))?.file ?? origin.file;
+    if (adapted && owner !== origin.file) return [];
+    return [{ ...origin, line, name, options, isRemote, adaptedAs: adapted ? name : undefined }];
   });
 }
 
@@ -63,20 +69,72 @@ function namedApart(declared: Declared[]): Declared[] {
   });
 }
 
-export async function discover(folder: string, files: string[], options: DiscoverOptions = {}): Promise<Catalogue> {
-  const root = realpathSync(folder);
-  const declared: Declared[] = [];
-  const broken: Broken[] = [];
-  for (const file of new Set(files.map((file) => realpathSync(resolve(folder, file))))) {
-    try {
-      declared.push(...(await declaredIn({ folder: root, file, line: 1 }, options)));
-    } catch (thrown) {
-      if (!(thrown instanceof ForkFailure)) throw thrown;
-      broken.push({
-        file: relative(root, file),
-        failure: { cause: thrown.message, location: thrown.location ?? relative(root, file) },
+/** vitest's files only declare, so those that run alike share a fork, which loads their library once. */
+function forkKeyOf({ file, folder, setting }: Origin): string {
+  if (!mayNeedAdapters(file) || !isForVitest(file)) return file;
+  return JSON.stringify([packageOf(file, folder), environmentOf(file, setting?.vite), setting]);
+}
+
+/** Lists files in one fork for as long as it can. Returns those that are left. */
+async function listInOneFork(
+  origins: Origin[],
+  found: Map<Origin, Loaded | Failure>,
+  loadedFiles: string[],
+  { nodeArgs = [], timeoutMs = DEFAULT_PLAN.timeoutMs, signal, onListed }: DiscoverOptions,
+): Promise<Origin[]> {
+  const [first] = origins;
+  const fork = await Fork.start(first, {
+    nodeArgs: [...(first.setting?.nodeArgs ?? []), ...nodeArgs],
+    timeoutMs,
+    signal,
+  });
+  let listed = 0;
+  try {
+    for (const origin of origins) {
+      const loaded = await fork.load(origin, mayNeedAdapters(origin.file));
+      // Its cases may come from a module that an earlier file has already loaded.
+      const isWhole = loaded.listings.length > 0 && loaded.listings.every(({ stack }) => stack.includes(origin.file));
+      if (origin !== first && !isWhole) break;
+      found.set(origin, loaded);
+      onListed?.(found.size);
+      listed++;
+      if (!isWhole) break;
+    }
+    loadedFiles.push(...(await fork.call("loadedFiles", null)));
+  } catch (thrown) {
+    if (!(thrown instanceof ForkFailure)) throw thrown;
+    // Only in a fork of its own is a failure surely the file's.
+    if (listed === 0) found.set(first, thrown.failure);
+  } finally {
+    await fork.stop();
+  }
+  return origins.slice(Math.max(1, listed));
+}
+
+export async function discover(origins: Origin[], options: DiscoverOptions = {}): Promise<Catalogue> {
+  const found = new Map<Origin, Loaded | Failure>();
+  const catalogue: Catalogue = { declared: [], broken: [], doubts: [], loadedFiles: [] };
+  // Together, so that the builder starts once. A fork reports what cannot be built.
+  await Promise.allSettled(origins.map((one) => buildFor(one, options.nodeArgs ?? [], mayNeedAdapters(one.file))));
+  for (let left of groupBy(origins, forkKeyOf).values()) {
+    while (left.length > 0) left = await listInOneFork(left, found, catalogue.loadedFiles, options);
+  }
+  const withCases = origins.filter((origin) => Object(found.get(origin)).listings?.length > 0);
+  const files = new Set(withCases.map(({ file }) => file));
+  for (const origin of origins) {
+    const loaded = found.get(origin) as Loaded | Failure;
+    const path = relative(origin.folder, origin.file);
+    if ("cause" in loaded) {
+      catalogue.broken.push({ file: path, failure: { ...loaded, location: loaded.location ?? path } });
+      continue;
+    }
+    catalogue.declared.push(...declaredIn(origin, loaded, files));
+    for (const { test, cause } of loaded.thrown) {
+      catalogue.doubts.push({
+        file: origin.file,
+        doubt: doubt("cases_missing", test ? `"${test}" in ${path}` : path, cause),
       });
     }
   }
-  return { declared: namedApart(declared), broken };
+  return { ...catalogue, declared: namedApart(catalogue.declared) };
 }

@@ -10,6 +10,8 @@ export interface Registered {
   stack: string;
   /** It is written for another library. */
   adapted?: boolean;
+  /** Its target is an address. */
+  isRemote?: boolean;
 }
 
 const REGISTERED = Symbol.for("weir-bench.registered");

@@ -48,7 +48,7 @@ export function isSelected({ name, options }: Declared, selection: Selection): b
   return !isTooLong && isNamed(name, selection);
 }
 
-export function pick({ declared, broken }: Catalogue, selection: Selection): Declared[] {
+export function pick({ declared, broken }: Pick<Catalogue, "declared" | "broken">, selection: Selection): Declared[] {
   const { include = [], exclude = [] } = selection;
   const picked = declared.filter((one) => isSelected(one, selection));
   if (picked.length > 0) return picked;
@@ -126,7 +126,11 @@ export function sidesOf(picked: Declared[], selection: Selection = {}): Side[] {
     const settings = [options, selection.short ? SHORT_PLAN : {}, selection.plan ?? {}].flatMap(Object.entries);
     const common = {
       ...origin,
-      nodeArgs: withHeapLimits([...(options.nodeArgs ?? []), ...(selection.nodeArgs ?? [])]),
+      nodeArgs: withHeapLimits([
+        ...(origin.setting?.nodeArgs ?? []),
+        ...(options.nodeArgs ?? []),
+        ...(selection.nodeArgs ?? []),
+      ]),
       plan: Object.fromEntries(settings.filter(([key, value]) => key in DEFAULT_PLAN && value !== undefined)),
       warmupByFlag: (selection.plan?.warmupIterations ?? selection.plan?.warmupTimeMs) !== undefined,
       thresholdPercent: thresholdFor(declared.name, selection.thresholds) ?? options.threshold ?? null,
@@ -138,6 +142,7 @@ export function sidesOf(picked: Declared[], selection: Selection = {}): Side[] {
         ...common,
         ...scoring,
         params,
+        sample: {},
       })),
     );
   });

@@ -1,4 +1,27 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { ancestorsOf } from "../../base/paths.ts";
+import type { Alias } from "../../runtime/build/resolution.ts";
 import type { Mode, ParamValue, Plan } from "./definition.ts";
+
+/** What vitest's configuration says of a file. */
+export interface ViteSetting {
+  env: Record<string, string>;
+  /** Global names, such as "__DEV__" or "config.debug", and their values. */
+  defines: Record<string, unknown>;
+  setupFiles: string[];
+  conditions: string[];
+  aliases: Alias[];
+  environment?: string;
+  environmentOptions?: object;
+}
+
+/** How its own project runs a file. */
+export interface Setting {
+  env: Record<string, string>;
+  nodeArgs: string[];
+  vite?: ViteSetting;
+}
 
 /** A benchmark as its file declares it. */
 export interface Origin {
@@ -9,6 +32,11 @@ export interface Origin {
   line: number;
   /** Set where it is written for another library: its name within its file. */
   adaptedAs?: string;
+  setting?: Setting;
+  /** Added to the environment of its forks. */
+  env?: NodeJS.ProcessEnv;
+  /** It is a newer file in an older revision, where what it imports for a new benchmark is undefined. */
+  mayLackImports?: boolean;
 }
 
 export interface Command {
@@ -33,10 +61,12 @@ export interface Side extends Origin {
   warmupByFlag: boolean;
   thresholdPercent: number | null;
   background: boolean;
+  /** Its target is an address, so all that it measures happens elsewhere. */
+  isRemote?: boolean;
   /** Set where it is a shell command, and no file's benchmark. */
   command?: Command;
-  /** Added to the environment of its forks. */
-  env?: Record<string, string>;
+  /** The calls in a sample of benchmark.js. The first fork chooses them, for this side and those that are made of it. */
+  sample?: { calls?: number };
   /** Makes it slower by this much, with calls that are timed and not counted. */
   plantedPercent?: number;
   /** A module whose default export makes a `Profiler` in the fork. With a `name`, the score is marked as profiled. */
@@ -92,4 +122,10 @@ export function plannedMs(side: Side): number {
 export function identityOf({ name, params }: Side): { benchmark: string; params: Record<string, string> } {
   const entries = Object.entries(params).map(([key, value]) => [key, String(value)]);
   return { benchmark: name, params: Object.fromEntries(entries) };
+}
+
+/** Where the scripts of a file's package run. */
+export function packageOf(file: string, project: string): string {
+  const isPackage = (folder: string): boolean => folder === project || existsSync(join(folder, "package.json"));
+  return ancestorsOf(dirname(file)).find(isPackage) ?? project;
 }

@@ -5,6 +5,7 @@ import { resolve } from "node:path";
 import { text as textOf } from "node:stream/consumers";
 import { messageOf } from "../../base/errors.ts";
 import { readText } from "../../base/files.ts";
+import { hasSucceeded } from "../../runtime/shell.ts";
 import { mean } from "../../stats/estimate.ts";
 import type { Command, Side } from "../define/side.ts";
 import { ForkFailure } from "./failure.ts";
@@ -52,12 +53,13 @@ export class CommandFork {
     },
     slice: () => this.#slice(),
     end: async () => this.#end(),
-    audit: async () => [],
-    teardown: async () => ({ profile: null, loadedFiles: [], results: this.#results }),
+    audit: async () => ({ warnings: [], unreadGetters: [] }),
+    loadedFiles: async () => [],
+    teardown: async () => ({ profile: null, loadedFiles: [], addresses: [], results: this.#results }),
   };
 
   async load(): Promise<Loaded> {
-    return { listings: [], notes: [] };
+    return { listings: [], thrown: [] };
   }
 
   call<Name extends keyof Calls>(name: Name): Promise<ReturnType<Calls[Name]>> {
@@ -71,12 +73,12 @@ export class CommandFork {
   async stop(): Promise<void> {}
 
   async #run(): Promise<CommandRun> {
-    const { folder, plan } = this.#side;
+    const { folder, env, plan } = this.#side;
     const { text, results } = this.#command;
     this.#signal?.throwIfAborted();
     const file = results === undefined || results === "-" ? undefined : resolve(folder, results);
     const stamp = file && stampOf(file);
-    const { child, run } = startTimed(text, folder, results === "-");
+    const { child, run } = startTimed(text, { cwd: folder, env, ownStdout: results === "-" });
     const printed = child.process.stdout && textOf(child.process.stdout);
     const timeout =
       plan.timeoutMs === undefined
@@ -87,19 +89,18 @@ export class CommandFork {
     const ended = await run;
     for (const signal of [this.#signal, timeout]) signal?.removeEventListener("abort", stop);
     this.#signal?.throwIfAborted();
-    if (timeout?.aborted)
-      throw new ForkFailure("it ran for longer than -to allows. If it is only slow, raise -to", null);
+    if (timeout?.aborted) throw new ForkFailure("it ran for longer than -to allows. If it is only slow, raise -to");
     this.#results = (await printed) ?? undefined;
-    if (ended.code !== 0) {
+    if (!hasSucceeded(text, ended)) {
       const lines = `${this.#results ?? ""}${child.outputTail()}`.trim().split("\n");
       const lastWords = lines.slice(-SHOWN_LINES).join(" ").slice(-400);
       const how = ended.signal ?? `exit code ${ended.code}`;
-      throw new ForkFailure(`it ended with ${how}${lastWords && `: ${lastWords}`}`, null);
+      throw new ForkFailure(`it ended with ${how}${lastWords && `: ${lastWords}`}`);
     }
     if (file === undefined) return ended;
     if (stampOf(file) === stamp)
-      throw new ForkFailure(`it did not write ${results}. Give --results its file, or - for its output`, null);
-    this.#results = await readText(file).catch((thrown) => Promise.reject(new ForkFailure(messageOf(thrown), null)));
+      throw new ForkFailure(`it did not write ${results}. Give --results its file, or - for its output`);
+    this.#results = await readText(file).catch((thrown) => Promise.reject(new ForkFailure(messageOf(thrown))));
     return ended;
   }
 

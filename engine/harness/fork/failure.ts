@@ -1,18 +1,31 @@
 // Says why a fork failed, and on which of the user's lines.
+
 import { readFileSync } from "node:fs";
-import { relative } from "node:path";
-import { isWeirs } from "../../runtime/build/build_folder.ts";
+import { relative, resolve } from "node:path";
+import { asPath, buildFolder, isWeirs, sourcePath } from "../../runtime/build/build_folder.ts";
 import { stackPositions } from "../../runtime/build/source_map.ts";
 import type { Exit } from "../../runtime/process.ts";
 import type { Origin } from "../define/side.ts";
-import type { Hook } from "./protocol.ts";
+import type { Fault, Hook } from "./protocol.ts";
+
+const NOT_FOUND = ["ERR_MODULE_NOT_FOUND", "MODULE_NOT_FOUND", "ENOENT"];
+const TAKEN = ["EADDRINUSE", "EBUSY", "EEXIST", "ELOCKED", "SQLITE_BUSY"];
+
+export interface Failure {
+  cause: string;
+  location: string | null;
+  /** Set where a file or a package was not found. */
+  missing?: { path?: string };
+  /** Another fork may have held what this one wanted, such as a port or a lock. */
+  mayBeClash?: boolean;
+}
 
 export class ForkFailure extends Error {
-  readonly location: string | null;
+  readonly failure: Failure;
 
-  constructor(message: string, location: string | null) {
-    super(message);
-    this.location = location;
+  constructor(cause: string, facts: Partial<Failure> = {}) {
+    super(cause);
+    this.failure = { cause, location: null, ...facts };
   }
 }
 
@@ -27,7 +40,14 @@ function hookLine({ file, line }: Origin, hook: Hook): number {
   return line + Math.max(0, found);
 }
 
-export function failureAt(origin: Origin, cause: string, stack: string, hook: Hook): ForkFailure {
+export function failureAt(
+  origin: Origin,
+  { message, stack, hook, code = "", path }: Omit<Fault, "namesHook">,
+): ForkFailure {
+  const cause = message
+    .replaceAll(buildFolder(), "")
+    .replace(/\.weir-\w+\.mjs/g, "")
+    .replaceAll(`${origin.folder}/`, "");
   // Node heads the stack of a syntax error with "file:line" alone.
   const frames = stackPositions(
     stack.replace(/^(\S.*:\d+)$/m, (head) => (/^(file:|\/)/.test(head) ? `${head}:1` : head)),
@@ -37,7 +57,14 @@ export function failureAt(origin: Origin, cause: string, stack: string, hook: Ho
   const own = frames.find(({ file }) => file === origin.file);
   const { file, line } = own ?? innermost ?? { file: origin.file, line: hookLine(origin, hook) };
   const deeper = innermost && innermost.file !== file && `${relative(origin.folder, innermost.file)}:${innermost.line}`;
-  return new ForkFailure(deeper ? `${cause} (in ${deeper})` : cause, `${relative(origin.folder, file)}:${line}`);
+  const missing = NOT_FOUND.includes(code)
+    ? { path: path && sourcePath(resolve(origin.folder, asPath(path))) }
+    : undefined;
+  return new ForkFailure(deeper ? `${cause} (in ${deeper})` : cause, {
+    location: `${relative(origin.folder, file)}:${line}`,
+    missing,
+    mayBeClash: TAKEN.includes(code) || (!missing && (hook === "load" || hook === "setup")),
+  });
 }
 
 /** The cause of an end that the fork could not report itself. */

@@ -1,5 +1,6 @@
 // The program of a measured process. It is passive, and blocks between requests: while the other side of a pair
 // takes its turn, no timer or callback of this one runs.
+
 import { readSync, writeSync } from "node:fs";
 import * as api from "../../mod.ts";
 import { installLoaders, loadedFiles } from "../../runtime/build/loaders.ts";
@@ -9,8 +10,9 @@ import { SPENT_STREAM } from "../audit/spent_stream.ts";
 import type { Definition } from "../define/definition.ts";
 import { FORK_API, registered } from "../define/registry.ts";
 import { CodeGaps } from "./code_gaps.ts";
+import { addressesReached, watchConnections } from "./connections.ts";
 import { HookError, Loop } from "./loop.ts";
-import { type Calls, type Hook, PROTOCOL_FD, type Profiler, type Reply } from "./protocol.ts";
+import { type Calls, type Hook, type Loaded, PROTOCOL_FD, type Profiler, type Reply } from "./protocol.ts";
 import { readTimes, timesBetween } from "./thread_times.ts";
 
 const exit = process.exit.bind(process);
@@ -50,15 +52,17 @@ async function watchForChildren(): Promise<void> {
 
 const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => Promise<ReturnType<Calls[Name]>> } = {
   async load({ url, script }) {
-    let notes: string[] = [];
+    let thrown: Loaded["thrown"] = [];
     if (script === undefined) await import(url);
-    else notes = await (await import("../adapters/load_script.ts")).loadScript(url, script.file, script.wanted);
+    else thrown = await (await import("../adapters/load_script.ts")).loadScript(url, script);
     const listings = registered.map(({ definition, ...entry }) => ({
       ...entry,
       options: parse(stringify(definition ?? null, (_, value) => (typeof value === "function" ? "function" : value))),
     }));
-    return { listings, notes };
+    return { listings, thrown };
   },
+
+  loadedFiles,
 
   async setup({
     name,
@@ -69,6 +73,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     idleObjects,
     gapSeed,
     audited,
+    sampleCalls,
     profiler: wanted,
   }) {
     const found = registered.find((entry) => entry.name === name);
@@ -76,6 +81,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
       throw new Error(`the file did not register "${name}" this time. Give it the same name each time that it loads`);
     for (let index = 0; index < idleObjects; index++) idle.push({ index });
     if (gapSeed !== undefined) gaps = new CodeGaps(gapSeed);
+    if (found.adapted) (await import("../adapters/cases.ts")).script.sampleCalls = sampleCalls;
     hook = "setup";
     definition = found.definition;
     if (wanted !== undefined) profiler = await (await import(wanted.url)).default(wanted.options);
@@ -137,14 +143,14 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
       callMs: iteration.wallNs / iteration.invocations / 1e6,
     });
     if (findings?.spentStream) throw new HookError(SPENT_STREAM);
-    return findings?.warnings ?? [];
+    return { warnings: findings?.warnings ?? [], unreadGetters: findings?.unreadGetters ?? [] };
   },
 
   async teardown(listFiles) {
     const profile = await profiler?.finish();
     hook = "teardown";
     await definition.teardown?.(state as never);
-    return { profile, loadedFiles: listFiles ? await loadedFiles() : [] };
+    return { profile, loadedFiles: listFiles ? await loadedFiles() : [], addresses: addressesReached() };
   },
 };
 
@@ -179,9 +185,13 @@ function fail(thrown: unknown): void {
     name = "Error",
     message = typeof thrown === "object" ? stringify(thrown) : thrown,
     stack = "",
+    code,
+    url,
+    path = url,
   } = Object(thrown);
+  const facts = typeof code === "string" ? { code, path: path && String(path) } : {};
   const text = name === "Error" ? `${message}` : `${name}: ${message}`;
-  send({ fault: { message: text, stack, hook: hook ?? loop.hook, namesHook: thrown instanceof HookError } });
+  send({ fault: { message: text, stack, hook: hook ?? loop.hook, namesHook: thrown instanceof HookError, ...facts } });
   exit(1);
 }
 
@@ -198,6 +208,7 @@ Object.assign(globalThis, { [FORK_API]: api });
 const HARNESS_FLAG = /^--(turbo-filter|trace-sigint|trace-(de)?opt|redirect-code-traces)/;
 process.execArgv = process.execArgv.filter((flag) => !HARNESS_FLAG.test(flag));
 installLoaders();
+watchConnections();
 process.on("worker", (worker) => {
   workers.most = Math.max(workers.most, ++workers.alive);
   worker.once("exit", () => workers.alive--);

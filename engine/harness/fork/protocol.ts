@@ -1,6 +1,9 @@
 // What a fork is asked and what it answers: one line of JSON each way, on a descriptor that no benchmark prints to.
-import type { Warning } from "../../formats/report.ts";
+
+import type { Doubt } from "../../base/doubt.ts";
+import type { Resolution } from "../../runtime/build/resolution.ts";
 import type { Mode, Options, ParamValue } from "../define/definition.ts";
+import type { ViteSetting } from "../define/side.ts";
 
 export const PROTOCOL_FD = 3;
 
@@ -10,18 +13,30 @@ export interface Listing {
   /** The definition as JSON, with "function" in place of each function. */
   options: Options;
   adapted?: boolean;
+  isRemote?: boolean;
 }
 
 export interface Loading {
   url: string;
   /** Set for a file that gets adapters in place of benchmark libraries. */
-  script?: { file: string; wanted: string | undefined };
+  script?: Script;
+}
+
+export interface Script {
+  file: string;
+  /** Where its package's scripts run. */
+  cwd: string;
+  /** Undefined where it is only listed. */
+  wanted: string | undefined;
+  resolution: Resolution;
+  /** Set for a file of vitest's. */
+  vite?: ViteSetting;
 }
 
 export interface Loaded {
   listings: Listing[];
-  /** For the user: what an adapter left out. */
-  notes: string[];
+  /** What another library's file, or one of its tests, threw after a run. */
+  thrown: { test?: string; cause: string }[];
 }
 
 export interface Reading {
@@ -90,6 +105,8 @@ export interface Setup {
   gapSeed?: number;
   /** It will be asked for an audit, and so keeps a copy of its input. */
   audited: boolean;
+  /** For benchmark.js. Without it, the fork chooses. */
+  sampleCalls?: number;
   profiler?: { url: string; options: unknown };
 }
 
@@ -101,8 +118,9 @@ export interface Calls {
   slice(request: SliceRequest): Slice;
   end(nothing: null): IterationEnd;
   /** After measuring: looks for signs that the work did not happen. */
-  audit(nothing: null): Warning[];
-  teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[]; results?: string };
+  audit(nothing: null): { warnings: Doubt[]; unreadGetters: string[] };
+  loadedFiles(nothing: null): string[];
+  teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[]; addresses: string[]; results?: string };
 }
 
 export type Hook = "load" | "setup" | "beforeEach" | "run" | "check" | "teardown";
@@ -113,6 +131,9 @@ export interface Fault {
   hook: Hook;
   /** The message is the harness's own, and already says which hook it is about. */
   namesHook: boolean;
+  /** Those of a system error. */
+  code?: string;
+  path?: string;
 }
 
 export type Reply = { value: unknown } | { fault: Fault };

@@ -1,7 +1,9 @@
 // Runs a shell command once, and tells what it took.
+
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { type Child, type Exit, startProcess } from "../../runtime/process.ts";
+import { type Child, type Exit, type ProcessOptions, startProcess } from "../../runtime/process.ts";
+import { shellFor } from "../../runtime/shell.ts";
 import { hasPerlOnLinux } from "../../runtime/system.ts";
 
 export interface CommandRun extends Exit {
@@ -20,12 +22,12 @@ const SYSTEM_CALLS: Record<string, string[] | undefined> = { x64: ["228", "61"],
  * of memory. Perl is small, and comes with nearly every Linux.
  */
 const WAITER = `
-  my ($clock, $wait, $command) = @ARGV;
+  my ($clock, $wait, @command) = @ARGV;
   my ($from, $to, $status, $usage) = map { "\\0" x 256 } 1 .. 4;
   open my $report, ">&=", 3 or die "$!\\n";
   syscall($clock + 0, 1, $from);
   my $pid = fork // die "$!\\n";
-  if ($pid == 0) { exec "sh", "-c", $command; exit 127 }
+  if ($pid == 0) { exec @command; exit 127 }
   syscall($wait + 0, $pid, $status, 0, $usage) == $pid or die "$!\\n";
   syscall($clock + 0, 1, $to);
   print $report join " ", unpack("i", $status), unpack("q2", $from), unpack("q2", $to), unpack("q5", $usage);
@@ -50,18 +52,19 @@ function runFrom(report: string): CommandRun {
 /** Its output is dropped unless `ownStdout` is set: reading it would be part of what is timed. */
 export function startTimed(
   command: string,
-  cwd: string,
-  ownStdout: boolean,
+  options: Pick<ProcessOptions, "cwd" | "env" | "ownStdout">,
 ): { child: Child; run: Promise<CommandRun> } {
-  const stdout = ownStdout ? "pipe" : "ignore";
+  const stdout = options.ownStdout ? "pipe" : "ignore";
+  const shell = shellFor(command);
+  const [program, ...args] = tellsUsage()
+    ? ["perl", "-e", WAITER, ...(SYSTEM_CALLS[process.arch] ?? []), ...shell]
+    : shell;
   const fromMs = performance.now();
-  const child = tellsUsage()
-    ? startProcess("perl", ["-e", WAITER, ...(SYSTEM_CALLS[process.arch] ?? []), command], {
-        cwd,
-        ownStdout,
-        stdio: ["ignore", stdout, "pipe", "pipe"],
-      })
-    : startProcess("sh", ["-c", command], { cwd, ownStdout, stdio: ["ignore", stdout, "pipe"] });
+  const child = startProcess(program, args, {
+    ...options,
+    guarded: true,
+    stdio: ["ignore", stdout, "pipe", tellsUsage() ? "pipe" : "ignore"],
+  });
   let report = "";
   let wallNs = 0;
   (child.process.stdio[3] as Readable | undefined)?.on("data", (text) => {

@@ -32,7 +32,7 @@ async function sightingsOf(sides: Side[], signal: AbortSignal): Promise<Sighting
   // A worker that is given flags of its own still gets those of NODE_OPTIONS.
   const watched = sides.map((side, at) => ({
     ...side,
-    env: { NODE_OPTIONS: `--import ${spy.href}`, WEIR_SIGHTINGS: logs[at] },
+    env: { ...side.env, NODE_OPTIONS: `--import ${spy.href}`, WEIR_SIGHTINGS: logs[at] },
   }));
   const runs = await measure(watched, oneLook, signal);
   if (runs.some(({ forks }) => forks.length === 0) || !logs.every(existsSync)) return undefined;

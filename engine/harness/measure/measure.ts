@@ -15,7 +15,7 @@ export type Schedule = (runs: Run[], playing: Round[]) => Round | undefined;
 
 /** The forks of a round are kept together or not at all, so that those at one index have always run together. */
 async function addRound(runs: Run[], round: Round, venue: Venue): Promise<void> {
-  const oneAtATime = runs.some(({ side }) => side.background);
+  const oneAtATime = round.oneAtATime || runs.some(({ side }) => side.background);
   const played: [Run, ForkRun][] = [];
   for (const group of oneAtATime ? runs.map((run) => [run]) : [runs]) {
     played.push(...(await playRound(group, round, venue)));

@@ -56,6 +56,8 @@ export interface ScheduleOptions {
 export class PairedSchedule {
   /** Whether some side works on several threads, so that it needs all the cores and its CPU time is judged too. */
   threaded = false;
+  /** Whether its forks cannot live side by side, as when they want one port or lock. */
+  oneAtATime = false;
   readonly #options: ScheduleOptions;
   readonly #sides: Side[];
   /** The one whose plan counts: the candidate. */
@@ -96,12 +98,15 @@ export class PairedSchedule {
 
   /** How many pairs can run at once, as far as is known. */
   get lanes(): number {
-    return this.#piloted && !this.threaded ? Math.max(1, Math.min(this.#options.jobs, this.#cores.length)) : 1;
+    return this.#piloted && !this.threaded && !this.oneAtATime
+      ? Math.max(1, Math.min(this.#options.jobs, this.#cores.length))
+      : 1;
   }
 
   /**
    * Forgets the first pair where it ran in a way that does not suit the code: predictably or on one core although it
    * uses threads, or predictably when it failed, as forks do that draw the same "random" port or file name.
+   * Forgets all pairs where a fork may have failed because of another, and goes on with one fork at a time.
    */
   review(runs: Run[]): void {
     const [first] = runs.map(({ forks }) => forks[0]?.iterations);
@@ -112,17 +117,20 @@ export class PairedSchedule {
       this.#piloted = true;
       if (this.threaded && first[0].pinned) for (const run of runs) run.forks = [];
     }
-    if (this.#predictable && (failedEarly || this.threaded)) {
-      this.#predictable = false;
-      this.#piloted = false;
-      for (const run of runs) Object.assign(run, newRun(run.side));
-    }
+    const mayBeClash = !this.oneAtATime && !this.#side.background && runs.some(({ failure }) => failure?.mayBeClash);
+    const isUnsuited = this.#predictable && (failedEarly || this.threaded);
+    if (!isUnsuited && !mayBeClash) return;
+    this.oneAtATime ||= !isUnsuited;
+    this.#predictable = false;
+    this.#piloted = false;
+    for (const run of runs) Object.assign(run, newRun(run.side));
   }
 
   /** A schedule for sides that stand in for these, such as profiled ones. It begins with what this one has learned. */
   repeatedWith(sides: Side[], forkMs: number): PairedSchedule {
     const repeated = new PairedSchedule(sides, this.#options);
     repeated.threaded = this.threaded;
+    repeated.oneAtATime = this.oneAtATime;
     repeated.#predictable = this.#predictable;
     repeated.#pipeline = this.#pipeline;
     repeated.#piloted = true;
@@ -148,6 +156,7 @@ export class PairedSchedule {
     // With one lane, pairs move from core to core, in twos so that each order of the sides meets each core.
     const core: number | undefined = free[(pairs >> 1) % free.length];
     const round = this.#piloted ? this.#follower(core) : this.#pilot(core);
+    round.oneAtATime = this.oneAtATime;
     round.listFiles = pairs === 0 && playing.length === 0;
     this.#coreOf.set(round, core);
     return round;

@@ -39,6 +39,8 @@ export interface Round {
   /** Times collections and counts deoptimisations. */
   evidence?: boolean;
   listFiles?: boolean;
+  /** A side's fork has ended before the next side's starts. */
+  oneAtATime?: boolean;
 }
 
 export interface Venue {
@@ -122,7 +124,7 @@ async function start(run: Run, round: Round, { machine, signal }: Venue): Promis
   const { timeoutMs } = planOf(side);
   const { evidence = false, warmsUntilSteady = false } = round;
   const logCompiler = evidence || warmsUntilSteady || round.avoidsCompiler;
-  const fork = await machine.launch(side, { nodeArgs, timeoutMs, env: side.env, logCompiler, signal });
+  const fork = await machine.launch(side, { nodeArgs, timeoutMs, logCompiler, signal });
   const record: ForkRun = {
     nodeArgs,
     hasEvidence: evidence && side.command === undefined,
@@ -132,7 +134,9 @@ async function start(run: Run, round: Round, { machine, signal }: Venue): Promis
     iterations: [],
     profile: null,
     loadedFiles: [],
+    addresses: [],
     warnings: [],
+    unreadGetters: [],
     output: "",
   };
   return { run, fork, machine, record, slices: [], pinned: false };
@@ -144,7 +148,7 @@ function isAudited({ side, forks }: Run): boolean {
 }
 
 async function audit({ fork, record }: Player): Promise<void> {
-  if (!isPipeline(record.iterations)) record.warnings = await fork.call("audit", null);
+  if (!isPipeline(record.iterations)) Object.assign(record, await fork.call("audit", null));
 }
 
 async function setUp({ fork, run, record }: Player, round: Round): Promise<void> {
@@ -162,8 +166,10 @@ async function setUp({ fork, run, record }: Player, round: Round): Promise<void>
     idleObjects: round.luck?.idleObjects() ?? 0,
     gapSeed: round.luck?.gapSeed,
     audited: isAudited(run),
+    sampleCalls: side.mode === "ss" ? 1 : side.sample?.calls,
     profiler,
   });
+  if (side.sample) side.sample.calls ??= record.operationsPerInvocation;
 }
 
 /** Returns what each fork left, unless the round was called off. A side that fails has the failure in its run. */

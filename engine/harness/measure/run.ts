@@ -1,8 +1,10 @@
 // What measuring leaves behind, before any of it is summed up.
-import type { Warning } from "../../formats/report.ts";
+
+import type { Doubt } from "../../base/doubt.ts";
 import { sum } from "../../stats/estimate.ts";
 import type { Side } from "../define/side.ts";
 import type { CompilerWork } from "../fork/compiler_log.ts";
+import type { Failure } from "../fork/failure.ts";
 import type { IterationEnd, Slice } from "../fork/protocol.ts";
 
 export interface Iteration extends IterationEnd {
@@ -29,10 +31,13 @@ export interface ForkRun {
   /** What the side's profiler returned from `finish`. */
   profile: unknown;
   loadedFiles: string[];
+  /** Of the servers that it reached and did not start. */
+  addresses: string[];
   /** Of a command: the text of the results that it wrote. */
   results?: string;
   /** What its audit found. Only a run's first fork has one. */
-  warnings: Warning[];
+  warnings: Doubt[];
+  unreadGetters: string[];
   /** The end of what it printed. */
   output: string;
 }
@@ -41,7 +46,7 @@ export interface ForkRun {
 export interface Run {
   side: Side;
   forks: ForkRun[];
-  failure: { cause: string; location: string | null } | null;
+  failure: Failure | null;
 }
 
 export function newRun(side: Side): Run {

@@ -1,7 +1,8 @@
 // Whether code has warmed up, by the evidence that its iterations left. Lengths are counts of invocations and the
 // fork's own time, never the clock's, so that a busy host makes a warm-up take longer and not end sooner.
+
 import { median } from "simple-statistics";
-import { UNSETTLED, type Warning } from "../../formats/report.ts";
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import { sum } from "../../stats/estimate.ts";
 import type { Slice } from "../fork/protocol.ts";
 import { type ForkRun, type Iteration, invocationsIn, isPipeline, ownMs, partsOf, slicesOf, total } from "./run.ts";
@@ -93,7 +94,7 @@ function driftOf(forks: ForkRun[]): number | undefined {
 }
 
 /** A warm-up that a flag or the benchmark has set is taken on trust. */
-export function unsettledWarning(forks: ForkRun[]): Warning | undefined {
+export function unsettledWarning(forks: ForkRun[]): Doubt | undefined {
   const watched = forks.filter(({ warmedUntilSteady }) => warmedUntilSteady);
   if (watched.length === 0) return undefined;
   const drift = driftOf(forks);
@@ -105,6 +106,5 @@ export function unsettledWarning(forks: ForkRun[]): Warning | undefined {
   } else {
     return undefined;
   }
-  const remedy = "Look for state that grows from call to call, or set the warm-up with -w";
-  return { code: UNSETTLED, message: `the code did not settle: ${cause}. ${remedy}.` };
+  return doubt("unsettled", cause);
 }

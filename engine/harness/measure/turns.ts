@@ -37,7 +37,7 @@ export async function attempt({ run }: Player, step: () => Promise<unknown>): Pr
     await step();
   } catch (thrown) {
     if (!(thrown instanceof ForkFailure)) throw thrown;
-    run.failure = { cause: thrown.message, location: thrown.location };
+    run.failure = thrown.failure;
   }
 }
 

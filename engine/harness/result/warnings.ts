@@ -1,6 +1,7 @@
-// Reasons not to trust a result. Each names its remedy.
+// The doubts that a run's own figures raise.
 
-import { quotedSelectorOf, type Result, unsettledIn, type Warning } from "../../formats/report.ts";
+import { type Doubt, doubt } from "../../base/doubt.ts";
+import { type Result, unsettledIn } from "../../formats/report.ts";
 import { forkMeans, mean, twoSidedP, variance } from "../../stats/estimate.ts";
 import { MIN_FORKS } from "../../stats/evidence.ts";
 import { type Iteration, nsPerInvocation, type Run, slicesOf, total } from "../measure/run.ts";
@@ -14,19 +15,17 @@ const CROWDED_SHARE = 0.75;
 
 const short = (value: number): number => Number(value.toPrecision(3));
 
-async function emptyBody(iterations: Iteration[], signal?: AbortSignal): Promise<string | undefined> {
+export async function emptyBody({ forks }: Run, signal?: AbortSignal): Promise<Doubt | undefined> {
+  const iterations = forks.flatMap((fork) => fork.iterations);
   if (iterations.some(({ slices }) => slices[0].reported)) return undefined;
   const bodyNs = Math.min(...iterations.map(({ slices, pinned }) => nsPerInvocation(slices, pinned)));
   const emptyNs = bodyNs < EMPTY_AT_MOST_NS ? await referenceNs(`empty.${iterations[0].loop}`, signal) : null;
   if (emptyNs === null || bodyNs > 1.5 * emptyNs) return undefined;
-  return (
-    `no slower than an empty body (${short(bodyNs)} ns beside ${short(emptyNs)} ns), so V8 may have dropped the work. ` +
-    "Return the result, take the input from setup, or do more in each call"
-  );
+  return doubt("empty_body", `${short(bodyNs)} ns beside ${short(emptyNs)} ns`);
 }
 
 /** Whether the later iterations of the forks are faster than their earlier ones, beyond their noise. */
-function stillWarming({ forks, direction }: Result): string | undefined {
+function stillWarming({ forks, direction }: Result): Doubt | undefined {
   const half = Math.floor(forks[0].length / 2);
   if (half === 0 || forks.flat().length < 5) return undefined;
   const speeds = forks.map((fork) => fork.map((score) => Math.log(score) * (direction === "higher" ? 1 : -1)));
@@ -34,10 +33,10 @@ function stillWarming({ forks, direction }: Result): string | undefined {
   const p = twoSidedP(mean(gains) / Math.sqrt(variance(gains) / gains.length), gains.length - 1);
   if (mean(gains) < 0.05 || p > (gains.length < 4 ? 0.15 : 0.05)) return undefined;
   const percent = Math.round(100 * Math.expm1(mean(gains)));
-  return `still warming up: later iterations are ${percent}% faster than earlier ones. Warm up longer, with -wi 10`;
+  return doubt("warming_up", `by ${percent}%`);
 }
 
-function twoGroups({ forks, unit, benchmark }: Result): string | undefined {
+function twoGroups({ forks, unit }: Result): Doubt | undefined {
   const means = forkMeans(forks).toSorted((a, b) => a - b);
   if (means.length < 3) return undefined;
   const gaps = means.slice(1).map((value, at) => Math.log(value / means[at]));
@@ -46,19 +45,16 @@ function twoGroups({ forks, unit, benchmark }: Result): string | undefined {
   const widest = Math.max(...groups.map((group) => Math.log(group[group.length - 1] / group[0])));
   const withinForks = Math.sqrt(mean(forks.map((fork) => variance(fork.map(Math.log)) || 0)));
   if (gap < Math.max(0.1, 3 * widest, 3 * withinForks)) return undefined;
-  return (
-    `forks fall into two groups (${groups.map((group) => short(mean(group))).join(" and ")} ${unit}). ` +
-    `Run more forks with -f 10, or look with: weir profile cpu --benchmark ${quotedSelectorOf(benchmark)}`
-  );
+  return doubt("two_groups", `${groups.map((group) => short(mean(group))).join(" and ")} ${unit}`);
 }
 
-function busyHost(iterations: Iteration[]): string | undefined {
+function busyHost(iterations: Iteration[]): Doubt | undefined {
   const load = mean(iterations.flatMap(({ otherLoadCores }) => otherLoadCores ?? []));
   if (!(load > Math.max(BUSY_CORES, usableCores() / 8))) return undefined;
-  return `the host was busy: other work used ${load.toFixed(1)} cores. Stop it, or judge changes with weir compare`;
+  return doubt("busy_host", `it used ${load.toFixed(1)} cores`);
 }
 
-function tooManyThreads(iterations: Iteration[]): string | undefined {
+function tooManyThreads(iterations: Iteration[]): Doubt | undefined {
   const cores = usableCores();
   const workers = Math.max(...iterations.map((iteration) => iteration.workers));
   const slices = slicesOf(iterations);
@@ -67,27 +63,26 @@ function tooManyThreads(iterations: Iteration[]): string | undefined {
   // Threads that are mostly parked, as a paced pipeline's are, do not compete.
   const coresUsed = total(slices, ({ cpuNs }) => cpuNs) / total(slices, ({ wallNs }) => wallNs);
   if (threads <= Math.ceil(cores) || coresUsed < CROWDED_SHARE * cores) return undefined;
-  return `more threads (${threads}) than cores (${cores}), so it also measures the scheduler. Lower its parallelism`;
+  return doubt("too_many_threads", `${threads} on ${cores}`);
 }
 
-function tooFewSamples({ forks }: Result): string | undefined {
+function tooFewSamples({ forks }: Result): Doubt | undefined {
   if (forks.length >= MIN_FORKS) return undefined;
-  return `too few samples to be evidence: ${forks.length} of the ${MIN_FORKS} forks that a verdict needs. Run it with -f ${MIN_FORKS}`;
+  return doubt("too_few_samples", `${forks.length} of ${MIN_FORKS}`);
 }
 
-export async function warningsOf(run: Run, result: Result, signal?: AbortSignal): Promise<Warning[]> {
+export async function warningsOf(run: Run, result: Result, signal?: AbortSignal): Promise<Doubt[]> {
   if (result.score === null) return [];
   const iterations = run.forks.flatMap((fork) => fork.iterations);
-  const messages = {
-    empty_body: await emptyBody(iterations, signal),
-    warming_up: unsettledIn([result]) ? undefined : stillWarming(result),
-    two_groups: run.side.command ? undefined : twoGroups(result),
-    busy_host: busyHost(iterations),
-    too_many_threads: tooManyThreads(iterations),
-    too_few_samples: tooFewSamples(result),
-  };
-  const found = Object.entries(messages).flatMap(([code, message]) =>
-    message ? [{ code, message: `${message}.` }] : [],
-  );
-  return [...result.warnings, ...found];
+  const found = [
+    await emptyBody(run, signal),
+    unsettledIn([result]) ? undefined : stillWarming(result),
+    run.side.command ? undefined : twoGroups(result),
+    busyHost(iterations),
+    tooManyThreads(iterations),
+    tooFewSamples(result),
+  ];
+  const { samples = 0, complete_samples = 0 } = result.pipeline ?? {};
+  if (complete_samples < samples) found.push(doubt("lost_rows", `${samples - complete_samples} of ${samples}`));
+  return [...result.warnings, ...found.filter((one) => one !== undefined)];
 }

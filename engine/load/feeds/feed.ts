@@ -1,8 +1,8 @@
 // The rows to offer, and when each is due.
 
+import type { Doubt } from "../../base/doubt.ts";
 import { InputError } from "../../base/errors.ts";
 import { generated } from "../../base/generated_code.ts";
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
 import { importModule } from "../../runtime/build/build.ts";
 import type { PlainRow } from "../../tables/row_file.ts";
 import type { Timetable } from "../timetable.ts";
@@ -16,7 +16,7 @@ export interface RowSupply {
   take(): PlainRow;
   close?(): Promise<unknown>;
   /** About the rows so far. */
-  warnings?(): RunWarning[];
+  warnings?(): Doubt[];
 }
 
 export interface Feed extends RowSupply {
@@ -85,7 +85,7 @@ export interface Pass {
   /** Of its first row, if it goes on where another stopped. */
   firstIndex?: number;
   batches: AsyncGenerator<PlainRow[]>;
-  warnings(): RunWarning[];
+  warnings(): Doubt[];
 }
 
 /** Each supply starts `open` again whenever it ends. A later pass finds nothing new to warn of. */

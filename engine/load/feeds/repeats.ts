@@ -1,5 +1,5 @@
 // Counts how often a trial offers a file's rows, over all its phases. A target may answer a repeat without its work.
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import { counted } from "../../tables/tally.ts";
 
 export class Repeats {
@@ -14,12 +14,10 @@ export class Repeats {
     if (index >= this.fileRows) this.#looped = true;
   }
 
-  warnings(name: string): RunWarning[] {
+  warnings(name: string): Doubt[] {
     if (!this.#looped) return [];
     const times = Number((this.#offered / this.fileRows).toPrecision(2));
-    const message =
-      `${name} was looped: its ${counted(this.fileRows, "row")} went out about ${counted(times, "time")}, warm-up included, with the same ids and keys. ` +
-      "A target that skips or caches repeats seems faster than it is. Use a longer file, or --rows.";
-    return [{ code: "repeated_rows", count: this.#offered - this.fileRows, message }];
+    const looped = doubt("repeated_rows", name, counted(this.fileRows, "row"), counted(times, "time"));
+    return [{ ...looped, count: this.#offered - this.fileRows }];
   }
 }

@@ -22,7 +22,7 @@ export async function replayedFile(path: string, options: RowFileOptions): Promi
     async function* batches(): AsyncGenerator<PlainRow[]> {
       for await (const rows of readRows(path, { ...options, tally })) {
         for (const name of DRIVER_FIELDS.filter((one) => one in rows[0]))
-          tally.add("reserved_field", () => `${path}: its ${name} is replaced by Weir's own. Rename it.`, name);
+          tally.add("reserved_field", () => [path, name], name);
         yield rows;
       }
     }

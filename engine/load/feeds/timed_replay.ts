@@ -1,6 +1,6 @@
 // A file replayed at the times in its rows.
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import { InputError } from "../../base/errors.ts";
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
 import { type Leads, leadWarnings, noLeads, noteBehind, noteLead } from "../../tables/leading_row.ts";
 import type { PlainRow, RowFileOptions } from "../../tables/row_file.ts";
 import { type DateOrder, settleTimes, shownTime, type TimeUnit, timeReader } from "../../tables/time_parser.ts";
@@ -23,7 +23,7 @@ function timesOf(
   path: string,
   rows: PlainRow[],
   { fields, dateOrder, unit }: Timing,
-): { timeOf(row: PlainRow, index: number): number; warnings: RunWarning[] } {
+): { timeOf(row: PlainRow, index: number): number; warnings: Doubt[] } {
   const names = Object.keys(rows[0]);
   const found = fields.map((field) => {
     const name = names.find((one) => one === field) ?? names.find((one) => one.toLowerCase() === field.toLowerCase());
@@ -43,7 +43,7 @@ function timesOf(
 }
 
 /** Takes the rows in order of time. Sorting puts a row with a wrong time at an end, where the replay waits for it. */
-function gapWarnings(path: string, timed: { index: number; timeMs: number }[]): RunWarning[] {
+function gapWarnings(path: string, timed: { index: number; timeMs: number }[]): Doubt[] {
   if (timed.length < ROWS_FOR_A_GAP) return [];
   const [first, second] = timed;
   const [beforeLast, last] = timed.slice(-2);
@@ -53,18 +53,16 @@ function gapWarnings(path: string, timed: { index: number; timeMs: number }[]): 
     [last, beforeLast],
   ]
     .filter(([outer, inner]) => Math.abs(outer.timeMs - inner.timeMs) > othersMs)
-    .map(([outer, inner]) => ({
-      code: "row_apart",
-      message:
-        `Row ${outer.index + 1} of ${path} has the time ${shownTime(outer.timeMs)}, and the nearest other ${shownTime(inner.timeMs)}, ` +
-        "so the replay is mostly a wait. If its time is wrong, mend it.",
-    }));
+    .map(([outer, inner]) =>
+      doubt("row_apart", `${outer.index + 1} of ${path}`, shownTime(outer.timeMs), shownTime(inner.timeMs)),
+    );
 }
 
-function orderWarnings(path: string, leads: Leads): RunWarning[] {
+function orderWarnings(path: string, leads: Leads): Doubt[] {
   const count = leads.rowsBehind;
-  const message = `${count} rows of ${path} were earlier than a row before them, and were offered at once. Sort it by time.`;
-  return count === 0 ? [] : [{ code: "out_of_order", count, message }, ...leadWarnings(leads, path)];
+  return count === 0
+    ? []
+    : [{ ...doubt("out_of_order", `${count} rows of ${path}`), count }, ...leadWarnings(leads, path)];
 }
 
 interface Timed {
@@ -108,7 +106,7 @@ export async function timedFeeds(
   const repeats = new Repeats();
   const atOutset = [
     ...guesses,
-    ...(sorted ? [{ code: "sorted", message: `${path} is not in order of time, so its rows were sorted first.` }] : []),
+    ...(sorted ? [doubt("sorted", path)] : []),
     ...(file.whole ? gapWarnings(path, timed) : []),
   ];
 

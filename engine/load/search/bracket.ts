@@ -1,13 +1,13 @@
 // A search's answer, from its trials.
+import type { Doubt } from "../../base/doubt.ts";
 import type { Bracket, Trial } from "../../formats/capacity.ts";
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
 import { endsOf } from "./ends.ts";
 import { limitOf } from "./limit.ts";
 
 /** These are about a limit, so the trial above the answer has a say. Its memory only shows its backlog. */
 const OF_THE_LIMIT = ["busy_host", "one_row_at_a_time"];
 
-function warningsOf(answer: Trial | undefined, miss: Trial | undefined): RunWarning[] {
+function warningsOf(answer: Trial | undefined, miss: Trial | undefined): Doubt[] {
   const own = answer?.sample.warnings ?? [];
   const more = (miss?.sample.warnings ?? []).filter(
     ({ code }) => (answer === undefined || OF_THE_LIMIT.includes(code)) && !own.some((one) => one.code === code),

@@ -1,5 +1,7 @@
 // For a target that only counts: turns its count into finished rows, for as long as the count can be one of rows.
+
 import { setTimeout as sleep } from "node:timers/promises";
+import { doubt } from "../../base/doubt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import type { Link } from "./link.ts";
@@ -9,8 +11,6 @@ const POLL_MS = 10;
 const STANDSTILL_MS = 200;
 /** A count may be this far ahead of the rows sent, as after a retry. Further ahead, it would hide an overload. */
 const AHEAD = { rows: 5, share: 0.01 };
-const ONE_FOR_ONE =
-  "A count is matched to the rows sent one for one, whatever --expect says. Make completed() count each row once, also one that is dropped, or those rows read as a backlog.";
 
 export class CountFollower {
   readonly #link: Link;
@@ -26,7 +26,7 @@ export class CountFollower {
   /** The count must stand still first: an earlier trial's backlog would pass for this one's rows. */
   async start(): Promise<void> {
     const { timeoutMs, leftoversMs = 0, expectsAll } = this.#link.plan;
-    if (!expectsAll) this.#link.state.notes.push(ONE_FOR_ONE);
+    if (!expectsAll) this.#link.state.doubts.push(doubt("one_for_one"));
     await this.#read();
     await this.#awaitStandstill(timeoutMs + leftoversMs, () => this.#read());
     this.#base = this.#count;

@@ -1,5 +1,5 @@
 // What a trial has seen so far. It is posted from the trial's process several times a second.
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import type { Doubt } from "../../base/doubt.ts";
 import { createCounts, type LatencyCounts } from "../latency_counts.ts";
 import type { Arrivals } from "../latency_recorder.ts";
 import { type Failures, Ledger } from "../ledger.ts";
@@ -19,7 +19,7 @@ export interface Progress {
     /** It failed by staying silent until its input was closed. */
     answeredOnClose: boolean;
     offeredUs: number;
-    notes: string[];
+    doubts: Doubt[];
   };
   arrivals: Arrivals;
   counts: Ledger["counts"];
@@ -28,7 +28,7 @@ export interface Progress {
   plannedRows: number | null;
   peakBacklogRows: number;
   /** About the rows that were offered, and the target's answers. */
-  warnings: RunWarning[];
+  warnings: Doubt[];
   ownLateness: LatencyCounts;
   ownWorkUs: number;
   /** The longest that a row waited for one of Weir's connections. */
@@ -43,7 +43,7 @@ export interface Progress {
 
 export function initialState(): Progress["state"] {
   const held = { rows: 0, lateUs: 0 };
-  return { failure: null, cut: false, held, answeredOnClose: false, offeredUs: 0, notes: [] };
+  return { failure: null, cut: false, held, answeredOnClose: false, offeredUs: 0, doubts: [] };
 }
 
 export function nothingYet(): Progress {

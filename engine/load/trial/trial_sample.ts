@@ -9,7 +9,7 @@ import { durationMsOf, rowsIn } from "../timetable.ts";
 import { memoryGrowthOf } from "./memory_growth.ts";
 import { type Rates, type TrialPlan, tooManyFailed } from "./plan.ts";
 import type { Progress } from "./progress.ts";
-import { type OwnLimit, reasonOf, warningsOf } from "./verdict.ts";
+import { doubtsOfTrial, type OwnLimit, reasonOf } from "./verdict.ts";
 
 /** Of a shared thread. It is well under half, since the driver's cost is measured beforehand and a core's speed varies. */
 const OWN_SHARE = 0.25;
@@ -151,6 +151,6 @@ export function sampleOfTrial(
     memoryClimbs: memory.steady,
     oneAtATime: progress.oneAtATime,
   };
-  const warnings = [...progress.warnings, ...warningsOf(sample, seen)];
+  const warnings = [...progress.warnings, ...state.doubts, ...doubtsOfTrial(sample, seen)];
   return { ...sample, ...(warnings.length > 0 ? { warnings } : {}), reason: reasonOf(sample, seen) };
 }

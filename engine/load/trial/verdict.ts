@@ -1,5 +1,6 @@
 // A trial in words: why it did not keep up, where the first reason that holds is the one given, and its warnings.
-import { BACKLOG_LIMIT_MS_PER_SECOND, type PipelineSample, type RunWarning } from "../../formats/pipeline_sample.ts";
+import { type Doubt, doubt } from "../../base/doubt.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND, type PipelineSample } from "../../formats/pipeline_sample.ts";
 
 /** A thread that is busy for less of its time mostly waits. */
 export const WAITING_SHARE = 0.5;
@@ -59,35 +60,35 @@ export function reasonOf(sample: PipelineSample, seen: Circumstances): string | 
   return p99 === null && !cut ? "no result came for the measured rows" : "it was stopped before all rows had come back";
 }
 
-function hostWarning({ host_busy_share: all, host_others_share: others }: PipelineSample): string | undefined {
-  const remedy = "The target may do better on a quiet one.";
+function hostDoubts({ host_busy_share: all, host_others_share: others }: PipelineSample): Doubt[] {
   if ((others ?? 0) >= BUSY_HOST.othersShare)
-    return `The host was busy: other processes took ${percentOf(others ?? 0)} of its CPU. ${remedy}`;
-  if (others === null && (all ?? 0) >= BUSY_HOST.share)
-    return `The host was busy: ${percentOf(all ?? 0)} of its CPU was in use. ${remedy} If it runs here, --pid tells its share from the rest.`;
-  return undefined;
+    return [doubt("busy_host", `other processes took ${percentOf(others ?? 0)} of its CPU`)];
+  if (others !== null || (all ?? 0) < BUSY_HOST.share) return [];
+  return [doubt("busy_host", `${percentOf(all ?? 0)} of its CPU was in use, and --pid would tell the target's share`)];
 }
 
-export function warningsOf(sample: PipelineSample, { memoryClimbs, oneAtATime }: Circumstances): RunWarning[] {
-  const warnings: RunWarning[] = [];
-  const busyShare = sample.target_busiest_thread_share ?? 1;
-  if (oneAtATime && sample.keeps_up === false && sample.failure === null && busyShare < WAITING_SHARE)
-    warnings.push({
-      code: "one_row_at_a_time",
-      message: `The generator takes one row at a time, and was busy for only ${percentOf(busyShare)} of the time. If it calls a service, this limit is the loop's and not the service's. Export { request(row) } instead, which Weir calls without waiting for the last row.`,
-    });
-  if (memoryClimbs) {
-    const perMinute = Number((((sample.memory_growth_bytes_per_second ?? 0) * 60) / 2 ** 20).toPrecision(2));
-    const cause =
-      sample.keeps_up === false
-        ? "A backlog can do that, so try a load that it keeps up with."
-        : "That is a leak, or a cache or heap that is still filling, which a longer --duration would show.";
-    warnings.push({
-      code: "memory_growth",
-      message: `The target's memory climbs steadily, by ${perMinute} MiB a minute. ${cause}`,
-    });
+function memoryDoubt({ memory_growth_bytes_per_second: growth, keeps_up }: PipelineSample): Doubt {
+  const perMinute = Number((((growth ?? 0) * 60) / 2 ** 20).toPrecision(2));
+  const cause =
+    keeps_up === false
+      ? "A backlog can do that, so try a load that it keeps up with."
+      : "That is a leak, or a cache or heap that is still filling, which a longer --duration would show.";
+  return doubt("memory_growth", String(perMinute), cause);
+}
+
+export function doubtsOfTrial(sample: PipelineSample, seen: Circumstances): Doubt[] {
+  const { failure, keeps_up } = sample;
+  const doubts: Doubt[] = [];
+  if (sample.driver_limited && !failure) {
+    const load = `${Math.round(sample.offered_rate_rows_per_second).toLocaleString("en-US")} rows/s`;
+    doubts.push(doubt("driver_limited", load, String(reasonOf(sample, seen))));
   }
-  const host = hostWarning(sample);
-  if (host !== undefined) warnings.push({ code: "busy_host", message: host });
-  return warnings;
+  if (sample.buffers_output && !failure) doubts.push(doubt("buffers_output"));
+  if (sample.short_for_cycle && keeps_up) doubts.push(doubt("short_for_cycle"));
+  if (sample.latency_inferred && !failure) doubts.push(doubt("latency_inferred"));
+  const busyShare = sample.target_busiest_thread_share ?? 1;
+  if (seen.oneAtATime && keeps_up === false && !failure && busyShare < WAITING_SHARE)
+    doubts.push(doubt("one_row_at_a_time", percentOf(busyShare)));
+  if (seen.memoryClimbs) doubts.push(memoryDoubt(sample));
+  return [...doubts, ...hostDoubts(sample)];
 }

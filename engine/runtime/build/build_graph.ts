@@ -1,11 +1,13 @@
 // Builds a module's import graph file by file. Nothing is bundled: a bundle turns top-level constants into
 // variables, which V8 optimises differently. JavaScript is copied only when an import of its must be redirected.
-import { existsSync } from "node:fs";
+
+import { existsSync, rmSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { init } from "es-module-lexer";
 import * as esbuild from "esbuild";
-import { builtPath, isTypeScript, isWeirs, WEIR_ROOT, writeBuilt } from "./build_folder.ts";
+import { getTsconfig } from "get-tsconfig";
+import { buildFolder, builtPath, isTypeScript, isWeirs, WEIR_ROOT, writeBuilt } from "./build_folder.ts";
 import { withImportsRedirected } from "./redirect_imports.ts";
 import { type Resolution, resolutionOf, variantOf } from "./resolution.ts";
 import { type Resolver, readModule, type SourceModule } from "./source_module.ts";
@@ -34,6 +36,32 @@ async function readGraph(entries: Set<string>, variant: string, read: Read): Pro
   return modules;
 }
 
+/** By a folder and what is imported there. Each look costs esbuild a reading of Yarn's whole map of packages. */
+const resolved = new Map<string, string>();
+
+/** One look at a time, so that only one such map is in memory. */
+function resolverOf(build: esbuild.PluginBuild): Resolver {
+  let last: Promise<string | undefined> = Promise.resolve(undefined);
+  async function look(name: string, importer: string): Promise<string | undefined> {
+    const resolveDir = dirname(importer);
+    const key = JSON.stringify([resolveDir, name, build.initialOptions.conditions]);
+    if (resolved.has(key)) return resolved.get(key);
+    const found = await build.resolve(name, { kind: "import-statement", importer, resolveDir });
+    if (found.errors.length === 0 && !found.external) resolved.set(key, found.path);
+    return resolved.get(key);
+  }
+  return (name, importer) => {
+    last = last.then(() => look(name, importer));
+    return last;
+  };
+}
+
+/** For a folder whose files have changed since they were built. */
+export function forgetBuilt(folder: string): void {
+  resolved.clear();
+  rmSync(join(buildFolder(), folder), { recursive: true, force: true });
+}
+
 /** esbuild lends its resolver, which knows tsconfig paths and TypeScript's extensions, only to a plugin. */
 async function withResolver<T>(
   options: Pick<esbuild.BuildOptions, "conditions" | "absWorkingDir">,
@@ -42,7 +70,7 @@ async function withResolver<T>(
   const outcome: Promise<T>[] = [];
   const setup = (build: esbuild.PluginBuild): void =>
     build.onStart(async () => {
-      outcome.push(work(build.resolve));
+      outcome.push(work(resolverOf(build)));
       await Promise.allSettled(outcome);
     });
   await esbuild.build({
@@ -63,7 +91,7 @@ let hasSaidMetadata = false;
 async function mentionLostMetadata(modules: SourceModule[]): Promise<void> {
   const decorated = modules.find(({ source, code }) => !isWeirs(source) && code.includes("__decorateClass("));
   if (decorated === undefined || hasSaidMetadata) return;
-  const tsconfig = (await import("get-tsconfig")).getTsconfig(decorated.source);
+  const tsconfig = getTsconfig(decorated.source);
   if (!tsconfig?.config.compilerOptions?.emitDecoratorMetadata) return;
   hasSaidMetadata = true;
   console.error(
@@ -91,8 +119,8 @@ async function build(entry: string, resolution: Resolution, resolver: Resolver):
     path !== undefined && (isTypeScript(path) || copied.has(path) || existsSync(pathOf(path)));
   for (let before = -1; before !== copied.size; ) {
     before = copied.size;
-    for (const { source, imports } of modules) {
-      if (isTypeScript(source) || imports.some(({ target, needsBuild }) => needsBuild || isBuilt(target)))
+    for (const { source, imports, readsMeta } of modules) {
+      if (isTypeScript(source) || readsMeta || imports.some(({ target, needsBuild }) => needsBuild || isBuilt(target)))
         copied.add(source);
     }
   }

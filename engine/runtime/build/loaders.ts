@@ -1,6 +1,7 @@
 // In a measured process, what the build cannot see beforehand: `require` calls, and the benchmark's own workers.
 
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { asPath, builtPath, isTypeScript, sourcePath, WEIR_ROOT, writeBuilt } from "./build_folder.ts";
 
@@ -8,7 +9,7 @@ const require = createRequire(import.meta.url);
 
 /** Node's CommonJS loader, which has no public hooks before Node 22. */
 const Module: {
-  _resolveFilename(request: string, ...rest: unknown[]): string;
+  _resolveFilename(request: string, parent: { filename?: string } | null, ...rest: unknown[]): string;
   syncBuiltinESMExports(): void;
 } = require("node:module");
 
@@ -29,8 +30,15 @@ function asCommonJs(source: string): string {
 
 function hookRequire(): void {
   const resolve = Module._resolveFilename;
-  Module._resolveFilename = (request, ...rest) =>
-    request === "weir-bench" ? `${WEIR_ROOT}bin/api.cjs` : resolve.call(Module, request, ...rest);
+  Module._resolveFilename = (request, parent, ...rest) => {
+    try {
+      return request === "weir-bench" ? `${WEIR_ROOT}bin/api.cjs` : resolve.call(Module, request, parent, ...rest);
+    } catch (thrown) {
+      // Node names the missing file only in its message.
+      if (request.startsWith(".") && parent?.filename) Object(thrown).path ??= join(parent.filename, "..", request);
+      throw thrown;
+    }
+  };
   for (const extension of [".ts", ".cts"]) {
     require.extensions[extension] = (module, source) =>
       Reflect.get(module, "_compile").call(module, asCommonJs(source), source);

@@ -1,6 +1,8 @@
 // TypeScript that is compiled to CommonJS may import, or pass on, any name from any module: a type, a property of a
 // CommonJS module, a key of a JSON file. An ES module may not, so such a statement is spelled out as reads of a value.
+
 import { createRequire } from "node:module";
+import { isDependency } from "../../base/paths.ts";
 import { isTypeScript } from "./build_folder.ts";
 import { type Import, isCommonJs, type SourceModule } from "./source_module.ts";
 
@@ -43,7 +45,7 @@ async function offeredBy(source: string, around: Surroundings, seen = new Set<st
   seen.add(source);
   if (source.endsWith(".json")) return { names: Object.keys(Object(createRequire(source)(source))), passedOn: [] };
   if (await isCommonJs(source, around.read)) return { names: [], passedOn: [source] };
-  if (!isTypeScript(source)) return undefined;
+  if (!isTypeScript(source) && isDependency(source)) return undefined;
   const { exports, imports } = await around.read(source);
   const all: Offered = {
     names: exports.flatMap((one) => (one.type === "reexport-all" ? [] : [one.name])),
@@ -81,13 +83,18 @@ function propertyRead(value: string): (name: string) => string {
 /** The statement to put in the place of a static import or re-export, where a new address is not enough. */
 export async function loosened(
   module: SourceModule,
-  { entry, target, needsBuild }: Import & { target: string },
+  { entry, target, needsBuild }: Import,
   around: Surroundings,
+  isLenient: boolean,
 ): Promise<string | undefined> {
   const statement = module.code.slice(entry.importStart, entry.start);
   const [, keyword, clause] = /^(import|export)\s*([\s\S]+?)\s*from\s*["']$/.exec(statement) ?? [];
   if (clause === undefined) return undefined;
   const value = `__weirModule${entry.importStart}`;
+  if (target === undefined) {
+    const isLacking = isLenient && entry.specifier?.startsWith(".") && clause !== "*";
+    return isLacking ? declarations(keyword, bindingsOf(clause), value, () => "undefined") : undefined;
+  }
   const address = quote(around.urlOf(target).href);
   if (/\.(json|node)$/.test(target) && (isTypeScript(module.source) || needsBuild)) {
     const own = module.exports.map((one) => (one.type === "reexport-all" ? "default" : one.name));
@@ -95,9 +102,11 @@ export async function loosened(
     const bindings = all ? all.map((name) => ({ imported: name, local: quote(name) })) : bindingsOf(clause);
     return `const ${value} = __weirRequire(${quote(target)}); ${declarations(keyword, bindings, value, propertyRead(value))}`;
   }
-  if (!module.isLoose || clause === "*") return undefined;
+  if (!(module.isLoose || isLenient) || clause === "*") return undefined;
   const bindings = bindingsOf(clause);
-  if (await isCommonJs(target, around.read))
+  const isOfCommonJs = await isCommonJs(target, around.read);
+  if (isOfCommonJs && !module.isLoose) return undefined;
+  if (isOfCommonJs)
     return `${commonJsLoad(value, around.urlOf(target))} ${declarations(keyword, bindings, value, propertyRead(value))}`;
   const offered = await offeredBy(target, around);
   const unknown = bindings.filter(({ imported }) => imported !== "*" && offered?.names.includes(imported) === false);

@@ -8,16 +8,18 @@ import type { SourceModule } from "./source_module.ts";
 
 const quote = JSON.stringify;
 
-function preludeOf(source: string, code: string, resolution: Resolution): string {
-  const hasAliases = Object.keys(resolution.aliases).length > 0;
+function preludeOf({ source, readsMeta }: SourceModule, code: string, resolution: Resolution): string {
+  const isAdapted = Object.keys(resolution.standIns).length > 0;
   const meta = { url: pathToFileURL(source).href, filename: source, dirname: dirname(source) };
   const prelude = [`Object.assign(import.meta, ${quote({ ...meta, buildFolder: buildFolder() })});`];
   // A file for another library is run as a program, or by Vite.
-  if (hasAliases && /import\.meta\.(env|main)/.test(code))
-    prelude.push(`Object.assign(import.meta, { env: process.env, main: process.argv[1] === ${quote(source)} });`);
+  if (readsMeta)
+    prelude.push(
+      `Object.assign(import.meta, { env: globalThis[Symbol.for("weir-bench.env")] ?? process.env, main: process.argv[1] === ${quote(source)} });`,
+    );
   if (/__weir(Require|Import|ThisModule)|import\.meta\.resolve/.test(code)) {
     const builder = quote(pathToFileURL(builtPath(join(WEIR_ROOT, "engine/runtime/build/build.ts"))).href);
-    const built = hasAliases ? /^file:(?!.*\/node_modules\/).*\.[cm]?[jt]s$/ : /\.[cm]?ts$/;
+    const built = isAdapted ? /^file:(?!.*\/node_modules\/).*\.[cm]?[jt]s$/ : /\.[cm]?ts$/;
     prelude.push(
       `import __weirModule from "node:module"; import __weirUrl from "node:url";`,
       `const __weirRequire = __weirModule.createRequire(import.meta.url);`,
@@ -52,11 +54,16 @@ export async function withImportsRedirected(
         const attribute = target.endsWith(".json") && entry.attributesStart < 0 ? ', { with: { type: "json" } }' : "";
         replace(entry.start, entry.end, quote(around.urlOf(target).href) + attribute);
       }
-    } else if (target !== undefined) {
-      const statement = await loosened(module, { entry, target, needsBuild }, around);
+    } else {
+      const statement = await loosened(
+        module,
+        { entry, target, needsBuild },
+        around,
+        resolution.lenientIn === module.source,
+      );
       if (statement !== undefined) replace(entry.importStart, entry.importEnd, statement);
-      else replace(entry.start - 1, entry.end + 1, quote(around.urlOf(target).href));
+      else if (target !== undefined) replace(entry.start - 1, entry.end + 1, quote(around.urlOf(target).href));
     }
   }
-  return preludeOf(module.source, code, resolution) + code.replace(/^#!.*/, "");
+  return preludeOf(module, code, resolution) + code.replace(/^#!.*/, "");
 }

@@ -1,15 +1,18 @@
 // One source file as the build sees it: its code without types, and where each of its imports leads.
 
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join, relative, resolve } from "node:path";
 import { type DynamicImport, type Export, parse, type StaticImport } from "es-module-lexer";
 import * as esbuild from "esbuild";
+import { getTsconfig } from "get-tsconfig";
 import { InputError } from "../../base/errors.ts";
-import { asPath, builtPath, isTypeScript, WEIR_ROOT } from "./build_folder.ts";
+import { asPath, isTypeScript, WEIR_ROOT } from "./build_folder.ts";
 import type { Resolution } from "./resolution.ts";
+import { fileAt } from "./resolution.ts";
 
-export type Resolver = esbuild.PluginBuild["resolve"];
+/** Finds a package's file, or one that tsconfig.json maps. */
+export type Resolver = (name: string, importer: string) => Promise<string | undefined>;
 
 export interface Import {
   entry: StaticImport | DynamicImport;
@@ -29,6 +32,8 @@ export interface SourceModule {
   isLoose: boolean;
   /** It is TypeScript with `export =` or `module.exports`. */
   assignsExports: boolean;
+  /** It reads what Vite or a later Node would put on `import.meta`. */
+  readsMeta: boolean;
 }
 
 /** A benchmark always gets the Weir that is running it, whatever its project has installed. */
@@ -54,24 +59,36 @@ export async function isCommonJs(path: string, read: (source: string) => Promise
   return Object.values(metafile.inputs)[0].format !== "esm";
 }
 
+const tsconfigs = new Map();
+
+function compilerOptionsOf(source: string): object {
+  try {
+    return getTsconfig(dirname(source), "tsconfig.json", tsconfigs)?.config.compilerOptions ?? {};
+  } catch {
+    // It extends a package that is not installed.
+    return {};
+  }
+}
+
+/** A transform reads no other file. A build would read all of Yarn's map of packages, for each source anew. */
 async function stripTypes(
   source: string,
   isLoose: boolean,
 ): Promise<Pick<SourceModule, "code" | "map" | "assignsExports">> {
-  const readsModule = isLoose && !/\bmodule\.exports\b|\bexport =/.test(readFileSync(source, "utf8"));
+  const text = readFileSync(source, "utf8");
+  const readsModule = isLoose && !/\bmodule\.exports\b|\bexport =/.test(text);
   try {
-    const { outputFiles, metafile } = await esbuild.build({
-      entryPoints: [source],
-      outfile: builtPath(source),
-      write: false,
-      metafile: true,
+    const { code, map } = await esbuild.transform(text, {
+      loader: source.endsWith(".tsx") ? "tsx" : "ts",
+      sourcefile: source,
+      tsconfigRaw: { compilerOptions: compilerOptionsOf(source) },
       format: "esm",
       platform: "node",
       target: `node${process.versions.node}`,
       sourcemap: "external",
       sourcesContent: false,
       // Keeps the first line free for what `withImportsRedirected` puts there.
-      banner: { js: ";" },
+      banner: ";",
       define: {
         __dirname: JSON.stringify(dirname(source)),
         __filename: JSON.stringify(source),
@@ -80,10 +97,9 @@ async function stripTypes(
       },
       logLevel: "silent",
     });
-    const assignsExports = Object.values(metafile.inputs)[0].format === "cjs";
-    return { map: outputFiles[0].text, code: outputFiles[1].text, assignsExports };
+    return { code, map, assignsExports: code.includes("var __commonJS =") };
   } catch (thrown) {
-    const [{ text, location }] = (thrown as esbuild.BuildFailure).errors;
+    const [{ text, location }] = (thrown as esbuild.TransformFailure).errors;
     const place = `${relative(".", source)}:${location?.line ?? 1}`;
     throw new InputError(`Cannot build ${place}: ${text}. Mend that line.`, { code: "bad_source", location: place });
   }
@@ -93,13 +109,17 @@ async function locate(specifier: string, importer: string, resolver: Resolver): 
   if (isBuiltin(specifier) || OWN_MODULES.has(specifier))
     return { target: OWN_MODULES.get(specifier), needsBuild: false };
   const name = asPath(specifier);
+  if (!/^[./]/.test(name)) return { target: await resolver(name, importer), needsBuild: false };
   const exact = resolve(dirname(importer), name);
-  const isPath = /^[./]/.test(name);
-  if (isPath && statSync(exact, { throwIfNoEntry: false })?.isFile())
-    return { target: realpathSync(exact), needsBuild: false };
-  const found = await resolver(name, { kind: "import-statement", importer, resolveDir: dirname(importer) });
-  const target = found.errors.length > 0 || found.external ? undefined : found.path;
-  return { target, needsBuild: isPath && target !== undefined };
+  // A folder's package.json comes before its index.
+  const file = existsSync(join(exact, "package.json")) ? undefined : fileAt(exact);
+  const target = file === undefined ? await resolver(name, importer) : realpathSync(file);
+  return { target, needsBuild: target !== undefined && file !== exact };
+}
+
+function withAliases(specifier: string, { aliases }: Resolution): string {
+  const alias = aliases.find(({ pattern }) => RegExp(pattern).test(specifier));
+  return alias === undefined ? specifier : specifier.replace(RegExp(alias.pattern), alias.replacement);
 }
 
 function lexed(code: string): ReturnType<typeof parse> {
@@ -111,24 +131,29 @@ function lexed(code: string): ReturnType<typeof parse> {
   }
 }
 
-export async function readModule(source: string, { aliases }: Resolution, resolver: Resolver): Promise<SourceModule> {
+export async function readModule(source: string, resolution: Resolution, resolver: Resolver): Promise<SourceModule> {
+  const { standIns } = resolution;
   const isLoose = isTypeScript(source) && !isInModulePackage(source);
   const { code, map, assignsExports } = isTypeScript(source)
     ? await stripTypes(source, isLoose)
     : { code: readFileSync(source, "utf8"), map: undefined, assignsExports: false };
   const [found, exports, , hasModuleSyntax] = lexed(code);
   const isModule = hasModuleSyntax || !source.endsWith(".js") || isInModulePackage(source);
+  const isAdapted = isModule && Object.keys(standIns).length > 0;
   const imports = found
     .filter((entry) => entry.type !== "import-meta")
     .map(async (entry): Promise<Import> => {
       const literal = entry.type === "dynamic" && entry.glob ? undefined : entry.specifier;
-      // A computed name may lead to a file that has an alias in it.
-      if (literal === undefined)
-        return { entry, target: undefined, needsBuild: isModule && Object.keys(aliases).length > 0 };
-      if (isModule && Object.hasOwn(aliases, literal)) return { entry, target: aliases[literal], needsBuild: true };
-      const { target, needsBuild } = await locate(literal, source, resolver);
+      // A computed name may lead to a file that needs a stand-in.
+      if (literal === undefined) return { entry, target: undefined, needsBuild: isAdapted };
+      if (isModule && Object.hasOwn(standIns, literal)) return { entry, target: standIns[literal], needsBuild: true };
+      const name = withAliases(literal, resolution);
+      const { target, needsBuild } = await locate(name, source, resolver);
+      if (target === undefined && name !== literal)
+        return { entry, target: resolve(dirname(source), name), needsBuild: true };
       const isBareJson = target?.endsWith(".json") === true && entry.attributesStart < 0;
-      return { entry, target, needsBuild: isModule && (needsBuild || isBareJson) };
+      return { entry, target, needsBuild: isModule && (needsBuild || isBareJson || name !== literal) };
     });
-  return { source, code, map, imports: await Promise.all(imports), exports, isLoose, assignsExports };
+  const readsMeta = isAdapted && /import\.meta\.(env|main)/.test(code);
+  return { source, code, map, readsMeta, imports: await Promise.all(imports), exports, isLoose, assignsExports };
 }

@@ -1,9 +1,11 @@
 // The client's end of one job: starts its tasks together, watches them, and ends them together.
+
 import { rmSync } from "node:fs";
 import type { Worker } from "node:worker_threads";
 import { messageOf } from "../../base/errors.ts";
 import type { PipelineSample } from "../../formats/pipeline_sample.ts";
 import type { Snapshot } from "../../formats/recording.ts";
+import { doubtsOfJob } from "../../formats/recording.ts";
 import type { Job } from "../../job/job.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { ring } from "../../runtime/park.ts";
@@ -162,7 +164,7 @@ export class RunningJob {
     const snapshot = this.snapshot();
     const durationUs = this.#endUs - this.#observer.startUs;
     const sample = sampleOf(job, results, snapshot, { ...run, cpuTimeUs: user + system, durationUs });
-    const warnings = this.#observer.warnings();
+    const warnings = [...this.#observer.warnings(), ...doubtsOfJob(snapshot)];
     return { results, snapshot, sample: warnings.length > 0 ? { ...sample, warnings } : sample };
   }
 }

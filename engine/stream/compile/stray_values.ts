@@ -1,5 +1,5 @@
 // Counts the values that an aggregate's code leaves out because they are no numbers: one would make its result NaN.
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import { counted, quoted } from "../../tables/tally.ts";
 
 /** Takes the index of the aggregate. */
@@ -15,7 +15,7 @@ export function strayValues(
   operator: string,
   aggregates: { name: string }[],
   kept: object & { strays?: Record<number, Strays> },
-): { leaveOut: LeaveOut; warnings(): RunWarning[] } {
+): { leaveOut: LeaveOut; warnings(): Doubt[] } {
   return {
     leaveOut(rowId, aggregate, value) {
       kept.strays ??= {};
@@ -24,9 +24,8 @@ export function strayValues(
     },
     warnings: () =>
       Object.entries(kept.strays ?? {}).map(([aggregate, { count, first }]) => ({
-        code: "not_a_number",
+        ...doubt("not_a_number", operator, counted(count, "value"), aggregates[Number(aggregate)].name, first),
         count,
-        message: `"${operator}" left ${counted(count, "value")} out of ${aggregates[Number(aggregate)].name} for being no number, first ${first}.`,
       })),
   };
 }

@@ -1,14 +1,13 @@
 // Turns the tasks' counters and reports into snapshots, and keeps the traces.
 
 import { availableParallelism } from "node:os";
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import { type Doubt, withoutRepeats } from "../../base/doubt.ts";
 import { completeSnapshot, type OperatorInput, type Snapshot, type SnapshotInput } from "../../formats/recording.ts";
 import type { Job, JobNode } from "../../job/job.ts";
 import { RecentLatencies } from "../../load/latency_recorder.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { cpuMsByThread } from "../../runtime/usage.ts";
 import { sum } from "../../stats/estimate.ts";
-import { ROW_AHEAD } from "../../tables/leading_row.ts";
 import type { RunOptions } from "../client/run_options.ts";
 import { type StageReport, type TaskMessage, type TaskSpec, taskName } from "../task/task_spec.ts";
 import { queuedRows } from "../transport/channel.ts";
@@ -50,11 +49,12 @@ export class Observer {
   }
 
   /** What several subtasks say alike is said once. */
-  warnings(): RunWarning[] {
+  warnings(): Doubt[] {
     const stages = this.#tasks.flatMap((task) => task.stages);
+    // A row that is ahead matters only where an operator has left out late rows.
     const someLate = stages.some(({ late_rows }) => late_rows);
-    const all = stages.flatMap(({ warnings = [] }) => warnings).filter(({ code }) => someLate || code !== ROW_AHEAD);
-    return [...new Map(all.map((warning) => [warning.message, warning])).values()];
+    const all = stages.flatMap(({ warnings = [] }) => warnings).filter(({ code }) => someLate || code !== "row_ahead");
+    return withoutRepeats(all);
   }
 
   snapshot(known: Pick<SnapshotInput, "status" | "failure" | "checkpoints">): Snapshot {

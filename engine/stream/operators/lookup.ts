@@ -1,6 +1,8 @@
 // Adds to each row the fields of the matching row in a file. Every subtask holds the whole file.
+
 import { resolve } from "node:path";
 import * as v from "valibot";
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import type { Planner } from "../../job/job.ts";
 import { choices, type Field, fieldNames } from "../../job/schema.ts";
 import { counted, quoted } from "../../tables/tally.ts";
@@ -90,15 +92,15 @@ export const lookup = defineOperator({
     function missed(rowId: number, key: unknown): void {
       if (misses.count++ === 0) misses.first = `${quoted(String(key))} in row ${rowId + 1}`;
     }
-    const message = (): string =>
-      `"${node.name}" found no match in ${file.path} for ${counted(misses.count, "row")}, first ${misses.first}. ` +
-      (keeps ? "Their new fields are null." : "They were left out.");
+    function noMatch({ count, first }: Misses): Doubt {
+      const fate = keeps ? "Their new fields are null." : "They were left out.";
+      return { ...doubt("no_match", node.name, file.path, `${counted(count, "row")}, first ${first}`, fate), count };
+    }
     return {
       inLoop: { rows, missed },
       snapshot: () => misses,
       metrics: () => ({
-        warnings:
-          misses.count === 0 ? warnings : [...warnings, { code: "no_match", count: misses.count, message: message() }],
+        warnings: misses.count === 0 ? warnings : [...warnings, noMatch(misses)],
       }),
     };
   },

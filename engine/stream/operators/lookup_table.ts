@@ -1,5 +1,5 @@
 // The file of a lookup, in memory.
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import type { Doubt } from "../../base/doubt.ts";
 import { longIntegerFields } from "../../tables/json_rows.ts";
 import { readRows } from "../../tables/row_file.ts";
 import { quoted, Tally } from "../../tables/tally.ts";
@@ -13,7 +13,7 @@ export async function readTable(
   match: string,
   keyOf: (value: unknown) => unknown,
   values: string[],
-): Promise<{ rows: Map<unknown, unknown[]>; warnings: RunWarning[] }> {
+): Promise<{ rows: Map<unknown, unknown[]>; warnings: Doubt[] }> {
   const { path, table } = file;
   const tally = new Tally();
   const convert = rowConverter(file);

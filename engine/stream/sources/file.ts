@@ -1,9 +1,10 @@
 // Rows from a CSV or NDJSON file.
+
 import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import { type Doubt, doubt, findDoubt } from "../../base/doubt.ts";
 import type { JobNode } from "../../job/job.ts";
 import { type Field, fieldNames, localOf } from "../../job/schema.ts";
 import type { TableFormat } from "../../tables/csv_rows.ts";
@@ -43,9 +44,8 @@ function changed(path: string, how: string): Error {
 }
 
 /** The first release took a repeated header for a row, so the place that its checkpoint keeps may be too far on. */
-function shiftWarnings(warnings: RunWarning[], path: string): RunWarning[] {
-  const message = `The checkpoint counted the repeated headers of ${path} as rows, so as many may be missing. Run the job anew.`;
-  return warnings.some(({ code }) => code === "repeated_header") ? [{ code: "shifted_rows", message }] : [];
+function shiftWarnings(warnings: Doubt[], path: string): Doubt[] {
+  return findDoubt(warnings, "repeated_header") ? [doubt("shifted_rows", path)] : [];
 }
 
 /** The file's layout, with cells only for what this job reads. */

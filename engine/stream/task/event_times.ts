@@ -1,5 +1,5 @@
 // Gives a source's rows their event times. How they are spelled is settled once, and kept by each checkpoint.
-import type { RunWarning } from "../../formats/pipeline_sample.ts";
+import { doubt } from "../../base/doubt.ts";
 import type { Expression } from "../../job/expression.ts";
 import {
   settleTimes,
@@ -11,12 +11,11 @@ import {
 import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Source } from "../operator.ts";
 
-const KEPT_UNIT: RunWarning = {
-  code: "time_unit",
-  message:
-    "event_time does not look like milliseconds, but was read so up to the checkpoint, and still is. " +
-    "Run the job anew to have its unit found.",
-};
+const KEPT_UNIT = doubt(
+  "time_unit",
+  "event_time",
+  "milliseconds up to the checkpoint, and still is, though it does not look so. Run the job anew to have its unit found.",
+);
 
 /** A `date_order` that was added since the checkpoint may settle what was still open, but not overturn anything. */
 function narrowed(format: TimeFormat, { dateOrder }: TimeOptions): TimeFormat {

@@ -1,17 +1,17 @@
 // Where the spread of an unsteady result lies, from what its forks recorded beside their scores.
+
 import { sampleCorrelation } from "simple-statistics";
+import { type Doubt, doubt } from "../../../engine/base/doubt.ts";
 import type { ForkEvidence, Result } from "../../../engine/formats/report.ts";
 import { coefficientOfVariation, mean, sum, variance } from "../../../engine/stats/estimate.ts";
 import { formatShare } from "../../render/numbers.ts";
 
 const HIGH_CV = 0.1;
 
-export interface Doubt {
-  code: string;
-  /** About one row, with its figures and a remedy. */
-  message: string;
-  /** The same about several rows. Without it, only equal messages are said together. */
-  ofSeveral?: string;
+/** A doubt of one row, as a summary shows it. */
+export interface RowDoubt extends Doubt {
+  /** The same about several rows. Those that have the same are said together. */
+  ofSeveral: string;
   /** The command to run on the benchmark that this selects. */
   next?(selector: string): string;
 }
@@ -77,23 +77,17 @@ function likeliestCause({ forks, direction, evidence }: Result, cv: number) {
   return best.share >= 0.5 ? best : undefined;
 }
 
-export function instabilityOf(result: Result): Doubt[] {
+export function instabilityOf(result: Result): RowDoubt[] {
   const cv = coefficientOfVariation(result.forks);
   if (cv === null || cv < HIGH_CV || result.evidence === null || result.forks.flat().length < 4) return [];
   const cause = likeliestCause(result, cv);
-  const ofOne = `unstable (CV ${formatShare(cv)}).`;
-  const ofSeveral = `unstable, with a CV of ${formatShare(HIGH_CV)} or more.`;
-  if (cause === undefined) {
-    const why = "Nothing that was recorded accounts for half of it; a shared core's speed can vary unseen.";
-    const next = (it: string): string => `weir bench ${it} -r 2s`;
-    return [{ code: "unstable", message: `${ofOne} ${why}`, ofSeveral: `${ofSeveral} ${why}`, next }];
-  }
+  const unknown = "Nothing that was recorded accounts for half of it; a shared core's speed can vary unseen.";
+  const where = (share: string): string => (cause ? `${share} of the spread lies ${cause.where}.` : unknown);
   return [
     {
-      code: `unstable ${cause.where}`,
-      message: `${ofOne} ${formatShare(cause.share)} of the spread lies ${cause.where}.`,
-      ofSeveral: `${ofSeveral} Most of the spread lies ${cause.where}.`,
-      next: cause.next,
+      ...doubt("unstable", `CV ${formatShare(cv)}`, where(formatShare(cause?.share ?? null))),
+      ofSeveral: doubt("unstable", `a CV of ${formatShare(HIGH_CV)} or more`, where("Most")).message,
+      next: cause?.next ?? ((it) => `weir bench ${it} -r 2s`),
     },
   ];
 }

@@ -1,9 +1,11 @@
+import { isVoiding } from "../../../engine/base/doubt.ts";
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { labelOf, type Metric, type Report, type Result, settingsOf } from "../../../engine/formats/report.ts";
 import { coefficientOfVariation } from "../../../engine/stats/estimate.ts";
 import { isPaced } from "../../judge/metrics.ts";
 import { type Block, type Document, type RowDetail, section, table } from "../../render/document.ts";
 import { formatCount, formatInterval, formatNumber, formatShare, UNKNOWN } from "../../render/numbers.ts";
+import { doubtNote } from "../doubt_notes.ts";
 import { labeller } from "../row_words.ts";
 import { doubtsIn } from "./doubts.ts";
 import { describeRun } from "./environment.ts";
@@ -53,13 +55,20 @@ function metricCells(metric: Metric): string[] {
 
 const SCORE_TITLES = ["Benchmark", ">Score", ">Error", "Unit", ">95% interval?", ">CV?", ">Count?", ">Forks?", "Mode?"];
 
+/** What stands in the place of its score, if anything does. */
+function absenceOf({ failure, unaffected, warnings }: Result): string | undefined {
+  if (failure) return "failed";
+  if (warnings.some(isVoiding)) return "withheld";
+  return unaffected ? "not timed" : undefined;
+}
+
 function scoreTable(results: Result[], marks: Map<Result, number[]>): Block {
   const label = labeller(results);
   const lines = results.flatMap((result): { cells: string[]; detail: RowDetail }[] => {
     const name = `${label(result)}${isPaced(result) ? " (paced)" : ""}${result.profiled ? " (profiled)" : ""}`;
-    const absence = (result.failure && "failed") || (result.unaffected && "not timed");
-    if (absence) return [{ cells: [label(result), absence, "", "", "", "", "", "", result.mode, ""], detail: {} }];
     const mark = marks.has(result) ? `[${marks.get(result)}]` : "";
+    const absence = absenceOf(result);
+    if (absence) return [{ cells: [label(result), absence, "", "", "", "", "", "", result.mode, mark], detail: {} }];
     const cells = [name, ...metricCells(result), formatNumber(result.forks.length || null), result.mode, mark];
     const secondary = Object.entries(result.secondary).map(([metricName, metric]) => ({
       cells: [`  · ${metricName}`, ...metricCells(metric), "", "", ""],
@@ -130,7 +139,7 @@ function headline(results: Result[], doubted: number): string {
 
 export function summaryDocument(report: Report): Document {
   const { results, shared } = withoutSharedParams(report.results);
-  const measured = results.filter(({ score }) => score !== null);
+  const measured = results.filter((result) => result.score !== null && absenceOf(result) === undefined);
   const { marks, notes } = doubtsIn(results);
   const run = describeRun(report);
   const label = labeller(results);
@@ -144,10 +153,7 @@ export function summaryDocument(report: Report): Document {
       { type: "text", text: headline(results, marks.size) },
       scoreTable(results, marks),
       ...section("Failures", results.flatMap(failureNote)),
-      ...section("Warnings", [
-        ...report.warnings.map(({ message }): Block => ({ type: "note", level: "warning", text: message })),
-        ...notes,
-      ]),
+      ...section("Warnings", [...report.warnings.map(doubtNote), ...notes]),
       ...section("Pipelines: medians of the measured samples", pipelineBlocks(measured)),
       ...section("What the numbers say", readings(measured)),
       ...section("Measured on", [

@@ -1,44 +1,52 @@
 // Puts a revision where it can be built and given the candidate's benchmarks, apart from the user's tree.
-import { existsSync } from "node:fs";
-import { cp, mkdir, readlink, rm, symlink } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, resolve } from "node:path";
+import { copyFileSync, mkdirSync, readdirSync, readlinkSync, realpathSync, symlinkSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, relative, resolve } from "node:path";
+import { isInside } from "../../../engine/base/paths.ts";
 import { git } from "../../../engine/runtime/git.ts";
+import { isSharedData } from "./lend.ts";
 import { attachRepository, writeCommit } from "./repository.ts";
-import { ancestorsOf, isInside, type Revision } from "./revision.ts";
+import type { Copy, Revision } from "./revision.ts";
 
-/** Copies a folder of the tree at `root` to its own path under `home`. */
-export async function copyUnder(home: string, folder: string, root: string): Promise<void> {
-  const links: string[] = [];
-  const filter = async (path: string): Promise<boolean> => {
-    const target = await readlink(path).catch(() => undefined);
-    if (target !== undefined && isAbsolute(target) === isInside(root, resolve(dirname(path), target))) links.push(path);
-    return basename(path) !== ".git" && path !== join(root, "results") && !isInside(dirname(home), path);
-  };
-  await cp(folder, home + folder, { recursive: true, verbatimSymlinks: true, filter });
-  // A link into the tree must lead into the copy, or this side would load the other's code. One that leaves it must still arrive.
-  for (const link of links) {
-    const target = resolve(dirname(link), await readlink(link));
-    await rm(home + link, { force: true });
-    await symlink(isInside(root, target) ? home + target : target, home + link);
+/** Copies a folder of the tree at `root` to its own path under `home`, but for the paths in `skipped`. */
+export function copyUnder(home: string, folder: string, root: string, skipped: Set<string> = new Set()): void {
+  mkdirSync(home + folder, { recursive: true });
+  for (const entry of readdirSync(folder, { withFileTypes: true })) {
+    const path = join(folder, entry.name);
+    if (entry.name === ".git" || skipped.has(path)) continue;
+    if (entry.isDirectory()) copyUnder(home, path, root, skipped);
+    else if (entry.isFile()) copyFileSync(path, home + path);
+    else if (entry.isSymbolicLink()) {
+      // A link into the tree must lead into the copy, or this side would load the other's code. One that leaves it must still arrive.
+      const target = resolve(folder, readlinkSync(path));
+      symlinkSync(isInside(root, target) ? relative(folder, target) || "." : target, home + path);
+    }
   }
 }
 
-async function copyFolder({ root }: Revision, home: string): Promise<void> {
-  await copyUnder(home, root, root);
-  const above = ancestorsOf(dirname(root))
-    .map((folder) => join(folder, "node_modules"))
-    .filter(existsSync);
-  for (const folder of above) await symlink(folder, home + folder);
+/** What git ignores is left behind, as a commit leaves it. An old build must not pass for this side's. */
+function ignoredIn(root: string): string[] {
+  const listed = git(root, "ls-files", "--others", "--ignored", "--exclude-standard", "--directory", "-z") ?? "";
+  const paths = listed.split("\0").filter((path) => path !== "" && !isSharedData(path));
+  return paths.map((path) => resolve(root, path));
+}
+
+async function copyFolder({ root, folder, kind }: Revision, home: string): Promise<void> {
+  // The temporary folder may lie in the project, or be it.
+  const temporary = realpathSync(tmpdir());
+  const weirs = readdirSync(temporary).filter((name) => name.startsWith("weir-"));
+  const skipped = [join(folder, "results"), temporary, ...weirs.map((name) => join(temporary, name))];
+  copyUnder(home, root, root, new Set([...skipped, ...(kind === "working tree" ? ignoredIn(root) : [])]));
   const repository = git(root, "rev-parse", "--show-toplevel");
   if (repository !== undefined) await attachRepository(repository, home + repository);
 }
 
 /** The copy lies at the original's own path, under `home`. */
-export async function checkOut(revision: Revision, home: string): Promise<Revision> {
+export async function checkOut(revision: Revision, home: string): Promise<Copy> {
   const copy = { ...revision, home, root: home + revision.root, folder: home + revision.folder };
-  await mkdir(copy.root, { recursive: true });
-  if (revision.commit === undefined) await copyFolder(revision, home);
-  else await writeCommit(revision.root, revision.commit, copy.root);
-  await mkdir(copy.folder, { recursive: true });
+  await (revision.commit === undefined
+    ? copyFolder(revision, home)
+    : writeCommit(revision.root, revision.commit, copy.root));
+  mkdirSync(copy.folder, { recursive: true });
   return copy;
 }

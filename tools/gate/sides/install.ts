@@ -1,33 +1,48 @@
-// Gives a checkout its dependencies: the user's own where they are the same, and otherwise by its package manager.
-import { existsSync, readFileSync } from "node:fs";
-import { mkdir, rm, symlink } from "node:fs/promises";
+// Gives a copy its dependencies: the user's own where they are the same, and otherwise by its package manager.
+
+import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { glob } from "zx";
 import { InputError } from "../../../engine/base/errors.ts";
+import { ancestorsOf, isInside } from "../../../engine/base/paths.ts";
+import { ADAPTER_FILES } from "../../../engine/harness/adapters/libraries.ts";
+import { manifestOf, scriptsOf } from "../../bench/bench_scripts.ts";
 import { progress } from "../../cli/progress.ts";
-import { type Installed, linkedPackages, reuseInstalled } from "./reuse.ts";
-import { ancestorsOf, isInside, isWorkspace, manifestOf, type Revision } from "./revision.ts";
+import {
+  holdsCopyOfOwn,
+  type Installed,
+  linked,
+  linkedPackages,
+  rangesOf,
+  reuseInstalled,
+  reusePackagesAbove,
+} from "./reuse.ts";
+import { type Copy, isWorkspace } from "./revision.ts";
 import { runStep } from "./step.ts";
 
-const INSTALLERS = [
+const NPM_CI = "npm ci --include=dev --no-audit --no-fund";
+export const INSTALLERS = [
   { manager: "pnpm", lockfile: "pnpm-lock.yaml", command: "pnpm install --frozen-lockfile --no-prod" },
   { manager: "yarn", lockfile: "yarn.lock", command: "yarn install" },
   { manager: "bun", lockfile: "bun.lock", command: "bun install" },
   { manager: "bun", lockfile: "bun.lockb", command: "bun install" },
-  { manager: "npm", lockfile: "package-lock.json", command: "npm ci --include=dev --no-audit --no-fund" },
+  { manager: "npm", lockfile: "npm-shrinkwrap.json", command: NPM_CI },
+  { manager: "npm", lockfile: "package-lock.json", command: NPM_CI },
 ];
 const DEPENDENCY_KEYS = ["dependencies", "devDependencies", "optionalDependencies", "overrides", "resolutions"];
 
 export interface InstallOptions {
-  /** A command, or "none". */
+  /** A command, or "none". It is for refs. */
   install: string | undefined;
-  setup: string | undefined;
-  exec: string[];
+  /** The benchmark files, by their paths in the project. */
+  files: string[];
+  /** A script or a command will run in the copy, and could write through a link into the user's packages. */
+  mayWrite: boolean;
   signal: AbortSignal;
 }
 
-function installerOf(folder: string): { manager: string; lockfile?: string; command: string } {
+export function installerOf(folder: string): { manager: string; lockfile?: string; command: string } {
   const named = /^(pnpm|yarn|bun|npm)@/.exec(String(manifestOf(folder).packageManager))?.[1];
   const locked = INSTALLERS.find(
     ({ manager, lockfile }) => (named ?? manager) === manager && existsSync(join(folder, lockfile)),
@@ -35,17 +50,15 @@ function installerOf(folder: string): { manager: string; lockfile?: string; comm
   return locked ?? { manager: named ?? "npm", command: `${named ?? "npm"} install` };
 }
 
-/** A dependency such as "file:../lib" lies outside the repository, and is linked to where the copy expects it. */
-async function linkOutside(ranges: string[], folder: string, { root, home = "" }: Revision): Promise<void> {
-  for (const up of ranges.flatMap((range) => /^(?:file|link):(\.\..*)/.exec(range)?.[1] ?? [])) {
-    const path = resolve(folder, up);
+/** A dependency such as "file:../lib" lies outside the repository, and is copied to where the copy expects it. */
+function bringOutside(folder: string, { root, home }: Copy): void {
+  for (const range of Object.values(rangesOf(folder))) {
+    const path = resolve(folder, /^(?:file|link):(\.\..*)/.exec(range)?.[1] ?? ".");
     if (existsSync(path) || !isInside(home, path) || isInside(root, path)) continue;
-    await mkdir(dirname(path), { recursive: true });
-    await symlink(path.slice(home.length), path);
+    const own = path.slice(home.length);
+    cpSync(own, path, { recursive: true, verbatimSymlinks: true });
   }
 }
-
-const scriptsOf = (folder: string): Record<string, string> => Object(manifestOf(folder).scripts);
 
 /** Its install may change the installed packages, or compile something. */
 function doesMoreThanFetch(folder: string): boolean {
@@ -64,49 +77,105 @@ function asksForTheSame(own: string, packages: string[], home: string): boolean 
   return existsSync(path) && readFileSync(path).equals(readFileSync(home + path));
 }
 
-async function reused(copy: Revision, folder: string, { setup, exec, signal }: InstallOptions): Promise<boolean> {
-  const { home = "" } = copy;
-  const own = folder.slice(home.length);
+/** The user's packages in and under a folder of the copy, where the copy has none yet. */
+async function installedFor({ root, home }: Copy, folder: string): Promise<Installed> {
+  const manifests = await glob("**/package.json", { cwd: folder, ignore: ["**/node_modules/**"] });
+  const all = new Set([".", ...manifests.map(dirname)].map((path) => join(folder.slice(home.length), path)));
+  const has = (one: string): boolean => existsSync(join(one, "node_modules"));
+  return { root: root.slice(home.length), home, packages: [...all].filter((one) => has(one) && !has(home + one)) };
+}
+
+function neededBy(folder: string): string[] {
   const { dependencies, devDependencies } = manifestOf(folder);
-  const names = Object.keys({ ...Object(dependencies), ...Object(devDependencies) });
-  const isInstalled = ["", ...names].every((name) => existsSync(join(own, "node_modules", name)));
+  return Object.keys({ ...Object(dependencies), ...Object(devDependencies) });
+}
+
+async function reused(copy: Copy, folder: string, { mayWrite, signal }: InstallOptions): Promise<boolean> {
+  const { home } = copy;
+  const own = folder.slice(home.length);
+  const isInstalled = ["", ...neededBy(folder)].every((name) => existsSync(join(own, "node_modules", name)));
   // Run through another manager, a command would first find that it did not make this node_modules.
-  const mayBeChecked = installerOf(folder).manager !== "npm" && (setup !== undefined || exec.length > 0);
+  const mayBeChecked = installerOf(folder).manager !== "npm" && mayWrite;
   if (!isInstalled || mayBeChecked || existsSync(join(folder, "node_modules"))) return false;
 
-  const manifests = await glob("**/package.json", { cwd: folder, ignore: ["**/node_modules/**"] });
-  const all = manifests.map((path) => join(own, dirname(path)));
-  const packages = all.filter(
-    (one) => existsSync(join(one, "node_modules")) && !existsSync(join(home, one, "node_modules")),
-  );
-  const installed: Installed = { root: copy.root.slice(home.length), home, packages };
-  const members = [...new Set([...linkedPackages(installed), ...packages.toReversed()])];
-  if (!asksForTheSame(own, members, home) || members.some((one) => doesMoreThanFetch(home + one))) return false;
+  const installed = await installedFor(copy, folder);
+  const members = [...new Set([...linkedPackages(installed), ...installed.packages.toReversed()])];
+  const isSpecial = holdsCopyOfOwn(installed) || members.some((one) => doesMoreThanFetch(home + one));
+  if (isSpecial || !asksForTheSame(own, members, home)) return false;
 
   progress(`${copy.name}: reusing the installed packages`);
-  await reuseInstalled(installed, setup !== undefined);
+  const prepared = members.filter((member) => "prepare" in scriptsOf(home + member));
+  await reuseInstalled(installed, mayWrite || prepared.length > 0);
   try {
-    for (const one of members.filter((member) => "prepare" in scriptsOf(home + member)))
-      await runStep("npm run prepare", home + one, copy, signal);
+    for (const one of prepared) await runStep("npm run prepare", home + one, copy, signal);
     return true;
   } catch (thrown) {
     if (!(thrown instanceof InputError)) throw thrown;
     // It may need what only its own manager does, such as the order of its packages.
-    for (const one of packages) await rm(join(home, one, "node_modules"), { recursive: true, force: true });
+    for (const one of installed.packages) rmSync(join(home, one, "node_modules"), { recursive: true, force: true });
     return false;
   }
 }
 
-export async function install(copy: Revision, options: InstallOptions): Promise<void> {
-  if (copy.commit === undefined || options.install === "none") return;
-  const places = ancestorsOf(copy.folder).filter((folder) => isInside(copy.root, folder));
-  const folder = places.find(isWorkspace) ?? places.find((one) => existsSync(join(one, "package.json"))) ?? copy.folder;
-  const { dependencies, devDependencies, optionalDependencies } = manifestOf(folder);
-  const ranges = Object.values<string>(Object.assign({}, dependencies, devDependencies, optionalDependencies));
-  await linkOutside(ranges, folder, copy);
-  if (options.install === undefined) {
-    const needsNone = ranges.length === 0 && !isWorkspace(folder);
-    if (needsNone || (await reused(copy, folder, options))) return;
+/** The folder from which the project is installed. */
+export function installFolderOf({ root, folder }: Copy): string {
+  const places = ancestorsOf(folder).filter((one) => isInside(root, one));
+  return places.find(isWorkspace) ?? places.find((one) => existsSync(join(one, "package.json"))) ?? folder;
+}
+
+async function installProject(copy: Copy, folder: string, options: InstallOptions): Promise<void> {
+  const { install, mayWrite, signal } = options;
+  if (install === undefined && (await reused(copy, folder, options))) return;
+  const isInstalled = existsSync(join(folder.slice(copy.home.length), "node_modules"));
+  const needsNone = Object.keys(rangesOf(folder)).length === 0 && !isWorkspace(folder);
+  const keepsOwn = copy.kind === "working tree" && isInstalled && (install !== undefined || needsNone);
+  if (keepsOwn) return reuseInstalled(await installedFor(copy, folder), mayWrite);
+  if (install === "none" || (install === undefined && needsNone)) return;
+  await runStep(install ?? installerOf(folder).command, folder, copy, signal);
+}
+
+/** A package around the benchmarks or the project, which the project's own install has not served. */
+async function installFurther(copy: Copy, folder: string, project: string, options: InstallOptions): Promise<void> {
+  const own = folder.slice(copy.home.length);
+  const modules = join(folder, "node_modules");
+  const needed = neededBy(folder).filter((name) => !Object.hasOwn(ADAPTER_FILES, name));
+  const isFound = (name: string): boolean =>
+    [".pnp.cjs", `node_modules/${name}`].some((path) => existsSync(join(project, path))) ||
+    existsSync(join(modules, name));
+  if (isWorkspace(project) && isInside(project, folder) && needed.every(isFound)) return;
+  if (existsSync(modules) && asksForTheSame(own, [own], copy.home)) return;
+  rmSync(modules, { recursive: true, force: true });
+  if ((await reused(copy, folder, options)) || needed.length === 0 || options.install === "none") return;
+  // One above the project that the user has not installed either is none of its business.
+  if (isInside(folder, project) && !existsSync(join(own, "node_modules"))) return;
+  await runStep(installerOf(folder).command, folder, copy, options.signal);
+}
+
+/** A folder is taken as it stands. */
+export async function install(copy: Copy, options: InstallOptions): Promise<void> {
+  const project = installFolderOf(copy);
+  const { home } = copy;
+  await reusePackagesAbove(
+    { home, root: copy.root.slice(home.length) },
+    options.mayWrite || "prepare" in scriptsOf(project),
+  );
+  if (copy.kind === "folder") return;
+  bringOutside(project, copy);
+  await installProject(copy, project, options);
+  const around = options.files.flatMap((file) => ancestorsOf(dirname(resolve(copy.folder, file))).toReversed());
+  for (const folder of new Set(around)) {
+    if (folder === project || !isInside(copy.root, folder) || !existsSync(join(folder, "package.json"))) continue;
+    bringOutside(folder, copy);
+    await installFurther(copy, folder, project, options);
   }
-  await runStep(options.install ?? installerOf(folder).command, folder, copy, options.signal);
+}
+
+/** Takes away what was reused by links, and installs the copy again so that a script may run in it. */
+export async function installForScripts(copy: Copy, options: InstallOptions): Promise<void> {
+  const own = [...linked].filter((modules) => isInside(copy.home, modules));
+  for (const modules of own) {
+    rmSync(modules, { recursive: true, force: true });
+    linked.delete(modules);
+  }
+  if (own.length > 0) await install(copy, { ...options, mayWrite: true });
 }

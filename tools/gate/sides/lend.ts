@@ -1,42 +1,69 @@
 // Gives the baseline the candidate's benchmark files, with their helpers and data, so that both sides do the same work.
-import { existsSync, readFileSync } from "node:fs";
+
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { glob } from "zx";
-import type { Warning } from "../../../engine/formats/report.ts";
+import { ancestorsOf } from "../../../engine/base/paths.ts";
+import { type Copy, isWorkspace } from "./revision.ts";
 
-const CODE = /\.([cm]?[jt]s|[jt]sx|wasm|node)$/;
+export const CODE = /\.([cm]?[jt]s|[jt]sx|wasm|node)$/;
 const BENCHMARK = /[._]bench(mark)?\.\w+$/;
 /** These hold only benchmarks. */
 const OWN_FOLDER = /^(.*\/)?(bench|benchmarks?)(?=\/|$)/;
 /** These may also hold code under test, as `src/perf` does. */
 const MIXED_FOLDER = /^(.*\/)?(benches|perf)(?=\/|$)/;
 
-/** Code other than benchmark files in which the sides differed, by its path in the project. */
+const FIXTURES = ["fixtures", "__fixtures__", "testdata"];
+
+/** Files by their paths in the project. */
 export interface Loan {
-  /** The baseline runs the candidate's. */
+  /** All that the baseline has from the candidate. */
+  shared: Set<string>;
+  /** Code other than benchmark files in which the sides differed, and of which the baseline runs the candidate's. */
   lent: string[];
-  /** The baseline runs its own. */
+  /** The same, where the baseline runs its own. */
   kept: string[];
 }
 
+/** Whether a path that git ignores is the benchmarks' data, such as a download, which both sides get. */
+export function isSharedData(path: string): boolean {
+  const folders = path.split("/").slice(0, -1);
+  const isLent = folders.some((name) => [...FIXTURES, "bench", "benchmark", "benchmarks"].includes(name));
+  return (
+    isLent && !CODE.test(path) && !folders.some((name) => /^(node_modules|dist|build|out|target|\..+)$/.test(name))
+  );
+}
+
+/** A benchmark folder's own packages go with its files. Those of a workspace's member are fixed by its lockfile. */
+export function lendManifests(from: Copy, to: Copy, files: string[], names: string[]): void {
+  const folders = new Set(
+    files.flatMap((file) => ancestorsOf(dirname(file))).filter((folder) => OWN_FOLDER.test(folder)),
+  );
+  for (const folder of isWorkspace(from.root) || to.kind === "folder" ? [] : folders) {
+    const paths = names.map((name) => join(folder, name)).filter((path) => existsSync(join(from.folder, path)));
+    for (const path of paths) cpSync(join(from.folder, path), join(to.folder, path));
+  }
+}
+
 export async function lendBenchmarks(from: string, to: string, files: string[]): Promise<Loan> {
-  if (files.length === 0) return { lent: [], kept: [] };
+  const loan: Loan = { shared: new Set(), lent: [], kept: [] };
+  if (files.length === 0) return loan;
   const find = (patterns: string[]): Promise<string[]> =>
     glob(patterns, { cwd: from, ignore: ["**/node_modules/**", "results/**"], followSymbolicLinks: false });
   const beside = files.map((file) => glob.convertPathToPattern(dirname(file)));
   const within = (name: RegExp): string[] =>
     beside.flatMap((folder) => name.exec(folder)?.[0] ?? []).map((folder) => `${folder}/**`);
-  const owned = new Set([...files, ...(await find([...within(OWN_FOLDER), "**/{fixtures,__fixtures__,testdata}/**"]))]);
+  const owned = new Set([...files, ...(await find([...within(OWN_FOLDER), `**/{${FIXTURES}}/**`]))]);
   const mixed = await find(within(MIXED_FOLDER));
   const data = await find(beside.map((folder) => `${folder}/*.{json,ndjson,jsonl,csv,tsv,txt,bin,gz}`));
 
-  const loan: Loan = { lent: [], kept: [] };
   for (const file of new Set([...owned, ...mixed, ...data.filter((one) => !existsSync(join(to, one)))])) {
     const source = join(from, file);
     const target = join(to, file);
     const exists = existsSync(target);
     if (exists && basename(file) === "package.json") continue;
+    if (owned.has(file) || BENCHMARK.test(file) || !exists) loan.shared.add(file);
     if (CODE.test(file) && !BENCHMARK.test(file) && !files.includes(file)) {
       if (exists && readFileSync(source).equals(readFileSync(target))) continue;
       if (exists && !owned.has(file)) {
@@ -48,23 +75,4 @@ export async function lendBenchmarks(from: string, to: string, files: string[]):
     await cp(source, target);
   }
   return loan;
-}
-
-/** Weir cannot tell a benchmark's helper from code under test, so it says which it took each for. */
-export function loanWarnings(loan: Loan, mayBeLoaded: (file: string) => boolean): Warning[] {
-  const [lent, kept] = [loan.lent, loan.kept].map((files) => files.filter(mayBeLoaded).join(", "));
-  const warnings: Warning[] = [];
-  if (lent !== "") {
-    const message =
-      `Both sides ran the candidate's ${lent}, so a change there is not measured. ` +
-      "If that is code under test, move it out of the benchmarks' folder.";
-    warnings.push({ code: "lent_code", message });
-  }
-  if (kept !== "") {
-    const message =
-      `Each side ran its own ${kept}, as code under test. ` +
-      "If that is a benchmark's helper, move it to a fixtures folder, which both sides share.";
-    warnings.push({ code: "own_code", message });
-  }
-  return warnings;
 }

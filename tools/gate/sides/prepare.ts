@@ -1,31 +1,42 @@
-// From two revisions to two folders that are ready to be measured. What can be refused is, before anything is installed.
+// From two revisions to two copies that are ready to be measured. What can be refused is, before anything is installed.
 import { existsSync, readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import type { Doubt } from "../../../engine/base/doubt.ts";
+import { isInside } from "../../../engine/base/paths.ts";
 import type { Catalogue } from "../../../engine/harness/define/discover.ts";
 import { isSelected, pick, type Selection, sidesOf } from "../../../engine/harness/define/select.ts";
-import type { Side } from "../../../engine/harness/define/side.ts";
+import type { Failure } from "../../../engine/harness/fork/failure.ts";
 import { temporaryFolder } from "../../../engine/runtime/temporary_folder.ts";
-import { benchmarkFiles, catalogueOf, filesIn } from "../../bench/catalogue.ts";
+import { checkNamedFiles, filesIn, listOrigins, NO_CATALOGUE, originsIn } from "../../bench/catalogue.ts";
 import { progress } from "../../cli/progress.ts";
+import { Builder, type Need, oldBuildAmong } from "./build.ts";
 import { checkOut } from "./checkout.ts";
-import { type InstallOptions, install } from "./install.ts";
-import { lendBenchmarks } from "./lend.ts";
-import { isInside, type Revision } from "./revision.ts";
+import { environmentOf, withOwnPaths } from "./environment.ts";
+import { INSTALLERS, type InstallOptions, install } from "./install.ts";
+import { lendBenchmarks, lendManifests } from "./lend.ts";
+import type { Copy, Revision } from "./revision.ts";
+import { doubtsOfPrograms } from "./shared_programs.ts";
 import { runStep } from "./step.ts";
 
-export interface Preparation extends InstallOptions {
+export interface Preparation {
+  /** As the user has named them. */
   files: string[];
   /** False where only commands are measured. */
   usesFiles: boolean;
   selection: Selection;
+  install: string | undefined;
+  setup: string | undefined;
+  exec: string[];
+  signal: AbortSignal;
 }
 
 export interface Prepared {
   /** Where the sides run. The copies last until the tool exits, so that a regression can still be profiled. */
-  copies: Revision[];
+  copies: Copy[];
   /** The candidate's. */
-  sides: Side[];
-  broken: Catalogue["broken"];
+  catalogue: Catalogue;
+  builder: Builder;
+  doubtsOfCommands: Doubt[];
 }
 
 /** A path is the current directory's, or else the candidate's own. */
@@ -33,81 +44,96 @@ export function namesWithin({ folder }: Revision, named: string[]): string[] {
   return named.map((file) => (isInside(folder, resolve(file)) ? relative(folder, file) : file));
 }
 
-function chosenIn(catalogue: Catalogue, selection: Selection): Omit<Prepared, "copies"> {
-  const broken = selection.include?.length ? [] : catalogue.broken;
-  const onlyBroken = catalogue.declared.length === 0 && broken.length > 0;
-  return { broken, sides: onlyBroken ? [] : sidesOf(pick(catalogue, selection), selection) };
+export function needOf({ root }: Copy, file: string, { missing }: Failure): Need[] {
+  return missing ? [{ by: relative(root, file), path: missing.path && relative(root, missing.path) }] : [];
+}
+
+function needsOf(copy: Copy, { broken, declared, loadedFiles }: Catalogue): Need[] {
+  const old = oldBuildAmong(copy, loadedFiles);
+  const needs = broken.flatMap(({ file, failure }) => needOf(copy, join(copy.folder, file), failure));
+  return old === undefined || declared.length === 0 ? needs : [...needs, { by: "A benchmark", path: old }];
+}
+
+/** Refuses a selection that can only be wrong. A file that is broken may still hold what it asks for. */
+function checkSelection(catalogue: Catalogue, selection: Selection): void {
+  if (catalogue.broken.length === 0) sidesOf(pick(catalogue, selection), selection);
 }
 
 /** Gives a commit the working tree's benchmark files that it lacks. */
-async function borrowFiles(copy: Revision, { folder }: Revision, named: string[]): Promise<void> {
+async function borrowFiles(copy: Copy, { folder }: Revision, named: string[]): Promise<boolean> {
   const lacking = (await filesIn(folder, named)).filter((file) => !existsSync(resolve(copy.folder, file)));
-  if (lacking.length === 0) return;
+  if (lacking.length === 0) return false;
   progress(`${copy.name} has no ${lacking.join(", ")}, so both sides run the working tree's.`);
   await lendBenchmarks(folder, copy.folder, lacking);
+  return true;
 }
 
-/** A copy cannot be loaded before it is installed. Where the user has the same files, they can answer for it. */
-async function checkSelection(
-  copy: Revision,
-  original: Revision,
+/** An install of the user's own may take long. Where the user has a commit's files, they can answer for it. */
+async function checkBeforeInstall(
+  copy: Copy,
+  { folder }: Revision,
   named: string[],
   request: Preparation,
 ): Promise<void> {
   const { selection, signal } = request;
-  const isSame = (file: string): boolean => {
-    const own = resolve(original.folder, file);
-    const copied = resolve(copy.folder, file);
-    return existsSync(own) && readFileSync(own).equals(readFileSync(copied));
-  };
+  const files = await filesIn(copy.folder, named);
+  const isSame = (file: string): boolean =>
+    existsSync(resolve(folder, file)) &&
+    readFileSync(resolve(folder, file)).equals(readFileSync(resolve(copy.folder, file)));
   const mayBeWrong = selection.include?.length || Object.keys(selection.params ?? {}).length > 0;
-  if (!mayBeWrong || !(await filesIn(copy.folder, named)).every(isSame)) return;
-  const files = await filesIn(original.folder, named);
-  const catalogue = files.length > 0 && (await catalogueOf(original.folder, files, selection, signal));
-  if (catalogue && catalogue.broken.length === 0) chosenIn(catalogue, selection);
+  const isAll = (await filesIn(folder, named)).length === files.length;
+  if (!mayBeWrong || files.length === 0 || !isAll || !files.every(isSame)) return;
+  const origins = files.map((file) => ({ folder, file: resolve(folder, file), line: 1 }));
+  checkSelection(await listOrigins(origins, selection, signal), selection);
 }
 
-async function build(copy: Revision, request: Preparation): Promise<void> {
-  await install(copy, request);
-  if (request.setup !== undefined) await runStep(request.setup, copy.folder, copy, request.signal);
-}
-
-async function sidesOfCopy(
-  copy: Revision,
-  original: Revision,
-  request: Preparation,
-): Promise<Omit<Prepared, "copies">> {
-  const { selection, setup, signal } = request;
-  const named = namesWithin(original, request.files);
-  const isCommit = original.commit !== undefined;
-  if (isCommit && (named.length > 0 || (await filesIn(copy.folder, named)).length === 0))
-    await borrowFiles(copy, original, named);
-  // A build may make the files, as it may the code that they load.
-  if (setup === undefined) await benchmarkFiles(copy.folder, named);
-  await checkSelection(copy, original, named, request);
-  await build(copy, request);
-  const catalogue = await catalogueOf(copy.folder, named, selection, signal);
-  if (!isCommit || !selection.include?.length || catalogue.declared.some((one) => isSelected(one, selection)))
-    return chosenIn(catalogue, selection);
-  await borrowFiles(copy, original, named);
-  return chosenIn(await catalogueOf(copy.folder, named, selection, signal), selection);
+async function catalogueIn(copy: Copy, named: string[], { selection, signal }: Preparation): Promise<Catalogue> {
+  const env = environmentOf(copy);
+  const { origins, doubts } = await originsIn(copy.folder, named, signal);
+  const catalogue = await listOrigins(
+    origins.map((origin) => ({ ...origin, env })),
+    selection,
+    signal,
+  );
+  return { ...catalogue, doubts: [...doubts, ...catalogue.doubts] };
 }
 
 export async function prepare([base, candidate]: Revision[], request: Preparation): Promise<Prepared> {
-  const { usesFiles, selection, setup, signal } = request;
+  const { usesFiles, selection, setup, exec, signal } = request;
   const home = temporaryFolder("compare");
-  const inPlace = candidate.commit === undefined && setup === undefined;
-  const after = inPlace ? candidate : await checkOut(candidate, join(home, "b"));
-  let chosen: Omit<Prepared, "copies"> = { sides: [], broken: [] };
-  if (usesFiles && inPlace) {
-    const named = namesWithin(candidate, request.files);
-    chosen = chosenIn(await catalogueOf(after.folder, named, selection, signal), selection);
-  } else if (usesFiles) {
-    chosen = await sidesOfCopy(after, candidate, request);
-  } else if (!inPlace) {
-    await build(after, request);
+  const named = namesWithin(candidate, request.files);
+  const after = await checkOut(candidate, join(home, "b"));
+  const isCommit = candidate.kind === "commit";
+  const mayLackFiles =
+    named.length > 0 ? candidate.kind !== "folder" : isCommit && (await filesIn(after.folder, [])).length === 0;
+  if (usesFiles && mayLackFiles) await borrowFiles(after, candidate, named);
+  // A build may make the files, as it may the code that they load.
+  if (setup === undefined) await checkNamedFiles(after.folder, named);
+  const files = usesFiles ? await filesIn(after.folder, named) : [];
+  if (usesFiles && isCommit && request.install !== undefined)
+    await checkBeforeInstall(after, candidate, named, request);
+
+  const options: InstallOptions = {
+    install: request.install,
+    files,
+    mayWrite: setup !== undefined || exec.length > 0,
+    signal,
+  };
+  async function installAndSetUp(copy: Copy): Promise<void> {
+    await install(copy, options);
+    if (setup !== undefined) await runStep(withOwnPaths(setup, copy), copy.folder, copy, signal);
   }
+  await installAndSetUp(after);
+  let catalogue = usesFiles ? await catalogueIn(after, named, request) : NO_CATALOGUE;
+  const lacksSelected = selection.include?.length && !catalogue.declared.some((one) => isSelected(one, selection));
+  if (usesFiles && isCommit && lacksSelected && (await borrowFiles(after, candidate, named)))
+    catalogue = await catalogueIn(after, named, request);
+  if (usesFiles) checkSelection(catalogue, selection);
+
   const before = await checkOut(base, join(home, "a"));
-  await build(before, request);
-  return { ...chosen, copies: [before, after] };
+  lendManifests(after, before, files, ["package.json", ...INSTALLERS.map(({ lockfile }) => lockfile)]);
+  const doubtsOfCommands = await doubtsOfPrograms(exec, after, () => installAndSetUp(before));
+  const builder = new Builder([before, after], options, setup !== undefined);
+  while (await builder.provide(needsOf(after, catalogue))) catalogue = await catalogueIn(after, named, request);
+  return { copies: [before, after], catalogue, builder, doubtsOfCommands };
 }

@@ -1,10 +1,12 @@
 // Gives a checkout the packages that the user has installed. Its own workspace packages stay its own.
+
 import { existsSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { mkdir, symlink } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { glob } from "zx";
+import { ancestorsOf, isInside } from "../../../engine/base/paths.ts";
+import { manifestOf } from "../../bench/bench_scripts.ts";
 import { copyUnder } from "./checkout.ts";
-import { ancestorsOf, isInside, manifestOf } from "./revision.ts";
 
 export interface Installed {
   /** The user's repository, and the folder under which its copy lies. */
@@ -36,6 +38,24 @@ export function linkedPackages(installed: Installed): string[] {
     .flatMap(entriesOf)
     .filter((path) => isOwn(path, installed.root));
   return own.map((path) => realpathSync(path));
+}
+
+export function rangesOf(folder: string): Record<string, string> {
+  const { dependencies, devDependencies, optionalDependencies } = manifestOf(folder);
+  return Object.assign({}, dependencies, devDependencies, optionalDependencies);
+}
+
+/** pnpm and Yarn 1 install a folder of the project as a copy, which would hold the user's code on both sides. */
+export function holdsCopyOfOwn({ packages, root }: Installed): boolean {
+  return packages.some((folder) =>
+    Object.entries(rangesOf(folder)).some(([name, range]) => {
+      const path = join(folder, "node_modules", name);
+      const source = resolve(folder, range.replace(/^file:/, ""));
+      const isOwnFolder =
+        range.startsWith("file:") && isInside(root, source) && existsSync(join(source, "package.json"));
+      return (isOwnFolder || range.startsWith("workspace:")) && existsSync(path) && !isOwn(path, root);
+    }),
+  );
 }
 
 /** Such a package, a plugin for one, would load the user's version of the workspace package from where it lies. */
@@ -73,11 +93,25 @@ async function linkEach(modules: string, { root, home }: Installed): Promise<voi
   }
 }
 
+/** The node_modules of copies that lead into the user's. */
+export const linked = new Set<string>();
+
 /** Links take no time. A build could write through them into the user's tree, so `mayWrite` makes copies. */
 export async function reuseInstalled(installed: Installed, mayWrite: boolean): Promise<void> {
   const copies = mayWrite || (await someDependsOnOwn(installed));
   for (const modules of modulesOf(installed)) {
-    if (copies) await copyUnder(installed.home, modules, installed.root);
+    if (copies) copyUnder(installed.home, modules, installed.root, new Set([join(modules, ".cache")]));
     else await linkEach(modules, installed);
+    if (!copies) linked.add(installed.home + modules);
   }
+}
+
+/** Node also finds packages in the folders above a project. */
+export async function reusePackagesAbove(
+  { root, home }: Pick<Installed, "root" | "home">,
+  mayWrite: boolean,
+): Promise<void> {
+  const lacks = (folder: string): boolean =>
+    existsSync(join(folder, "node_modules")) && !existsSync(join(home, folder, "node_modules"));
+  await reuseInstalled({ root, home, packages: ancestorsOf(dirname(root)).filter(lacks) }, mayWrite);
 }

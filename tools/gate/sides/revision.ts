@@ -1,11 +1,12 @@
 // What BASE and CANDIDATE name: a folder as it stands, or a commit. Nothing here writes to the repository.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { existsSync, realpathSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { InputError } from "../../../engine/base/errors.ts";
-import { parseJson } from "../../../engine/formats/stored.ts";
+import { ancestorsOf } from "../../../engine/base/paths.ts";
 import { git, tipOf } from "../../../engine/runtime/git.ts";
+import { manifestOf } from "../../bench/bench_scripts.ts";
 
 export interface Revision {
   name: string;
@@ -13,23 +14,14 @@ export interface Revision {
   root: string;
   /** The project within it. */
   folder: string;
-  /** Unset for a folder. */
+  /** A folder is taken as it stands. Of the working tree, what git ignores is left out, so that it is like a commit. */
+  kind: "commit" | "working tree" | "folder";
   commit?: string;
-  /** Of a copy: it lies at the original's own path, under this. */
-  home?: string;
 }
 
-export function isInside(folder: string, path: string): boolean {
-  return !/^\.\.(\/|$)/.test(relative(folder, path));
-}
-
-export function manifestOf(folder: string): Record<string, unknown> {
-  const path = join(folder, "package.json");
-  return existsSync(path) ? Object(parseJson(readFileSync(path, "utf8").replace(/^\uFEFF/, ""), path)) : {};
-}
-
-export function ancestorsOf(folder: string): string[] {
-  return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
+export interface Copy extends Revision {
+  /** It lies at the original's own path, under this. */
+  home: string;
 }
 
 export function isWorkspace(folder: string): boolean {
@@ -42,6 +34,7 @@ function folderRevision(name: string, path: string): Revision {
   const repository = ancestors.findIndex((one) => existsSync(join(one, ".git")));
   return {
     name,
+    kind: "folder",
     folder,
     root: ancestors.slice(0, repository < 0 ? undefined : repository + 1).find(isWorkspace) ?? folder,
   };
@@ -77,8 +70,7 @@ function noRepository(name: string): InputError {
 }
 
 /** With `mergeWith`, a branch stands for its merge base with that commit. */
-export function resolveRevision(name: string | undefined, mergeWith?: string): Revision {
-  if (name === undefined) return workingTree();
+function resolveRevision(name: string, mergeWith?: string): Revision {
   const ref = tipOf(name) ? name : `origin/${name}`;
   const tip = tipOf(ref);
   if (statSync(name, { throwIfNoEntry: false })?.isDirectory()) {
@@ -95,5 +87,19 @@ export function resolveRevision(name: string | undefined, mergeWith?: string): R
     name !== "HEAD" && /^refs\/(heads|remotes)\//.test(git(".", "rev-parse", "--symbolic-full-name", ref) ?? "");
   const commit = isBranch && mergeWith ? git(".", "merge-base", tip, mergeWith) : tip;
   if (commit === undefined) throw missing(name, "it has no merge base with the candidate here");
-  return { name: `${name} (${commit.slice(0, 10)})`, root: realpathSync(root), folder: realpathSync("."), commit };
+  return {
+    name: `${name} (${commit.slice(0, 10)})`,
+    kind: "commit",
+    root: realpathSync(root),
+    folder: realpathSync("."),
+    commit,
+  };
+}
+
+/** The baseline and the candidate. Beside a folder, the working tree is taken as it stands too. */
+export function resolveRevisions(base: string, candidate: string | undefined): Revision[] {
+  const after = candidate === undefined ? workingTree() : resolveRevision(candidate);
+  const before = resolveRevision(base, after.commit ?? "HEAD");
+  const isLikeCommit = candidate === undefined && before.kind === "commit";
+  return [before, isLikeCommit ? { ...after, kind: "working tree", root: before.root } : after];
 }

@@ -1,17 +1,27 @@
 // One command that prepares a side, such as an install or a build.
+
 import { stripVTControlCharacters } from "node:util";
 import { InputError } from "../../../engine/base/errors.ts";
 import { startProcess } from "../../../engine/runtime/process.ts";
+import { hasSucceeded, shellFor } from "../../../engine/runtime/shell.ts";
 import { progress } from "../../cli/progress.ts";
-import type { Revision } from "./revision.ts";
+import { environmentOf } from "./environment.ts";
+import type { Copy } from "./revision.ts";
 
 const PROGRESS_MS = 5000;
 
 /** The command is the user's own, or one of Weir's. */
-export async function runStep(command: string, cwd: string, { name }: Revision, signal: AbortSignal): Promise<void> {
+export async function runStep(command: string, cwd: string, copy: Copy, signal: AbortSignal): Promise<void> {
+  const { name } = copy;
   signal.throwIfAborted();
   progress(`${name}: ${command}`);
-  const child = startProcess("sh", ["-c", command], { cwd, stdio: ["ignore", "pipe", "pipe"] });
+  const [shell, ...args] = shellFor(command);
+  const child = startProcess(shell, args, {
+    cwd,
+    env: environmentOf(copy),
+    guarded: true,
+    stdio: ["ignore", "pipe", "pipe"],
+  });
   const fromMs = performance.now();
   const timer = setInterval(() => {
     const lastLine =
@@ -23,10 +33,10 @@ export async function runStep(command: string, cwd: string, { name }: Revision, 
   }, PROGRESS_MS);
   const stop = (): unknown => child.stop();
   signal.addEventListener("abort", stop);
-  const { code } = await child.exited;
+  const exit = await child.exited;
   signal.removeEventListener("abort", stop);
   clearInterval(timer);
-  if (code !== 0)
+  if (!hasSucceeded(command, exit))
     throw new InputError(
       `Cannot prepare ${name}: "${command}" failed. Make it work in a fresh clone, or give another with --install or --setup. It said:\n${child.outputTail().slice(-2000)}`,
     );
