@@ -3,7 +3,7 @@ description: Measures a pull request against its base, and fails when a benchmar
 
 inputs:
   base:
-    description: The ref to compare with. By default, the base of the pull request
+    description: The ref to compare with. By default, the base of the pull request, the push or the merge group
   total-budget:
     description: The time for the whole suite
     default: 10m
@@ -55,16 +55,44 @@ runs:
         EXEC: ${{ inputs.exec }}
         RESULTS: ${{ inputs.results }}
         ALLOW: ${{ contains(github.event.pull_request.labels.*.name, inputs.label) && '.' || '' }}
-      # The first parent of a pull request's merge commit is its base. Any other checkout needs the merge base.
+        EVENT: ${{ github.event_name }}
+        PR_BASE: ${{ github.event.pull_request.base.ref }}
+        PR_HEAD: ${{ github.event.pull_request.head.sha }}
+        EARLIER: ${{ github.event.merge_group.base_sha || github.event.before }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
       run: |
-        if [ "$(git rev-parse HEAD)" = "$GITHUB_SHA" ]; then base=HEAD~1; else base=origin/$GITHUB_BASE_REF; fi
         folder=$(mktemp -d "$RUNNER_TEMP/weir.XXXXXX")
+        head=$(git rev-parse HEAD)
         code=0
-        node "$GITHUB_ACTION_PATH/bin/weir.js" compare "${BASE:-$base}" --affected --explain --output "$folder" \
+        if [ "$EVENT" = pull_request_target ] && [ "$head" = "$GITHUB_SHA" ]; then
+          echo "Weir could not compare: pull_request_target has checked out the base, not the pull request. Run on pull_request." | tee "$folder/summary.md" >&2
+          code=2
+        elif [ -n "$BASE" ]; then
+          base=$BASE
+        elif [[ "$EVENT" = pull_request* ]]; then
+          # The first parent of a pull request's merge commit is its base. Any other checkout needs the merge base.
+          parent=$(git rev-parse --verify --quiet HEAD^2 || true)
+          if [ "${parent:-none}" = "$PR_HEAD" ] || { [ "$head" = "$GITHUB_SHA" ] && [ "$EVENT" = pull_request ]; }; then base=HEAD~1; else base=origin/$PR_BASE; fi
+        elif [ -n "${EARLIER//0/}" ]; then
+          # A push that makes a branch has only zeros here.
+          base=$EARLIER
+          git cat-file -e "$base^{commit}" 2>/dev/null || git fetch --quiet --depth=1 origin "$base" || true
+        elif [ "$GITHUB_REF_NAME" = "$DEFAULT_BRANCH" ] || [ "$EVENT" = schedule ]; then
+          base=HEAD~1
+        else
+          base=origin/$DEFAULT_BRANCH
+        fi
+        [ "$code" != 0 ] || node "$GITHUB_ACTION_PATH/bin/weir.js" compare "$base" --affected --explain --output "$folder" \
           --total-budget "$TOTAL_BUDGET" ${BENCHMARK:+--benchmark "$BENCHMARK"} ${SETUP:+--setup "$SETUP"} \
           ${EXEC:+--exec "$EXEC"} ${RESULTS:+--results "$RESULTS"} ${ALLOW:+--allow "$ALLOW"} || code=$?
         test -f "$folder/summary.md" || echo "Weir could not compare $GITHUB_SHA. The job's log says why." > "$folder/summary.md"
-        cat "$folder/summary.md" >> "$GITHUB_STEP_SUMMARY"
+        # GitHub drops a step's summary that is over 1 MiB.
+        if [ "$(wc -c < "$folder/summary.md")" -le 1048000 ]; then
+          cat "$folder/summary.md"
+        else
+          head -c 1048000 "$folder/summary.md" | sed '$d'
+          printf '\nThe rest is in summary.md, in the folder that this step gives as its output.\n'
+        fi >> "$GITHUB_STEP_SUMMARY"
         printf 'folder=%s\ncode=%s\n' "$folder" "$code" >> "$GITHUB_OUTPUT"
 
     - name: Comment

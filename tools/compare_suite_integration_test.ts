@@ -5,6 +5,7 @@ import { ended } from "../testing/checks.ts";
 import { readJson, scratch, weir, writeFiles } from "../testing/project.ts";
 
 const IMPORT = 'import { benchmark } from "weir-bench";\n';
+const SELF_CONTAINED = ["--accept", "no_own_code"];
 const verdictsIn = (folder, file = "c.json") =>
   Object.fromEntries(readJson(folder, file).results.map(({ benchmark, verdict }) => [benchmark, verdict]));
 
@@ -21,7 +22,7 @@ test("a benchmark that looks worse gets its verdict past the budget, and a run t
   const slower = costing({ a: 100, b: 120 });
   ended(await weir(slower, "compare", before, "--budget", "100ms", "--json", "c.json"), 1, "nothing is ruled out");
   assert.equal(verdictsIn(slower), { b: "worse", a: "inconclusive" });
-  ended(await weir(costing({ a: 100, b: 100 }), "compare", before, "--budget", "100ms"), 2, "could have had a verdict");
+  ended(await weir(costing({ a: 100, b: 100 }), "compare", before, "--budget", "100ms"), 2, "--accept undecided");
 });
 
 test("a total budget that is too short still gives each benchmark a look, and the slower one a verdict", async () => {
@@ -105,7 +106,7 @@ test("--affected times whatever loads, reads, lists or looks for a changed file 
     "data/added.txt": "",
     "node_modules/dep/package.json": '{"main":"b.js"}',
   });
-  ended(await weir(after, "compare", before, "--affected", "-w", "10ms", "--budget", "100ms", "--json", "c.json"), 0);
+  ended(await weir(after, "compare", before, "--affected", "-w", "10ms", "--budget", "100ms", "--json", "c.json"), 2);
   const untimed = readJson(after, "c.json").results.filter(({ ratio }) => ratio === null);
   assert.equal(
     untimed.map(({ benchmark, verdict, reason }) => [benchmark, verdict, reason.slice(0, 9)]).sort(),
@@ -116,7 +117,7 @@ test("--affected times whatever loads, reads, lists or looks for a changed file 
   );
 });
 
-test("code whose cost keeps growing is said not to settle, and gets no interval", async () => {
+test("code whose cost keeps growing is said not to settle, and is judged only beside its like", async () => {
   const side = () =>
     scratch({
       "bench/a_bench.ts": `${IMPORT} let calls = 0;
@@ -125,11 +126,11 @@ test("code whose cost keeps growing is said not to settle, and gets no interval"
     });
   const folder = side();
   ended(
-    await weir(folder, "compare", side(), "--json", "c.json"),
-    2,
-    "Warning: No interval is given for code that did not settle: grows",
+    await weir(folder, "compare", side(), "--json", "c.json", ...SELF_CONTAINED),
+    0,
+    "equivalent (weak)",
+    "did not settle",
   );
-  assert.is(readJson(folder, "c.json").results[0].interval_percent, null);
   ended(await weir(folder, "bench", "-f", "2", "-i", "1", "--json", "b.json"), 0, "did not settle");
   assert.is(readJson(folder, "b.json").results[0].interval, null);
 });
@@ -154,7 +155,7 @@ test("forks that clash because they drew the same random name are run again with
       "bench/a_bench.ts": `${IMPORT} import { mkdirSync } from "node:fs";
         benchmark("a", { setup: () => mkdirSync(${JSON.stringify(shared)} + "/" + Math.random()), run: (_, probe) => probe.duration(9) });`,
     });
-  ended(await weir(side(), "compare", side(), "-w", "10ms", "--budget", "20s"), 0, "1 equivalent");
+  ended(await weir(side(), "compare", side(), "-w", "10ms", "--budget", "20s", ...SELF_CONTAINED), 0, "1 equivalent");
 });
 
 test("a cold synchronous body gets no row for CPU time, and its pairs record their luck", async () => {

@@ -107,7 +107,7 @@ test("two capacities are judged by their brackets", async () => {
     });
   const folder = scratch({ a: capacity(1000, 1040), b: capacity(800, 830), c: capacity(900, null) });
   ended(await weir(folder, "regression_report", "a", "b"), 1, /-20\.0% .* worse/);
-  ended(await weir(folder, "regression_report", "a", "c"), 0, "no upper end");
+  ended(await weir(folder, "regression_report", "a", "c"), 2, "no upper end");
 });
 
 const judged = async (a, b) => compareReports(await readReport(join(SAMPLES, a)), await readReport(join(SAMPLES, b)));

@@ -90,7 +90,7 @@ export function doubtsOfMatches(matches: Match[], groups: ComparisonRow[][], acc
   }
   const alike = [...groupBy(found, ({ one }) => one.message).values()];
   return [
-    ...alike.map((cases) => about(formatNames(cases.map(({ label }) => label)), cases[0].one)),
+    ...alike.map((cases) => about(formatNames([...new Set(cases.map(({ label }) => label))]), cases[0].one)),
     ...(uncompared.length > 0 ? [doubt("not_compared", formatNames(uncompared))] : []),
     ...(missing.length > 0 ? [doubt("missing_results", formatNames(missing))] : []),
   ];

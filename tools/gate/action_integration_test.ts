@@ -1,4 +1,5 @@
 // Runs the steps of action.yml as a runner would, against a stand-in for GitHub's API.
+
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -8,9 +9,9 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { parse } from "yaml";
 import { $ } from "zx";
-import { ended } from "../../testing/checks.ts";
+import { between, ended } from "../../testing/checks.ts";
 import { ROOT, scratch, writeFiles } from "../../testing/project.ts";
-import { commit, repository } from "../../testing/repositories.ts";
+import { commit, git, repository } from "../../testing/repositories.ts";
 
 const ACTION = parse(readFileSync(join(ROOT, "action.yml"), "utf8"));
 let comments = [];
@@ -39,16 +40,20 @@ const server = createServer(async (request, reply) => {
 await once(server.listen(0, "127.0.0.1").unref(), "listening");
 const GITHUB = { GITHUB_API_URL: `http://127.0.0.1:${server.address().port}`, GITHUB_REPOSITORY: "o/r" };
 
-/** The action's expressions are JavaScript, but for names with a dash and the `*`. */
+/** The action's expressions are JavaScript, but for names with a dash, the `*`, and what is missing. */
 function evaluate(expression, contexts) {
-  const code = expression.replace(".*.name", ".map(({ name }) => name)").replace(/\.(\w+-\w+)/g, '["$1"]');
-  const all = { ...contexts, contains: (list, item) => list.includes(item) };
+  const code = expression
+    .replace(".*.name", ".map(({ name }) => name)")
+    .replace(/\.(\w+-\w+)/g, '["$1"]')
+    .replace(/(?<=event\S*\w)\./g, "?.");
+  const all = { ...contexts, contains: (list, item) => list?.includes(item) };
   return new Function(...Object.keys(all), `return ${code}`)(...Object.values(all)) ?? "";
 }
 
-async function runAction(folder, sha, { labels = [], token = "bot", given = {} } = {}) {
+async function runAction(folder, sha, { labels = [], token = "bot", given = {}, name = "pull_request", event } = {}) {
   const temp = scratch({ summary: "", output: "" });
-  const github = { token, event: { pull_request: { number: 7, labels: labels.map((name) => ({ name })) } } };
+  const pull_request = { number: 7, base: { ref: "main" }, labels: labels.map((name) => ({ name })) };
+  const github = { token, event_name: name, event: event ?? { pull_request } };
   const contexts = { github, inputs: {}, steps: { compare: { outputs: {} } } };
   const fill = (value = "") => value.replace(/\$\{\{(.*?)\}\}/g, (_, expression) => evaluate(expression, contexts));
   for (const [name, input] of Object.entries(ACTION.inputs)) contexts.inputs[name] = given[name] ?? fill(input.default);
@@ -103,6 +108,47 @@ test("a slower pull request fails with one comment, a label accepts it, and a fo
   assert.is(fork.exitCode, 0);
   assert.match(fork.summary, "worse");
   assert.match(fork.log, "No comment is written");
+});
+
+test("each event has its own base, so that a push of two commits does not hide the first", async () => {
+  const origin = await repository({
+    "cost.mjs": "export const cost = 100;",
+    "bench/a_bench.ts": `import { benchmark } from "weir-bench"; import { cost } from "../cost.mjs";
+      benchmark("Cost", { mode: "ss", run: (_, probe) => probe.duration(cost) });`,
+  });
+  const before = (await git(origin, "rev-parse", "HEAD")).stdout.trim();
+  await git(origin, "checkout", "-b", "work");
+  writeFiles(origin, { "cost.mjs": "export const cost = 150;" });
+  await commit(origin);
+  writeFiles(origin, { "README.md": "Words." });
+  const sha = await commit(origin);
+  const [shallow, whole] = [scratch(), scratch()];
+  await git(shallow, "clone", "--depth", "2", `file://${origin}`, ".");
+  await git(whole, "clone", origin, ".");
+  const events = [
+    [shallow, sha, "push", { before }],
+    [shallow, sha, "merge_group", { merge_group: { base_sha: before } }],
+    [whole, sha, "push", { before: "0".repeat(40), repository: { default_branch: "main" } }],
+    [whole, before, "pull_request_target", undefined],
+  ];
+  for (const [folder, eventSha, name, event] of events) {
+    const { exitCode, log } = await runAction(folder, eventSha, { name, event });
+    assert.is(exitCode, 1, log);
+  }
+  const unchecked = await runAction(whole, sha, { name: "pull_request_target" });
+  assert.is(unchecked.exitCode, 2);
+  assert.match(unchecked.summary, "has checked out the base");
+});
+
+test("a summary is cut at a line's end, within GitHub's 1 MiB", async () => {
+  const folder = await repository({
+    "results.cjs": `console.log(JSON.stringify(Array.from({ length: 300 }, (_, at) => ({ name: "é".repeat(2000) + at, value: 1, unit: "ms" }))));`,
+  });
+  writeFiles(folder, { "README.md": "Words." });
+  const given = { exec: "node results.cjs", results: "-", comment: "false" };
+  const { summary } = await runAction(folder, await commit(folder), { given });
+  between(Buffer.byteLength(summary), 1_000_000, 2 ** 20);
+  assert.match(summary, /\|\n\nThe rest is in/);
 });
 
 test("each key has its own comment, a long one is cut, and a wrong number is an error", async () => {

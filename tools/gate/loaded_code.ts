@@ -79,6 +79,11 @@ export function ownCodeDoubts(loads: Loads[], copies: Copy[], loan: Loan): Doubt
   if (loads.length === 0 || loads.some(({ isWhole }) => !isWhole) || versionDoubts(loads).length > 0) return [];
   const bySide = copies.map((_, at) => loads.flatMap(({ files }) => files[at]));
   if (copies.every((copy, at) => ownSource(bySide[at], copy, loan).length > 0)) return [];
+  // A side's own script may have written into its packages.
+  const inCopy = [...new Set(bySide[1])].filter(
+    (file) => isInside(copies[1].root, file) && isDependency(file) && existsSync(file),
+  );
+  if (inCopy.some((file) => !isSameFile(copies, relative(copies[1].folder, file)))) return [];
   const name = String(manifestOf(copies[1].folder).name);
   const lent = loan.lent.filter((path) => bySide[1].includes(join(copies[1].folder, path)));
   if (lent.length > 0) return [doubt("no_own_code", `: both ran the candidate's ${formatNames(lent)}`)];

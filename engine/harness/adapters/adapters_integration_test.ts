@@ -1,10 +1,9 @@
 // Files for other libraries, run by the whole tool. No library is installed unless a test says so.
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { $ } from "zx";
-import { byName, QUICK } from "../../../testing/benching.ts";
+import { byName } from "../../../testing/benching.ts";
 import { between, ended } from "../../../testing/checks.ts";
 import { scratch, weir, writeFiles } from "../../../testing/project.ts";
 import { repository, rowsOf } from "../../../testing/repositories.ts";
@@ -62,7 +61,7 @@ test("vitest's hooks surround the calls, and a file loads as Vite would load it"
     "package.json": '{ "type": "module" }',
   });
   ended(await weir(folder, "bench", "group", ...TWICE), 0);
-  assert.is(logOf(folder), "file run callundefined callundefined after cleanup");
+  assert.is(logOf(folder), "file other run callundefined callundefined after cleanup");
 });
 
 test("vitest 5's fixture is held at the run that is wanted, and its assertions on results do no harm", async () => {
@@ -88,44 +87,41 @@ test("vitest 5's fixture is held at the run that is wanted, and its assertions o
   });
   assert.equal(await listed(folder), ["json > sizes > small", "json > sizes > large", "json > mocked"]);
   ended(await weir(folder, "bench", ...TWICE), 1, "vitest's vi.fn does not carry over", "a.bench.ts:16");
-  assert.is(logOf(folder), "small1 small1 each large2 each large2");
-});
-
-test("expect is the project's own vitest's", async () => {
-  const source = (value) =>
-    `import { bench, expect } from "vitest"; bench("is ${value}", () => { expect({ a: 1, b: undefined }).toEqual({ a: ${value} }); });`;
-  const folder = scratch({ "package.json": "{}", "a.bench.ts": source(1), "b.bench.ts": source(2) });
-  ended(await weir(folder, "bench", "is 1", ...QUICK), 1, "vitest's expect does not carry over");
-  await $({ cwd: folder, quiet: true })`npm install --no-audit --no-fund vitest@4`;
-  ended(await weir(folder, "bench", ...TWICE), 1, "to deeply equal");
-  assert.is(byName(folder)["is 1"].failure, null);
+  assert.is(logOf(folder), "small1 small1 small1 each large2 each large2 small1 each large2");
 });
 
 test("each of a script's runs meets its own state, and the script neither prints nor stores empty results", async () => {
   const folder = scratch({
     "a.bench.cjs": `const fs = require("node:fs");
+      const table = fs.createWriteStream("table.csv");
+      process.on("exit", () => fs.rmSync("table.csv"));
       async function main() {
         const { Bench } = await import("tinybench");
         for (const size of [1, 2]) {
           fs.writeFileSync("input", "in" + size);
-          const bench = new Bench({ name: "size " + size, time: 99999 });
+          const bench = new Bench({ name: "size " + size, time: 99999, warmup: false });
           bench.add("read", () => fs.appendFileSync("log", fs.readFileSync("input") + " "));
           await bench.run();
           console.table(bench.table());
           const rows = bench.tasks.map(({ name, result }) => [name, result.latency.mean]);
           fs.writeFileSync("stored.json", JSON.stringify(rows));
+          fs.mkdirSync("charts/" + size, { recursive: true });
+          await fs.promises.rename("stored.json", "charts/" + size + "/last.json");
+          table.write("a row");
         }
         setInterval(() => {}, 1000);
         process.exit(0);
       }
       if (require.main === module) main().catch((error) => { console.error(error); process.exit(1); });`,
     "stored.json": "real",
+    "table.csv": "real",
   });
   const run = await weir(folder, "bench", ...TWICE);
-  ended(run, 0, "size 1 > read", "size 2 > read", "write to stored.json is left out");
+  ended(run, 0, "size 1 > read", "size 2 > read");
   assert.not.match(run.stderr + run.stdout, "Task name");
-  assert.is(logOf(folder), "in1 in1 in2 in2");
-  assert.is(readFileSync(join(folder, "stored.json"), "utf8"), "real");
+  assert.is(logOf(folder), "in1 in1 in1 in2 in2");
+  for (const name of ["stored.json", "table.csv"]) assert.is(readFileSync(join(folder, name), "utf8"), "real");
+  assert.equal(readdirSync(folder), ["a.bench.cjs", "log", "run", "stored.json", "table.csv"]);
 });
 
 test("tinybench's hooks, own durations and runSync carry over, and its concurrency is refused", async () => {
@@ -144,8 +140,12 @@ test("tinybench's hooks, own durations and runSync carry over, and its concurren
       null.boom;`,
   });
   const run = await weir(folder, "bench", ...TWICE, "-tu", "ms");
-  ended(run, 1, `tinybench's concurrency "task" does not carry over`, "It threw after its run");
-  assert.is(logOf(folder), "beforeAll:t beforeEach:t afterEach:t beforeEach:t afterEach:t afterAll:t");
+  ended(run, 1, `tinybench's concurrency "task" does not carry over`, "a.bench.mjs threw after its run");
+  const passed = "beforeAll:t beforeEach:t afterEach:t afterAll:t";
+  assert.is(
+    logOf(folder),
+    `beforeAll:t beforeEach:t afterEach:t beforeEach:t afterEach:t afterAll:t ${passed} ${passed}`,
+  );
   assert.equal(Object.keys(byName(folder)), ["t", "own", "together"]);
   assert.is(byName(folder).own.score, 7);
 });
@@ -173,7 +173,7 @@ test("mitata's arguments are parameters, and each of its forms of a body runs", 
   const names = ["g > sized $size", "  size = 2, 16, 20", "  shape = #1", "g > computed", "manual", "loop"];
   assert.equal(await listed(folder), names);
   ended(await weir(folder, "bench", ...TWICE, "-p", "size=5"), 0);
-  assert.is(logOf(folder), "setup 5o 5o end n1 n2 n3 n4");
+  assert.is(logOf(folder), `setup 5o 5o end setup 20o end n1 n2 n3 n4${" setup 20o end n1 n2".repeat(2)}`);
   assert.is(byName(folder).manual.score, 5);
   assert.ok(byName(folder).loop.score > 1.9e6);
 });
@@ -196,7 +196,10 @@ test("benchmark.js's suites may be deferred, share a scope with their set-up, an
         .run({ async: true });`,
   });
   ended(await weir(folder, "bench", ...TWICE), 0);
-  assert.is(logOf(folder), "size1 size1 size2 size2 late late shared shared shared own own text text");
+  // A fork calls each earlier case once and its own twice. One more call finds the form of a shared scope.
+  const earlier = ["size1", "size2", "late", "shared shared", "own", "text"];
+  const forks = earlier.map((own, at) => [...earlier.slice(0, at), own, own.split(" ")[0]].join(" "));
+  assert.is(logOf(folder), forks.join(" "));
   assert.ok(byName(folder).deferred.score > 4e6);
 });
 

@@ -25,7 +25,7 @@ export interface Case {
 }
 
 /** Thrown through a file whose run does not return a promise, to hold it there. */
-export const HELD = Symbol("held by Weir");
+export const HELD = new Error("held by Weir");
 
 export const script = {
   /** Undefined while the file is only listed, when no case is called. */

@@ -43,6 +43,7 @@ function adaptCommonJs(): void {
 /** Resolves when the file is held, or has ended. The fork would take each way of ending for a failure. */
 async function untilHeldOrEnded(start: () => Promise<unknown>): Promise<void> {
   const forksOwn = process.listeners("beforeExit");
+  let hasExited = false;
   let undoExit = (): void => {};
   let timer: NodeJS.Timeout | undefined;
   try {
@@ -54,14 +55,16 @@ async function untilHeldOrEnded(start: () => Promise<unknown>): Promise<void> {
         timer = setTimeout(() => script.waiting.size === 0 && end(), IDLE_MS).unref();
       };
       const onThrown = (thrown: unknown): void => {
-        if (thrown === HELD || script.isHeld) return;
+        if (thrown === HELD || script.isHeld || hasExited) return;
         if (!script.hasRun) reject(thrown);
         else script.thrown.push({ cause: messageOf(thrown) });
         resolve();
       };
       undoExit = intercept(process, "exit", (_, [code]) => {
         if (code) onThrown(new Error(`it called process.exit(${code})`));
-        end();
+        // What the file does about the throw, such as exiting with 1, would not have happened.
+        hasExited ||= !endInlineWorker();
+        if (hasExited) resolve();
         throw HELD;
       });
       process.removeAllListeners("beforeExit").on("beforeExit", end);

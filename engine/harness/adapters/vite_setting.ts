@@ -11,7 +11,7 @@ import { refusal } from "./cases.ts";
 export const PLAIN_VITE: ViteSetting = { env: {}, defines: {}, setupFiles: [], conditions: [], aliases: [] };
 
 /** One of the entries of the vitest that this file would import. */
-export function importVitest<Module>(entry: string, file: string): Promise<Module> {
+export async function importVitest<Module>(entry: string, file: string): Promise<Module> {
   const manifest = pathToFileURL(createRequire(file).resolve("vitest/package.json"));
   return import(new URL(`dist/${entry}.js`, manifest).href);
 }

@@ -32,6 +32,8 @@ type Theirs = any;
 /** The plugins that Vite and vitest bring. Weir's build does what these do. */
 const OWN_PLUGIN = /^(vitest|alias$|builtin:|native:|vite:(?!react|preact|vue))/;
 
+const FIRST_VARIABLES = { ...process.env };
+
 function aliasesOf(aliases: Theirs = []): Alias[] {
   const list = Array.isArray(aliases)
     ? aliases
@@ -85,7 +87,9 @@ async function projectOf(project: Theirs): Promise<VitestProject> {
   const stage = env.PROD ? "production" : "development";
   // Node knows none of the conditions that are for bundlers.
   const forNode = conditions.filter((name) => name !== "module" && name !== "import");
-  const { DEV, PROD, SSR, ...variables } = { ...env, ...config.env };
+  // vitest puts the defines of `import.meta.env` there, and a configuration may set more.
+  const changedVariables = Object.entries(process.env).filter(([name, value]) => value !== FIRST_VARIABLES[name]);
+  const { DEV, PROD, SSR, ...variables } = { ...env, ...Object.fromEntries(changedVariables), ...config.env };
   const setting: ViteSetting = {
     env: variables,
     defines: config.defines ?? {},

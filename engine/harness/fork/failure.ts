@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
-import { asPath, buildFolder, isWeirs, sourcePath } from "../../runtime/build/build_folder.ts";
+import { asPath, buildFolder, isWeirs } from "../../runtime/build/build_folder.ts";
 import { stackPositions } from "../../runtime/build/source_map.ts";
 import type { Exit } from "../../runtime/process.ts";
 import type { Origin } from "../define/side.ts";
@@ -58,7 +58,7 @@ export function failureAt(
   const { file, line } = own ?? innermost ?? { file: origin.file, line: hookLine(origin, hook) };
   const deeper = innermost && innermost.file !== file && `${relative(origin.folder, innermost.file)}:${innermost.line}`;
   const missing = NOT_FOUND.includes(code)
-    ? { path: path && sourcePath(resolve(origin.folder, asPath(path))) }
+    ? { path: path && resolve(origin.folder, asPath(path).replace(buildFolder(), "")) }
     : undefined;
   return new ForkFailure(deeper ? `${cause} (in ${deeper})` : cause, {
     location: `${relative(origin.folder, file)}:${line}`,

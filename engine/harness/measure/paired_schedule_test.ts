@@ -108,14 +108,14 @@ test("a burst of compiling inside the measured time is left to the warm-up", asy
   assert.equal(new Set(pairing.results[1].forks.flat()), new Set([1e6]));
 });
 
-test("code that never settles gets a warning and no interval, and only a weak verdict", async () => {
+test("code that never settles does the same work on both sides, and gets a weak verdict at 10%", async () => {
   const growing = { costMs: ({ calls, side }) => side.params.cost * (0.1 + calls / 100) };
-  const same = await paired(growing, [1, 1]);
-  assert.equal([same.row.verdict, same.row.interval_percent], ["inconclusive", null]);
+  const same = await paired(growing, [1, 1.05], { budgetMs: 1e6 });
+  assert.equal([same.row.verdict, same.row.weak], ["equivalent", true]);
   assert.match(same.row.reason, "did not settle");
   const { row, pairing } = await paired(growing, [1, 1.2], { budgetMs: 1e6 });
   assert.is(pairing.pairs, 10);
-  assert.equal([row.verdict, row.weak, row.interval_percent], ["worse", true, null]);
+  assert.equal([row.verdict, row.weak], ["worse", true]);
 });
 
 test("the budget ends a comparison, unless it is a gate's and looks worse", async () => {

@@ -38,52 +38,51 @@ async function readGraph(entries: Set<string>, variant: string, read: Read): Pro
 
 /** By a folder and what is imported there. Each look costs esbuild a reading of Yarn's whole map of packages. */
 const resolved = new Map<string, string>();
-
-/** One look at a time, so that only one such map is in memory. */
-function resolverOf(build: esbuild.PluginBuild): Resolver {
-  let last: Promise<string | undefined> = Promise.resolve(undefined);
-  async function look(name: string, importer: string): Promise<string | undefined> {
-    const resolveDir = dirname(importer);
-    const key = JSON.stringify([resolveDir, name, build.initialOptions.conditions]);
-    if (resolved.has(key)) return resolved.get(key);
-    const found = await build.resolve(name, { kind: "import-statement", importer, resolveDir });
-    if (found.errors.length === 0 && !found.external) resolved.set(key, found.path);
-    return resolved.get(key);
-  }
-  return (name, importer) => {
-    last = last.then(() => look(name, importer));
-    return last;
-  };
-}
+/** By the path that each is built to. Many benchmark files import one index. */
+const known = new Map<string, Promise<SourceModule>>();
 
 /** For a folder whose files have changed since they were built. */
 export function forgetBuilt(folder: string): void {
   resolved.clear();
+  known.clear();
   rmSync(join(buildFolder(), folder), { recursive: true, force: true });
 }
 
-/** esbuild lends its resolver, which knows tsconfig paths and TypeScript's extensions, only to a plugin. */
-async function withResolver<T>(
-  options: Pick<esbuild.BuildOptions, "conditions" | "absWorkingDir">,
-  work: (resolver: Resolver) => Promise<T>,
-): Promise<T> {
-  const outcome: Promise<T>[] = [];
+/** esbuild's resolver knows packages' exports, tsconfig paths and Yarn's archives. */
+async function lookUp(name: string, resolveDir: string, conditions: string[]): Promise<string | undefined> {
+  let found: string | undefined;
   const setup = (build: esbuild.PluginBuild): void =>
-    build.onStart(async () => {
-      outcome.push(work(resolverOf(build)));
-      await Promise.allSettled(outcome);
+    build.onLoad({ filter: /^/ }, ({ path }) => {
+      found = path;
+      return { contents: "" };
     });
-  await esbuild.build({
-    ...options,
-    stdin: { contents: "" },
+  const options = {
     write: false,
     bundle: true,
     platform: "node",
     mainFields: ["main"],
     logLevel: "silent",
-    plugins: [{ name: "resolver", setup }],
-  });
-  return outcome[0];
+  } satisfies esbuild.BuildOptions;
+  const stdin = { contents: `import ${JSON.stringify(name)}`, resolveDir };
+  // Yarn's map is looked for from the working folder.
+  await esbuild
+    .build({ ...options, conditions, stdin, absWorkingDir: resolveDir, plugins: [{ name: "look", setup }] })
+    .catch(() => {});
+  return found;
+}
+
+/** One look at a time, so that only one such map is in memory. */
+function resolverFor(conditions: string[]): Resolver {
+  let last: Promise<string | undefined> = Promise.resolve(undefined);
+  return (name, importer) => {
+    const key = JSON.stringify([dirname(importer), name, conditions]);
+    last = last.then(async () => {
+      const path = resolved.get(key) ?? (await lookUp(name, dirname(importer), conditions));
+      if (path !== undefined) resolved.set(key, path);
+      return path;
+    });
+    return last;
+  };
 }
 
 let hasSaidMetadata = false;
@@ -100,16 +99,17 @@ async function mentionLostMetadata(modules: SourceModule[]): Promise<void> {
   );
 }
 
-async function build(entry: string, resolution: Resolution, resolver: Resolver): Promise<URL> {
+async function build(entry: string, resolution: Resolution): Promise<URL> {
+  const resolver = resolverFor(resolution.conditions);
   await init();
   const variant = variantOf(resolution);
   const pathOf = (source: string, extension = ".mjs"): string => builtPath(source, extension, variant);
   // Weir's own modules are built once for all.
   const resolutionFor = (source: string): Resolution => (isWeirs(source) ? resolutionOf([]) : resolution);
-  const known = new Map<string, Promise<SourceModule>>();
   const read: Read = (source) => {
-    if (!known.has(source)) known.set(source, readModule(source, resolutionFor(source), resolver));
-    return known.get(source) as Promise<SourceModule>;
+    const module = known.get(pathOf(source)) ?? readModule(source, resolutionFor(source), resolver);
+    known.set(pathOf(source), module);
+    return module;
   };
   const entries = new Set([entry]);
   const modules = await readGraph(entries, variant, read);
@@ -142,9 +142,7 @@ let waiting = 0;
 /** Builds take turns, so that what two of them share is built once. */
 export function buildGraph(entry: string, resolution: Resolution): Promise<URL> {
   waiting++;
-  // Yarn's map of packages is looked for from the working folder.
-  const options = { conditions: resolution.conditions, absWorkingDir: dirname(entry) };
-  const built = queue.then(() => withResolver(options, (resolver) => build(entry, resolution, resolver)));
+  const built = queue.then(() => build(entry, resolution));
   // esbuild's helper process would count as the benchmark's own.
   queue = built.catch(() => {}).then(() => (--waiting === 0 ? esbuild.stop() : undefined));
   return built;

@@ -48,15 +48,22 @@ function isInModulePackage(path: string): boolean {
   return dirname(path) !== path && isInModulePackage(dirname(path));
 }
 
+const archived = new Map<string, Promise<boolean>>();
+
+/** Yarn keeps a package in an archive, which esbuild can read. */
+async function isCommonJsInArchive(path: string): Promise<boolean> {
+  const options = { bundle: true, platform: "node", metafile: true, logLevel: "silent" } as const;
+  const { metafile } = await esbuild.build({ ...options, external: ["*"], entryPoints: [path], write: false });
+  return Object.values(metafile.inputs)[0].format !== "esm";
+}
+
 export async function isCommonJs(path: string, read: (source: string) => Promise<SourceModule>): Promise<boolean> {
   if (/\.c[jt]s$/.test(path)) return true;
   if (isTypeScript(path)) return (await read(path)).assignsExports;
   if (!path.endsWith(".js")) return false;
   if (existsSync(path)) return !parse(readFileSync(path, "utf8"))[3];
-  // Yarn keeps it in an archive, which esbuild can read.
-  const options = { bundle: true, platform: "node", metafile: true, logLevel: "silent" } as const;
-  const { metafile } = await esbuild.build({ ...options, external: ["*"], entryPoints: [path], write: false });
-  return Object.values(metafile.inputs)[0].format !== "esm";
+  if (!archived.has(path)) archived.set(path, isCommonJsInArchive(path));
+  return archived.get(path) as Promise<boolean>;
 }
 
 const tsconfigs = new Map();

@@ -19,7 +19,7 @@ test("a kind of warning is said once, and marks the rows that it covers", () => 
   assert.match(text, "3 results, 2 in doubt.");
   assert.match(text, /^A .* \[1\]\nB .* avgt\nC .* \[1,2\]$/m);
   assert.equal(text.match(/^Warning: .*/gm), [
-    "Warning: [1] the host was busy with other work. Stop it, or judge changes with weir compare. This covers 2 rows, of A, C.",
+    "Warning: [1] the host was busy with other work. Measure on a quiet one, or judge changes with weir compare. This covers 2 rows, of A, C.",
     "Warning: [2] C: empty_body in C.",
   ]);
 });

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../../../testing/project.ts";
-import { lendBenchmarks, loanWarnings } from "./lend.ts";
+import { loadedCodeDoubts } from "../loaded_code.ts";
+import { lendBenchmarks } from "./lend.ts";
 
 async function lentFrom(folder) {
   const side = (text, names) => scratch(Object.fromEntries(names.map((name) => [`${folder}/${name}`, text])));
@@ -18,20 +19,19 @@ test("in perf and benches the baseline keeps its own code, and gets the benchmar
   for (const folder of ["src/perf", "benches"]) {
     const { loan, texts } = await lentFrom(folder);
     assert.equal(texts, ["new", "new", "old", "new", "new"]);
-    assert.equal(loan, { lent: [`${folder}/added.ts`], kept: [`${folder}/timer.ts`] });
+    assert.equal([loan.lent, loan.kept], [[`${folder}/added.ts`], [`${folder}/timer.ts`]]);
   }
 });
 
 test("in bench everything is lent, and replaced code is named only where it may be loaded", async () => {
   const { loan, texts } = await lentFrom("bench");
   assert.equal(texts, Array(5).fill("new"));
-  const [{ code, message }, ...others] = loanWarnings(loan, () => true);
+  const copies = [{ folder: "/a" }, { folder: "/b" }];
+  const doubtsOf = (file) => loadedCodeDoubts([{ files: [[], [file]], isWhole: true }], copies, loan, true);
+  const [{ code, message }, ...others] = await doubtsOf("/b/bench/timer.ts");
   assert.equal([code, others], ["lent_code", []]);
   assert.match(message, "the candidate's bench/timer.ts, so");
-  assert.equal(
-    loanWarnings(loan, () => false),
-    [],
-  );
+  assert.equal(await doubtsOf("/b/bench/a_bench.ts"), []);
 });
 
 test.run();
