@@ -6,6 +6,7 @@ import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent, wholeNumber } from "../engine/base/quantity.ts";
 import type { Calibration } from "../engine/formats/calibration.ts";
 import { labelOf } from "../engine/formats/report.ts";
+import { jobsFlag, measurePaired, type PairedOptions } from "../engine/gate/pairing.ts";
 import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf, type Side } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
@@ -18,7 +19,6 @@ import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
-import { jobsFlag, measurePaired, type PairedOptions } from "./gate/paired.ts";
 
 const REAL_BODIES = join(WEIR_ROOT, "benchmarks/real/declared.ts");
 

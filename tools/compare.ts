@@ -4,6 +4,7 @@
 import { withoutRepeats } from "../engine/base/doubt.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
+import { budgetFlag, jobsFlag } from "../engine/gate/pairing.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { commandFlags, usesFiles } from "./bench/commands.ts";
@@ -15,7 +16,6 @@ import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
 import { gated, verdictFlags } from "./flags/verdict_flags.ts";
 import { compareRevisions } from "./gate/compare_revisions.ts";
 import { explainRegressions } from "./gate/explain.ts";
-import { budgetFlag, jobsFlag } from "./gate/paired.ts";
 
 const THRESHOLD = String(DEFAULT_THRESHOLD_PERCENT.paired);
 

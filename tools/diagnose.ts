@@ -5,6 +5,7 @@ import { accepting, findDoubt } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import type { Diagnosis } from "../engine/formats/diagnosis.ts";
+import { budgetFlag } from "../engine/gate/pairing.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { DEFAULT_GOAL, diagnose, isAlarm, mostImportantFirst } from "../reports/diagnose/diagnose.ts";
@@ -25,7 +26,6 @@ import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
 import { jobAt, watch } from "./diagnose/sources.ts";
 import { verifyAdvice } from "./diagnose/verify_advice.ts";
 import { parseRate } from "./flags/load_flags.ts";
-import { budgetFlag } from "./gate/paired.ts";
 
 /** Other systems renew their counters, and groups commit, only every few seconds. */
 const PACES = {

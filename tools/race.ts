@@ -6,6 +6,7 @@ import { InputError } from "../engine/base/errors.ts";
 import { groupBy } from "../engine/base/group_by.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
 import { labelOf } from "../engine/formats/report.ts";
+import { budgetFlag, jobsFlag, measurePaired, type Pairing, USUAL_VERDICT_MS } from "../engine/gate/pairing.ts";
 import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
@@ -18,7 +19,6 @@ import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
-import { budgetFlag, jobsFlag, measurePaired, type Pairing, USUAL_VERDICT_MS } from "./gate/paired.ts";
 
 /** Exits with 1 only when a contender failed: being slower is what a race is there to show. */
 export default defineTool(import.meta, {

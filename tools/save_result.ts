@@ -12,8 +12,8 @@ import { progress } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { betterFlag } from "./flags/verdict_flags.ts";
-import { branchInCi, commitTime } from "./gate/commit_order.ts";
-import { addToHistory } from "./gate/history.ts";
+import { branchInCi, commitTime } from "./history/commit_order.ts";
+import { addToHistory } from "./history/history.ts";
 
 export default defineTool(import.meta, {
   description: "Turn raw results, ours or another tool's, into a report",

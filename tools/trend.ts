@@ -9,7 +9,7 @@ import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { tableFlags } from "./flags/file_flags.ts";
 import { betterFlag } from "./flags/verdict_flags.ts";
-import { readHistory } from "./gate/read_history.ts";
+import { readHistory } from "./history/read_history.ts";
 
 /** A shift may be long past, so it does not fail the command. */
 export default defineTool(import.meta, {

@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { $, which } from "zx";
 import { writeJson } from "../../engine/base/files.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
+import { measurePaired, type PairedOptions } from "../../engine/gate/pairing.ts";
 import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { formatChange, formatInterval } from "../../reports/render/numbers.ts";
 import { catalogueOf } from "../../tools/bench/catalogue.ts";
-import { measurePaired, type PairedOptions } from "../../tools/gate/paired.ts";
 import { profiled } from "../../tools/profile/profile_run.ts";
 
 const inFile = (name: string): string[] => ["--file", `benchmarks/peers/${name}_race.ts`];

@@ -3,7 +3,7 @@
 import { doubt } from "../../engine/base/doubt.ts";
 import type { Report } from "../../engine/formats/report.ts";
 import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "./compare_reports.ts";
-import { commonShift, environmentWarnings, nothingChanged, referenceShift } from "./host.ts";
+import { commonShift, environmentWarnings, nothingChanged, referenceShift } from "./machines.ts";
 import { isTimed } from "./units.ts";
 
 export const HOST_SHIFT = doubt("host_shift", "This run is marked as a shift of the host, so trend leaves it out.");

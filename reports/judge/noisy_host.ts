@@ -2,8 +2,8 @@
 import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import type { Environment } from "../../engine/formats/report.ts";
-import { environmentWarnings, referenceShift } from "./host.ts";
 import type { Match } from "./judge.ts";
+import { environmentWarnings, referenceShift } from "./machines.ts";
 import { isTimed } from "./units.ts";
 
 /** The largest factor that is put down to the host. A real change can also move every score, so that counts least. */

@@ -2,8 +2,8 @@
 
 import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
-import { coresWithinQuota } from "./host.ts";
 import { isHostShift } from "./host_shift.ts";
+import { coresWithinQuota } from "./machines.ts";
 import { judgedMetrics, keyOf } from "./metrics.ts";
 import { withNamesAligned } from "./name_suffix.ts";
 import { conversionFactor, directionOf, kindOf } from "./units.ts";

@@ -7,7 +7,7 @@ import { labelOf, type Metric, type Report, type Result, unsettledIn } from "../
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { workDoubtsIn } from "../judge/doubted_work.ts";
-import { machineMismatch } from "../judge/host.ts";
+import { machineMismatch } from "../judge/machines.ts";
 import { keyOf } from "../judge/metrics.ts";
 import { withNamesAligned } from "../judge/name_suffix.ts";
 import { inUnit } from "../judge/units.ts";

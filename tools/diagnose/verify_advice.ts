@@ -6,6 +6,7 @@ import { stringify } from "yaml";
 import { messageOf } from "../../engine/base/errors.ts";
 import type { Finding, Verification } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
+import { measurePaired, type PairedOptions } from "../../engine/gate/pairing.ts";
 import { sidesOf } from "../../engine/harness/define/select.ts";
 import { type Job, type JobSpec, type NodeSpec, slotsNeeded } from "../../engine/job/job.ts";
 import { withMeasuringSinks } from "../../engine/job/rewrite.ts";
@@ -19,7 +20,6 @@ import { adviseOn } from "../../reports/diagnose/job_rules.ts";
 import { formatChange, formatCount } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
 import { keepText } from "../cli/run_folder.ts";
-import { measurePaired, type PairedOptions } from "../gate/paired.ts";
 
 /** Both sides get the rows that the job reads in such a time. A job with little output is compared for longer. */
 const RACING_MS = 400;

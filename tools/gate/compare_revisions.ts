@@ -6,6 +6,9 @@ import { type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
+import { loadsIfUnaffected } from "../../engine/gate/affected.ts";
+import { type PairedOptions, Pairing, USUAL_VERDICT_MS } from "../../engine/gate/pairing.ts";
+import { longestForkMs, measureSuite } from "../../engine/gate/suite.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { newRun } from "../../engine/harness/measure/run.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
@@ -18,14 +21,11 @@ import { formatChange, formatCount, formatDurationMs, formatNames } from "../../
 import { type Commands, commandWarnings, resultsReader } from "../bench/commands.ts";
 import { endBar, endStep, progress, startBar } from "../cli/progress.ts";
 import { createRunFolder, keepJson } from "../cli/run_folder.ts";
-import { loadsIfUnaffected } from "./affected.ts";
 import { addressDoubts, isBorrowed, type Loads, loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
-import { type PairedOptions, Pairing, USUAL_VERDICT_MS } from "./paired.ts";
 import { isMade, type Need, oldBuildAmong } from "./sides/build.ts";
 import { needOf, type Preparation, type Prepared, prepare } from "./sides/prepare.ts";
 import { type Copy, type Revision, resolveRevisions } from "./sides/revision.ts";
 import { type Twins, twinsOf } from "./sides/twins.ts";
-import { longestForkMs, measureSuite } from "./suite.ts";
 
 /** A run this far past its total budget says why. */
 const OVERRUN_TO_MENTION = 1.1;

@@ -5,6 +5,7 @@ import { isInside } from "../../engine/base/paths.ts";
 import type { Comparison, ComparisonRow, Explanation } from "../../engine/formats/comparison.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
+import type { Pairing } from "../../engine/gate/pairing.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
 import type { ForkRun } from "../../engine/harness/measure/run.ts";
@@ -15,7 +16,6 @@ import { type Place, stacksOf } from "../../reports/profile/stacks.ts";
 import { progress } from "../cli/progress.ts";
 import { profiled } from "../profile/profile_run.ts";
 import { type SourceChange, sourceChange } from "./changed_source.ts";
-import type { Pairing } from "./paired.ts";
 import type { Revision } from "./sides/revision.ts";
 
 const PAIRS = 6;

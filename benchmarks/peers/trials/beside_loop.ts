@@ -2,11 +2,11 @@
 // runs on the pair's own core, and only while the pair is being measured.
 import { once } from "node:events";
 import { join } from "node:path";
+import { Pairing } from "../../../engine/gate/pairing.ts";
 import type { Side } from "../../../engine/harness/define/side.ts";
 import { type Launched, type Machine, THIS_MACHINE } from "../../../engine/harness/measure/machine.ts";
 import { runnable } from "../../../engine/runtime/build/build.ts";
 import { startNode } from "../../../engine/runtime/process.ts";
-import { Pairing } from "../../../tools/gate/paired.ts";
 
 const PAIRS = 3;
 

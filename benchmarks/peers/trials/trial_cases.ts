@@ -2,10 +2,10 @@
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { measurePaired } from "../../../engine/gate/pairing.ts";
 import { sidesOf } from "../../../engine/harness/define/select.ts";
 import { runnable } from "../../../engine/runtime/build/build.ts";
 import { startNode, startProcess } from "../../../engine/runtime/process.ts";
-import { measurePaired } from "../../../tools/gate/paired.ts";
 import { INPUTS } from "../../real/bodies.ts";
 import { besidePlainLoop } from "./beside_loop.ts";
 import type { PeerRequest } from "./trial_peers.ts";

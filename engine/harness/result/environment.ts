@@ -1,8 +1,8 @@
 // The fingerprint of a run: what must be equal before two results may be compared.
 
 import { availableParallelism, cpus, totalmem } from "node:os";
+import { git } from "../../../tools/gate/git.ts";
 import type { Report } from "../../formats/report.ts";
-import { git } from "../../runtime/git.ts";
 import { allowedCores } from "../../runtime/pinning.ts";
 import { readSystemFile } from "../../runtime/usage.ts";
 import { withHeapLimits } from "../define/side.ts";

@@ -3,7 +3,7 @@ import { copyFileSync, mkdirSync, readdirSync, readlinkSync, realpathSync, symli
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
 import { isInside } from "../../../engine/base/paths.ts";
-import { git } from "../../../engine/runtime/git.ts";
+import { git } from "../git.ts";
 import { isSharedData } from "./lend.ts";
 import { attachRepository, writeCommit } from "./repository.ts";
 import type { Copy, Revision } from "./revision.ts";

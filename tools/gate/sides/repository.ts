@@ -5,8 +5,8 @@ import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { $ } from "zx";
 import { InputError } from "../../../engine/base/errors.ts";
-import { git } from "../../../engine/runtime/git.ts";
 import { progress, progressOnce } from "../../cli/progress.ts";
+import { git } from "../git.ts";
 
 /** Inside a hook, these would lead git to the user's repository from any folder. */
 const OF_A_HOOK = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined };

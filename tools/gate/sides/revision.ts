@@ -5,8 +5,8 @@ import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../../engine/base/errors.ts";
 import { ancestorsOf } from "../../../engine/base/paths.ts";
-import { git, tipOf } from "../../../engine/runtime/git.ts";
 import { manifestOf } from "../../bench/bench_scripts.ts";
+import { git, tipOf } from "../git.ts";
 
 export interface Revision {
   name: string;

@@ -1,9 +1,9 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { normal, seededRandom } from "../../engine/stats/random.ts";
 import { between } from "../../testing/checks.ts";
 import { SimulatedMachine, simulatedSides } from "../../testing/simulated_machine.ts";
-import { Pairing } from "./paired.ts";
+import { normal, seededRandom } from "../stats/random.ts";
+import { Pairing } from "./pairing.ts";
 import { measureSuite } from "./suite.ts";
 
 /** Each benchmark is a slowdown and the spread of its forks. */

@@ -2,12 +2,12 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { runnable } from "../../runtime/build/build.ts";
-import { buildFolder, sourcePath, WEIR_ROOT } from "../../runtime/build/build_folder.ts";
-import type { Sighting } from "../../runtime/file_spy.ts";
-import type { Side } from "../define/side.ts";
-import { measure, type Schedule } from "./measure.ts";
-import type { Phase } from "./round.ts";
+import type { Side } from "../harness/define/side.ts";
+import { measure, type Schedule } from "../harness/measure/measure.ts";
+import type { Phase } from "../harness/measure/round.ts";
+import { runnable } from "../runtime/build/build.ts";
+import { buildFolder, sourcePath, WEIR_ROOT } from "../runtime/build/build_folder.ts";
+import type { Sighting } from "../runtime/file_spy.ts";
 
 const LOOK_MS = 50;
 

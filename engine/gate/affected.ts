@@ -2,12 +2,12 @@
 
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { ancestorsOf, isInside } from "../../engine/base/paths.ts";
-import type { Side } from "../../engine/harness/define/side.ts";
-import { type Footprint, footprintsOf } from "../../engine/harness/measure/footprint.ts";
-import { isTypeScript } from "../../engine/runtime/build/build_folder.ts";
-import { isBorrowed, type Loads } from "./loaded_code.ts";
-import type { Copy, Revision } from "./sides/revision.ts";
+import { isBorrowed, type Loads } from "../../tools/gate/loaded_code.ts";
+import type { Copy, Revision } from "../../tools/gate/sides/revision.ts";
+import { ancestorsOf, isInside } from "../base/paths.ts";
+import type { Side } from "../harness/define/side.ts";
+import { isTypeScript } from "../runtime/build/build_folder.ts";
+import { type Footprint, footprintsOf } from "./footprint.ts";
 
 function kindOf(path: string): "file" | "folder" | "none" {
   try {

@@ -1,24 +1,24 @@
 // Measures sides against the first of them, in turns, until the judge has a verdict on each or the time is spent.
 
-import { accepting, type Doubt } from "../../engine/base/doubt.ts";
-import { groupBy } from "../../engine/base/group_by.ts";
-import { parseDurationMs, wholeNumber } from "../../engine/base/quantity.ts";
-import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { type Result, unsettledIn } from "../../engine/formats/report.ts";
-import type { Side } from "../../engine/harness/define/side.ts";
-import { type Machine, THIS_MACHINE } from "../../engine/harness/measure/machine.ts";
-import { measureOn, type Schedule } from "../../engine/harness/measure/measure.ts";
-import { PairedSchedule, type ScheduleOptions } from "../../engine/harness/measure/paired_schedule.ts";
-import { newRun, type Run } from "../../engine/harness/measure/run.ts";
-import { usableCores } from "../../engine/harness/result/environment.ts";
-import { sum } from "../../engine/stats/estimate.ts";
-import type { Random } from "../../engine/stats/random.ts";
-import { isDecided, looksWorse } from "../../engine/stats/stopping_rule.ts";
 import { doubtsOfMatches } from "../../reports/judge/gate.ts";
 import { judge, type Match } from "../../reports/judge/judge.ts";
 import { judgedMetrics, keyOf } from "../../reports/judge/metrics.ts";
-import { type ResultsReader, resultsOfSides } from "../bench/commands.ts";
-import { option } from "../cli/arguments.ts";
+import { type ResultsReader, resultsOfSides } from "../../tools/bench/commands.ts";
+import { option } from "../../tools/cli/arguments.ts";
+import { accepting, type Doubt } from "../base/doubt.ts";
+import { groupBy } from "../base/group_by.ts";
+import { parseDurationMs, wholeNumber } from "../base/quantity.ts";
+import type { ComparisonRow } from "../formats/comparison.ts";
+import { type Result, unsettledIn } from "../formats/report.ts";
+import type { Side } from "../harness/define/side.ts";
+import { type Machine, THIS_MACHINE } from "../harness/measure/machine.ts";
+import { measureOn, type Schedule } from "../harness/measure/measure.ts";
+import { PairedSchedule, type ScheduleOptions } from "../harness/measure/paired_schedule.ts";
+import { newRun, type Run } from "../harness/measure/run.ts";
+import { usableCores } from "../harness/result/environment.ts";
+import { sum } from "../stats/estimate.ts";
+import type { Random } from "../stats/random.ts";
+import { isDecided, looksWorse } from "../stats/stopping_rule.ts";
 
 /** More lanes than this would start more pairs at once than most verdicts need. */
 const MAX_DEFAULT_JOBS = 8;

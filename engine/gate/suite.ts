@@ -1,10 +1,10 @@
 // Shares the time of a comparison among its benchmarks.
 
-import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { THIS_MACHINE } from "../../engine/harness/measure/machine.ts";
-import { MIN_PAIRS } from "../../engine/stats/sequential.ts";
-import { isSettled } from "../../engine/stats/stopping_rule.ts";
-import type { Pairing } from "./paired.ts";
+import type { ComparisonRow } from "../formats/comparison.ts";
+import { THIS_MACHINE } from "../harness/measure/machine.ts";
+import { MIN_PAIRS } from "../stats/sequential.ts";
+import { isSettled } from "../stats/stopping_rule.ts";
+import type { Pairing } from "./pairing.ts";
 
 /** The share of a total budget that goes to first looks, where they can be kept that short. */
 const FIRST_LOOKS_SHARE = 0.4;

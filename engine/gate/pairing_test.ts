@@ -1,10 +1,10 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { between, near } from "../../../testing/checks.ts";
-import { SimulatedMachine, simulatedSides } from "../../../testing/simulated_machine.ts";
-import { Pairing } from "../../../tools/gate/paired.ts";
-import { groupBy } from "../../base/group_by.ts";
-import { seededRandom } from "../../stats/random.ts";
+import { between, near } from "../../testing/checks.ts";
+import { SimulatedMachine, simulatedSides } from "../../testing/simulated_machine.ts";
+import { groupBy } from "../base/group_by.ts";
+import { seededRandom } from "../stats/random.ts";
+import { Pairing } from "./pairing.ts";
 
 const { signal } = new AbortController();
 

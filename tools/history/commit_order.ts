@@ -2,10 +2,10 @@
 import { spawnSync } from "node:child_process";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
-import { git, tipOf } from "../../engine/runtime/git.ts";
 import { textMs } from "../../engine/tables/time_text.ts";
 import { formatCount } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
+import { git, tipOf } from "../gate/git.ts";
 
 const ALL_BRANCHES = "all";
 const MAIN_BRANCHES = ["main", "master"];
