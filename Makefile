@@ -1,4 +1,4 @@
-.PHONY: help peers trials load-trials diagnosis-trials command-trials flink-demo nats-demo bench bench-full test test-integration coverage docs lint format typecheck
+.PHONY: help peers trials load-trials diagnosis-trials command-trials flink-demo nats-demo bench bench-full test test-integration coverage docs types lint format typecheck
 .DEFAULT_GOAL := help
 
 WEIR := node bin/weir.js
@@ -45,11 +45,15 @@ test: $(DEPS) ## Run the tests that need no server or browser (ARGS=REGEX picks 
 test-integration: $(DEPS) ## Run the tests that need servers or a browser (.ci/run installs them)
 	@$(TSX) testing/run_tests.ts --integration '$(ARGS)'
 
-coverage: $(DEPS) ## Report the lines and branches that the tests reach (ARGS=--integration adds those tests)
-	@$(TSX) testing/coverage.ts $(ARGS)
+coverage: $(DEPS) ## Run the tests that assert nothing about real time, and report the lines that they reach
+	@export COVERAGE=$$(mktemp -d); trap 'rm -rf "$$COVERAGE"' EXIT; \
+	$(TSX) testing/run_tests.ts && $(TSX) testing/run_tests.ts --integration --untimed && $(TSX) testing/coverage.ts "$$COVERAGE"
 
 docs: $(DEPS) ## Write docs/flags.md from the tools' declarations
 	$(TSX) testing/flags_page.ts > docs/flags.md
+
+types: $(DEPS) ## Write the types in bin/ from the source
+	$(TSX) testing/declarations.ts
 
 lint: $(DEPS) ## Lint all code and check its format
 	npx biome check --error-on-warnings

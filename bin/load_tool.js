@@ -14,7 +14,9 @@ import { basename, dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-const CACHE = join(ROOT, "node_modules/.cache/weir-tools");
+/** Coverage is counted by source file, so it needs a bundle with maps, from which nothing is left out. */
+const IS_COVERED = Boolean(process.env.NODE_V8_COVERAGE);
+const CACHE = join(ROOT, "node_modules/.cache/weir-tools", IS_COVERED ? "covered" : "");
 /** These find files of their own, or are large and seldom needed. */
 const NOT_BUNDLED = ["esbuild", "zx", "undici", "@nats-io/*"];
 /** A tool that is still running may yet load a part of an older bundle. */
@@ -49,7 +51,12 @@ async function bundle(name) {
   // Each file finds its neighbours by its own place.
   const keepPlace = async ({ path }) => {
     const define = { "import.meta": JSON.stringify({ url: pathToFileURL(path).href }) };
-    const { code } = await esbuild.transform(readFileSync(path, "utf8"), { loader: "ts", define, sourcefile: path });
+    const { code } = await esbuild.transform(readFileSync(path, "utf8"), {
+      loader: "ts",
+      define,
+      sourcefile: path,
+      sourcemap: IS_COVERED && "inline",
+    });
     return { contents: code, resolveDir: dirname(path) };
   };
   const { metafile } = await esbuild.build({
@@ -59,6 +66,8 @@ async function bundle(name) {
     outExtension: { ".js": ".mjs" },
     bundle: true,
     splitting: true,
+    sourcemap: IS_COVERED && "external",
+    treeShaking: !IS_COVERED,
     format: "esm",
     platform: "node",
     target: "node20",
@@ -80,8 +89,6 @@ async function bundle(name) {
 }
 
 async function bundleOf(name) {
-  // Coverage is counted by source file.
-  if (process.env.NODE_V8_COVERAGE) return undefined;
   try {
     return currentBundle(name) ?? (await bundle(name));
   } catch {

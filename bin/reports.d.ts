@@ -1,65 +1,6 @@
-// The types of `weir-bench/reports`. The source infers them from its schemas, whose comments explain each field.
-// They are spelled out here so that a user's compiler reads no library, and `testing/public_types.ts` keeps them equal.
+// Written by `make types` from the source. Do not edit it.
 
-type Direction = "higher" | "lower";
-type Interval = [number, number];
 type Doubt = { code: string; message: string; count?: number | undefined; effect?: "notes" | "voids" | undefined };
-type Shard = { index: number; count: number };
-type Identity = { benchmark: string; params: Record<string, string>; mode: string };
-type Place = { name: string; file: string | null; line: number | null };
-
-type Metric = {
-  unit: string;
-  direction: Direction;
-  direction_unknown?: boolean | undefined;
-  score: number | null;
-  interval: Interval | null;
-  forks: number[][];
-  summary: { count: number; standard_deviation: number } | null;
-};
-
-type PipelineSummary = {
-  offered_rate_rows_per_second: number;
-  throughput_rows_per_second: number | null;
-  cpu_time_ns_per_row: number | null;
-  event_time_latency_p50_ms: number | null;
-  event_time_latency_p95_ms: number | null;
-  event_time_latency_p99_ms: number | null;
-  event_time_latency_max_ms: number | null;
-  latency_growth_ratio: number | null;
-  backlog_growth_ms_per_second: number | null;
-  samples: number;
-  complete_samples: number;
-  sustainable_samples: number;
-  keeps_up_samples: number;
-};
-
-type ForkEvidence = {
-  warmup_scores: number[];
-  wall_ms: number[];
-  cpu_ms: number[];
-  gc_ms: number[];
-  run_queue_ms: (number | null)[];
-  other_load_cores: (number | null)[];
-  deoptimisations: (number | null)[];
-};
-
-interface Result extends Identity, Metric {
-  histograms?: [value: number, count: number][][][] | undefined;
-  secondary: Record<string, Metric>;
-  warnings: Doubt[];
-  unread_getters?: string[] | undefined;
-  failure: { cause: string; location: string | null } | null;
-  stands_for?: string | undefined;
-  profiled: string | null;
-  threshold_percent: number | null;
-  node_args: string[] | null;
-  node_args_by_fork?: string[][] | undefined;
-  pairing?: string | undefined;
-  unaffected?: boolean | undefined;
-  pipeline: PipelineSummary | null;
-  evidence: ForkEvidence[] | null;
-}
 
 type Environment = {
   dirty: boolean | null;
@@ -75,6 +16,68 @@ type Environment = {
   reference_loop_ns: number | null;
 };
 
+type Result = {
+  benchmark: string;
+  params: Record<string, string>;
+  mode: string;
+  unit: string;
+  direction: "higher" | "lower";
+  direction_unknown?: boolean | undefined;
+  score: number | null;
+  interval: [number, number] | null;
+  forks: number[][];
+  summary: { count: number; standard_deviation: number } | null;
+  histograms?: [number, number][][][] | undefined;
+  secondary: Record<
+    string,
+    {
+      unit: string;
+      direction: "higher" | "lower";
+      direction_unknown?: boolean | undefined;
+      score: number | null;
+      interval: [number, number] | null;
+      forks: number[][];
+      summary: { count: number; standard_deviation: number } | null;
+    }
+  >;
+  warnings: Doubt[];
+  unread_getters?: string[] | undefined;
+  failure: { cause: string; location: string | null } | null;
+  stands_for?: string | undefined;
+  profiled: string | null;
+  threshold_percent: number | null;
+  node_args: string[] | null;
+  node_args_by_fork?: string[][] | undefined;
+  pairing?: string | undefined;
+  unaffected?: boolean | undefined;
+  pipeline: {
+    offered_rate_rows_per_second: number;
+    throughput_rows_per_second: number | null;
+    cpu_time_ns_per_row: number | null;
+    event_time_latency_p50_ms: number | null;
+    event_time_latency_p95_ms: number | null;
+    event_time_latency_p99_ms: number | null;
+    event_time_latency_max_ms: number | null;
+    latency_growth_ratio: number | null;
+    backlog_growth_ms_per_second: number | null;
+    samples: number;
+    complete_samples: number;
+    sustainable_samples: number;
+    keeps_up_samples: number;
+  } | null;
+  evidence:
+    | {
+        warmup_scores: number[];
+        wall_ms: number[];
+        cpu_ms: number[];
+        gc_ms: number[];
+        run_queue_ms: (number | null)[];
+        other_load_cores: (number | null)[];
+        deoptimisations: (number | null)[];
+      }[]
+    | null;
+};
+
 export type Report = {
   kind: "report";
   version: 1;
@@ -85,42 +88,9 @@ export type Report = {
   environment: Environment;
   warnings: Doubt[];
   results: Result[];
-  shard?: Shard | undefined;
+  shard?: { index: number; count: number } | undefined;
   name_suffix?: string | undefined;
 };
-
-interface ComparisonRow extends Identity {
-  metric: string;
-  unit: string;
-  direction: Direction;
-  baseline_score: number | null;
-  candidate_score: number | null;
-  /** Candidate ÷ baseline. */
-  ratio: number | null;
-  /** Positive is favourable, here and in the interval. */
-  change_percent: number | null;
-  interval_percent: Interval | null;
-  threshold_percent: number;
-  verdict: "failed" | "worse" | "inconclusive" | "better" | "equivalent" | "incomparable";
-  weak: boolean;
-  allowed: boolean;
-  reason: string | null;
-}
-
-interface Gain extends Place {
-  baseline_ns: number;
-  candidate_ns: number;
-  gained_ns: number;
-  source_changed?: boolean | undefined;
-  file_changed?: boolean | undefined;
-  changed_caller?: Place | undefined;
-}
-
-interface Explanation extends Identity {
-  baseline_ns?: number | undefined;
-  candidate_ns?: number | undefined;
-  functions: Gain[];
-}
 
 export type Comparison = {
   kind: "comparison";
@@ -131,17 +101,53 @@ export type Comparison = {
   baseline: { commit: string | null; environment: Environment };
   candidate: { commit: string | null; environment: Environment };
   warnings: Doubt[];
-  results: ComparisonRow[];
-  added: Identity[];
-  removed: Identity[];
-  explanations?: Explanation[] | undefined;
-  shard?: Shard | undefined;
+  results: {
+    benchmark: string;
+    params: Record<string, string>;
+    mode: string;
+    metric: string;
+    unit: string;
+    direction: "higher" | "lower";
+    baseline_score: number | null;
+    candidate_score: number | null;
+    ratio: number | null;
+    change_percent: number | null;
+    interval_percent: [number, number] | null;
+    threshold_percent: number;
+    verdict: "failed" | "worse" | "inconclusive" | "better" | "equivalent" | "incomparable";
+    weak: boolean;
+    allowed: boolean;
+    reason: string | null;
+  }[];
+  added: { benchmark: string; params: Record<string, string>; mode: string }[];
+  removed: { benchmark: string; params: Record<string, string>; mode: string }[];
+  explanations?:
+    | {
+        benchmark: string;
+        params: Record<string, string>;
+        mode: string;
+        baseline_ns?: number | undefined;
+        candidate_ns?: number | undefined;
+        functions: {
+          name: string;
+          file: string | null;
+          line: number | null;
+          baseline_ns: number;
+          candidate_ns: number;
+          gained_ns: number;
+          source_changed?: boolean | undefined;
+          file_changed?: boolean | undefined;
+          changed_caller?: { name: string; file: string | null; line: number | null } | undefined;
+        }[];
+      }[]
+    | undefined;
+  shard?: { index: number; count: number } | undefined;
 };
 
 interface CompareOptions {
   /** The smallest change that matters: 5 for stored results and 2 for paired ones. A benchmark's own comes first. */
   thresholdPercent?: number;
-  /** Fork i of each side ran in turns with the other. */
+  /** Fork i of each side ran in turns with the other. The comparison may then be made again after every pair. */
   paired?: boolean;
   /** The number of rows in the whole suite, when these reports hold only part of it. */
   rowsJudged?: number;
@@ -151,11 +157,15 @@ interface CompareOptions {
   accept?: string[];
 }
 
-/** Gives a verdict for each metric of each benchmark, worst first. */
-export function compareReports(baseline: Report, candidate: Report, options?: CompareOptions): Comparison;
+/**
+ * Gives a verdict for each metric of each benchmark, worst first.
+ */
+export declare function compareReports(baseline: Report, candidate: Report, options?: CompareOptions): Comparison;
 
-/** Reads a report, a run folder, or the results of JMH, Go, hyperfine or vitest, or custom JSON. Several are merged. */
-export function readReport(...paths: string[]): Promise<Report>;
+/**
+ * Reads a report, a run folder, or the results of JMH, Go, hyperfine or vitest, or custom JSON. Several are merged.
+ */
+export declare function readReport(...paths: string[]): Promise<Report>;
 
-// biome-ignore lint/complexity/noUselessEmptyExport: without it, a declaration file exports all that it declares.
+// biome-ignore lint/complexity/noUselessEmptyExport: without it, all that is declared is exported.
 export {};

@@ -2,6 +2,7 @@
 // Plain JavaScript, because Node must be able to start it with no loader.
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
+import { defineCommand, runCommand } from "citty";
 import { loadTool } from "./load_tool.js";
 
 const QUESTIONS = {
@@ -35,9 +36,15 @@ function overview() {
     [question, ...Object.entries(tools).map(([name, job]) => `  ${name.padEnd(20)}${job}`)].join("\n"),
   );
   const opening =
-    "Weir measures stream pipelines and says how far to trust the number.\n\nUsage: weir TOOL [ARGUMENTS]";
+    "Weir measures libraries, services and stream pipelines, and says how far to trust the number.\n\nUsage: weir TOOL [ARGUMENTS]";
   return [opening, ...groups, "Each tool has --help, with an example: weir compare --help"].join("\n\n");
 }
+
+const TOOLS = Object.values(QUESTIONS).flatMap(Object.keys);
+const weir = defineCommand({
+  meta: { name: "weir" },
+  subCommands: Object.fromEntries(TOOLS.map((name) => [name, async () => (await loadTool(name)).default])),
+});
 
 const [word = "--help", ...argv] = process.argv.slice(2);
 // A tool that is run as a program passes its own path.
@@ -46,9 +53,8 @@ if (["--help", "-h", "help"].includes(word)) {
   console.log(overview());
 } else if (word === "--version") {
   console.log(JSON.parse(readFileSync(new URL("../package.json", import.meta.url), "utf8")).version);
-} else if (Object.values(QUESTIONS).some((tools) => Object.hasOwn(tools, name))) {
-  const { default: main } = await loadTool(name);
-  await main(argv);
+} else if (TOOLS.includes(name)) {
+  await runCommand(weir, { rawArgs: [name, ...argv] });
 } else {
   console.error(`Unknown tool "${word}".\n\n${overview()}`);
   process.exitCode = 2;

@@ -1,50 +1,51 @@
-// Runs the tests with V8's coverage on in every process and thread, and reports it for engine/ and reports/.
-// Usage: coverage.ts [--integration], where the flag adds the integration tests.
-import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+// Reports the coverage that the tests left in a folder, from every process and thread, and fails below the floor.
+// Usage: coverage.ts DIR
+import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { $ } from "zx";
 import { runnable } from "../engine/runtime/build/build.ts";
-import { ROOT, scratch } from "./project.ts";
+import { ROOT } from "./project.ts";
 
-const COVERED = ["engine", "reports"].map((name) => pathToFileURL(join(ROOT, name, "/")).href);
+const FOLDERS = ["engine", "reports", "tools"];
+const LEAST_PERCENT = 90;
+const COVERED = FOLDERS.map((name) => pathToFileURL(join(ROOT, name, "/")).href);
 const BUILT = /^file:.*\/weir-build-[\w-]+(\/.*\.ts)\.mjs$/;
-
-const rebuilt = new Map<string, string>();
-
-/** A tool's build is gone once it ends. This process's own has the same text, as their folders' names are as long. */
-async function rebuild(sourceUrl: string): Promise<string> {
-  const known = rebuilt.get(sourceUrl);
-  if (known !== undefined) return known;
-  const built = await runnable(sourceUrl);
-  appendFileSync(built, `\n//# sourceMappingURL=${basename(fileURLToPath(built))}.map\n`);
-  rebuilt.set(sourceUrl, built.href);
-  return built.href;
-}
+const BUNDLES = pathToFileURL(join(ROOT, "node_modules/.cache/weir-tools/")).href;
 
 const isCovered = (url: string): boolean => COVERED.some((folder) => url.startsWith(folder)) && !url.includes("_test.");
 
-/** Keeps only Weir's own scripts, under addresses that can still be read. */
+const linked = new Set<string>();
+
+/** Only now, since Node would copy a file's map into the coverage of every process that loads it. */
+function withMap(url: URL): string {
+  if (!linked.has(url.href)) appendFileSync(url, `\n//# sourceMappingURL=${basename(fileURLToPath(url))}.map\n`);
+  linked.add(url.href);
+  return url.href;
+}
+
+/** The address under which one of Weir's own scripts can still be read. Undefined for any other script. */
+async function readableAs(url: string): Promise<string | undefined> {
+  const source = BUILT.exec(url)?.[1];
+  // A tool's build is gone once it ends. This process's own has the same text, as their folders' names are as long.
+  if (source !== undefined)
+    return isCovered(`file://${source}`) ? withMap(await runnable(`file://${source}`)) : undefined;
+  if (url.startsWith(BUNDLES)) return existsSync(new URL(`${url}.map`)) ? withMap(new URL(url)) : undefined;
+  return isCovered(url) ? url : undefined;
+}
+
 async function narrow(path: string): Promise<void> {
   const { result, "source-map-cache": maps = {} } = JSON.parse(readFileSync(path, "utf8"));
   const kept = [];
   for (const script of result) {
-    const source = BUILT.exec(script.url)?.[1];
-    if (source === undefined && isCovered(script.url)) kept.push(script);
-    if (source !== undefined && isCovered(`file://${source}`))
-      kept.push({ ...script, url: await rebuild(`file://${source}`) });
+    const url = await readableAs(script.url);
+    if (url !== undefined) kept.push({ ...script, url });
   }
   const ownMaps = Object.fromEntries(Object.entries(maps).filter(([url]) => isCovered(url)));
   writeFileSync(path, JSON.stringify({ result: kept, "source-map-cache": ownMaps }));
 }
 
-const raw = scratch();
-const env = { ...process.env, NODE_V8_COVERAGE: raw, WEIR_FORK_COVERAGE: raw };
-const run = $({ cwd: ROOT, stdio: "inherit", nothrow: true });
-for (const flags of process.argv.includes("--integration") ? [[], ["--integration"]] : [[]]) {
-  const { ok } = await run({ env })`node --import tsx testing/run_tests.ts ${flags}`;
-  if (!ok) process.exitCode = 1;
-}
+const raw = process.argv[2];
 for (const path of readdirSync(raw).map((name) => join(raw, name))) {
   await narrow(path).catch((thrown) => {
     // A process that was killed may have left half a file.
@@ -54,12 +55,15 @@ for (const path of readdirSync(raw).map((name) => join(raw, name))) {
 }
 const scope = [
   "--all",
-  "--src=engine",
-  "--src=reports",
-  "--extension=.ts",
-  "--extension=.mjs",
+  ...FOLDERS.flatMap((name) => [`--src=${name}`, `--include=${name}/**`]),
   "--exclude=**/*_test.ts",
 ];
+const kinds = ["--extension=.ts", "--extension=.mjs", "--no-exclude-node-modules"];
 const reading = ["--temp-directory", raw, "--merge-async", "--allowExternal", "--exclude-after-remap"];
-const { ok } = await run`npx c8 report ${scope} ${reading} --reporter=text --check-coverage --lines=90`;
-if (!ok) process.exitCode = 1;
+const floor = ["--reporter=text", "--skip-full", "--check-coverage", `--lines=${LEAST_PERCENT}`];
+const { ok } = await $({
+  cwd: ROOT,
+  stdio: "inherit",
+  nothrow: true,
+})`npx c8 report ${scope} ${kinds} ${reading} ${floor}`;
+process.exitCode = ok ? 0 : 1;

@@ -4,7 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { $, glob } from "zx";
 import { ended } from "./checks.ts";
-import { ROOT, scratch } from "./project.ts";
+import { ROOT, readJson, scratch } from "./project.ts";
 
 /** A folder of the engine may import those before it. */
 const ENGINE = [
@@ -15,6 +15,7 @@ const ENGINE = [
   "job",
   "runtime",
   "harness",
+  "gate",
   "load",
   "stream",
   "targets",
@@ -70,6 +71,38 @@ test("no imports go round in a circle, not even of types", () => {
     return reached.has(file);
   });
   assert.equal(inCircles, []);
+});
+
+test("a step of a tool takes what it needs by name, and knows neither the flags nor the terminal", () => {
+  const steps = files.filter((file) => /^tools\/(?!cli\/|flags\/).+\//.test(file));
+  assert.ok(steps.length > 20);
+  assert.equal(
+    steps.filter((file) => importsOf(file).some((name) => /^tools\/(cli|flags)\//.test(name))),
+    [],
+  );
+});
+
+test("each of the seven packages does its job", () => {
+  const { dependencies, devDependencies } = readJson(ROOT, "package.json");
+  const jobs = [
+    ["citty", "bin/weir.js", "runCommand("],
+    ["citty", "tools/cli/help.ts", "renderUsage("],
+    ["hdr-histogram-js", "engine/load/trial/interval_log.ts", "encodeIntoCompressedBase64("],
+    ["simple-statistics", "reports/judge/host_noise.ts", "median("],
+    ["speedscope", "reports/documents/exports/flame_page.ts", "loadFileFromBase64"],
+    ["tsx", "bin/load_tool.js", ".register("],
+    ["uvu", "testing/layout_test.ts", "test.run("],
+    ["zx", "tools/gate/git.ts", "$.sync("],
+    ["zx", "tools/gate/sides/step.ts", "$("],
+  ];
+  for (const [name, file, call] of jobs) {
+    assert.ok(name in (name === "uvu" ? devDependencies : dependencies), name);
+    assert.ok(sourceOf(file).includes(`"${name}`) && sourceOf(file).includes(call), `${name} in ${file}`);
+  }
+  const starts = /(?<![.\w])(spawn|exec|execFile|fork)(Sync)?\(/;
+  const starters = files.filter((file) => file.startsWith("tools/") && starts.test(sourceOf(file)));
+  // It only lifts the limit on what zx reads.
+  assert.equal(starters, ["tools/gate/git.ts"]);
 });
 
 test("reports write no files", () => {

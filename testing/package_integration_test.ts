@@ -1,4 +1,5 @@
 // Weir as its users get it: installed into an empty project whose name has a space.
+// Untimed: it may run beside another.
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

@@ -1,11 +1,19 @@
 // Runs each test file in its own process, and guards against uvu's ways of passing without testing:
 // no file matches, a file forgets `test.run()`, or a test never settles.
-// Usage: run_tests.ts [--integration] [REGEX over paths]
+// Usage: run_tests.ts [--integration] [--untimed] [REGEX over paths]
+// With COVERAGE=DIR, the tests that assert nothing about real time leave their coverage there.
+
+import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
+import { resolve } from "node:path";
 import { parseArgs, stripVTControlCharacters } from "node:util";
 import { $, glob } from "zx";
 
-const { values, positionals } = parseArgs({ options: { integration: { type: "boolean" } }, allowPositionals: true });
+/** An integration test with this line asserts nothing about real time, so it may run beside another. */
+const UNTIMED = /^\/\/ Untimed\b/m;
+
+const options = { integration: { type: "boolean" }, untimed: { type: "boolean" } } as const;
+const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const integration = values.integration ?? false;
 const files = (await glob("**/*_test.ts", { gitignore: true, ignore: ["**/node_modules"] }))
   .filter(
@@ -14,11 +22,15 @@ const files = (await glob("**/*_test.ts", { gitignore: true, ignore: ["**/node_m
   .sort()
   // Those of the tools take longest, and one of them at the end would leave the other lanes idle.
   .reverse();
+const isUntimed = (file: string): boolean => !integration || UNTIMED.test(readFileSync(file, "utf8"));
+const coverage = process.env.COVERAGE && resolve(process.env.COVERAGE);
 let passed = 0;
 let failed = files.length === 0 ? 1 : 0;
 
 async function runFile(file: string): Promise<void> {
+  const covering = coverage && isUntimed(file) ? { NODE_V8_COVERAGE: coverage, WEIR_FORK_COVERAGE: coverage } : {};
   const result = await $({
+    env: { ...process.env, ...covering },
     nothrow: true,
     quiet: true,
     timeout: integration ? "15m" : "3m",
@@ -33,10 +45,19 @@ async function runFile(file: string): Promise<void> {
   if (!ok) console.log(count("Total") > 0 ? output : `${output}\nNo test finished. Does the file call test.run()?`);
 }
 
-// Integration tests drive real load, so they have the machine to themselves.
-const lanes = Array.from({ length: integration ? 1 : availableParallelism() + 1 }, async () => {
-  for (let file = files.shift(); file !== undefined; file = files.shift()) await runFile(file);
-});
-await Promise.all(lanes);
+async function runInLanes(queue: string[], lanes: number): Promise<void> {
+  async function lane(): Promise<void> {
+    for (let file = queue.shift(); file !== undefined; file = queue.shift()) await runFile(file);
+  }
+  await Promise.all(Array.from({ length: lanes }, lane));
+}
+
+await runInLanes(files.filter(isUntimed), availableParallelism() + 1);
+// The others drive real load, so each has the machine to itself.
+if (!values.untimed)
+  await runInLanes(
+    files.filter((file) => !isUntimed(file)),
+    1,
+  );
 console.log(`${passed} passed, ${failed} failed`);
 process.exitCode = failed === 0 ? 0 : 1;

@@ -13,13 +13,13 @@ import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
 import { benchSides, saveReport } from "./bench/bench_run.ts";
 import { catalogueOf, doubtsOfSelected, NO_CATALOGUE, namedFiles } from "./bench/catalogue.ts";
-import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
+import { commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
-import { createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
+import { callerOf, createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { fileFlag, harnessFlags, selectionOf } from "./flags/harness_flags.ts";
+import { commandFlags, commandsOf, fileFlag, harnessFlags, selectionOf } from "./flags/harness_flags.ts";
 
 function listing(declared: Declared, selection: Selection, withParams: boolean): string {
   const lists = withParams ? Object.entries(paramListsOf(declared, selection)) : [];
@@ -54,16 +54,17 @@ export default defineTool(import.meta, {
   async run(args, signal) {
     const include = args.regex.map((pattern) => regex(pattern, "REGEX"));
     const selection = { ...selectionOf(args), include, short: args.short };
-    const files = await namedFiles(args);
-    const hasFiles = usesFiles(args, files);
-    const catalogue = hasFiles ? await catalogueOf(".", files, selection, signal) : NO_CATALOGUE;
+    const files = await namedFiles(args.file, args.builtin);
+    const commands = commandsOf(args);
+    const caller = callerOf(signal);
+    const hasFiles = usesFiles(commands, files);
+    const catalogue = hasFiles ? await catalogueOf(".", files, selection, caller) : NO_CATALOGUE;
     // With a selector, a broken file is someone else's business; without one, it is a failure of this run.
     const broken = include.length === 0 ? catalogue.broken : [];
     const picked =
       catalogue.declared.length === 0 && (broken.length > 0 || !hasFiles) ? [] : pick(catalogue, selection);
     const sides = picked.length === 0 ? [] : sidesOf(picked, selection);
-    const commands = { ...args, selection };
-    sides.push(...commandSides(process.cwd(), commands));
+    sides.push(...commandSides(process.cwd(), commands, selection));
     for (const { failure } of catalogue.broken) progress(`Cannot load ${failure.location}: ${failure.cause}`);
     const ofFiles = accepting(doubtsOfSelected(catalogue, selection), args.accept);
     if (args.l || args.lp) {
@@ -77,23 +78,27 @@ export default defineTool(import.meta, {
     const report = await emptyReport(args.builtin ? WEIR_ROOT : ".", selection.nodeArgs, signal);
     report.results.push(...broken.map(resultOfBroken));
     if (args.short) report.warnings.push(doubt("short_plan"));
-    report.warnings.push(...ofFiles, ...commandWarnings(args));
+    report.warnings.push(...ofFiles, ...commandWarnings(commands));
     await keepJson(join(folder, "environment.json"), {
       kind: "environment",
       version: 1,
       commit: report.commit,
       ...report.environment,
     });
-    const readResults = resultsReader(commands);
-    await benchSides(sides, report, {
-      folder,
-      stopOnFailure: args.foe === "true",
-      accept: args.accept,
-      readResults,
-      signal,
-    });
+    const readResults = resultsReader(commands, selection);
+    await benchSides(
+      sides,
+      report,
+      {
+        folder,
+        stopOnFailure: args.foe === "true",
+        accept: args.accept,
+        readResults,
+      },
+      caller,
+    );
 
-    await saveReport(folder, report);
+    await saveReport(folder, report, caller);
     await endRun({ folder, kept: SUMMARIES, document: summaryDocument(report), data: report }, args);
     if (args.rf ?? args.rff) await keepJson(args.rff ?? "jmh-result.json", toJmh(report));
     const doubts = [report, ...report.results].flatMap(({ warnings }) => warnings);

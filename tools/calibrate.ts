@@ -6,19 +6,20 @@ import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent, wholeNumber } from "../engine/base/quantity.ts";
 import type { Calibration } from "../engine/formats/calibration.ts";
 import { labelOf } from "../engine/formats/report.ts";
-import { jobsFlag, measurePaired, type PairedOptions } from "../engine/gate/pairing.ts";
+import { measurePaired, type PairedOptions } from "../engine/gate/pairing.ts";
 import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf, type Side } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
+import { DEFAULT_THRESHOLD_PERCENT } from "../engine/stats/thresholds.ts";
 import { calibrationDocument } from "../reports/documents/calibration_document.ts";
-import { DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
+import { judgeAgainstFirst } from "../reports/judge/against_first.ts";
 import { catalogueOf } from "./bench/catalogue.ts";
 import { option, regex, repeated } from "./cli/arguments.ts";
 import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
+import { fileFlag, jobsFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
 
 const REAL_BODIES = join(WEIR_ROOT, "benchmarks/real/declared.ts");
 
@@ -76,7 +77,7 @@ export default defineTool(import.meta, {
   async run(args, signal) {
     const own = args.benchmark.length > 0 || args.file.length > 0;
     const selection = { ...selectionOf(args), include: args.benchmark };
-    const catalogue = await catalogueOf(".", own ? args.file : [REAL_BODIES], selection, signal);
+    const catalogue = await catalogueOf(".", own ? args.file : [REAL_BODIES], selection, { signal, progress });
     const sides = sidesOf(pick(catalogue, selection), selection);
     const trials: Calibration["trials"] = [];
     async function verdictsFor(percent: number, thresholdPercent: number): Promise<string[]> {
@@ -85,7 +86,7 @@ export default defineTool(import.meta, {
       for (let at = 0; at < args.trials && !signal.aborted; at++) {
         const side = sides[trials.length % sides.length];
         const body = own ? labelOf(identityOf(side)) : side.name;
-        const options = { thresholdPercent, budgetMs: args.budget, jobs: args.jobs, signal };
+        const options = { judge: judgeAgainstFirst, thresholdPercent, budgetMs: args.budget, jobs: args.jobs, signal };
         const trial = await plantedTrial(side, body, percent, options);
         endStep();
         if (!signal.aborted) trials.push(trial);

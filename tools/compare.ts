@@ -4,18 +4,29 @@
 import { withoutRepeats } from "../engine/base/doubt.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import { parseShard } from "../engine/formats/shard.ts";
-import { budgetFlag, jobsFlag } from "../engine/gate/pairing.ts";
+import { DEFAULT_THRESHOLD_PERCENT } from "../engine/stats/thresholds.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
-import { compareReports, DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
-import { commandFlags, usesFiles } from "./bench/commands.ts";
+import { compareReports } from "../reports/judge/compare_reports.ts";
 import { option, optionalPositional, positional, regex, repeated, text, toggle } from "./cli/arguments.ts";
-import { endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
+import { endBar } from "./cli/progress.ts";
+import { callerOf, createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
+import {
+  budgetFlag,
+  commandFlags,
+  commandsOf,
+  fileFlag,
+  jobsFlag,
+  selectionOf,
+  sideFlags,
+} from "./flags/harness_flags.ts";
 import { gated, verdictFlags } from "./flags/verdict_flags.ts";
 import { compareRevisions } from "./gate/compare_revisions.ts";
 import { explainRegressions } from "./gate/explain.ts";
+import { prepare } from "./gate/sides/prepare.ts";
+import { resolveRevisions } from "./gate/sides/revision.ts";
+import { twinsOf } from "./gate/sides/twins.ts";
 
 const THRESHOLD = String(DEFAULT_THRESHOLD_PERCENT.paired);
 
@@ -54,31 +65,41 @@ export default defineTool(import.meta, {
     ...outputFlags,
   },
   async run(args, signal) {
+    const { threshold: thresholdPercent, jobs, shard, affected, allow, accept, failOn, install, setup } = args;
+    const caller = callerOf(signal);
     const selection = { ...selectionOf(args), include: args.benchmark };
-    const compared = await compareRevisions({
-      ...args,
-      files: args.file,
-      usesFiles: usesFiles(args, args.file),
-      selection,
-      thresholdPercent: args.threshold,
+    const wanted = { files: args.file, selection, commands: commandsOf(args) };
+    const originals = resolveRevisions(args.base, args.candidate);
+    const prepared = await prepare(originals, wanted, { install, setup }, caller);
+    const suite = await twinsOf(prepared, originals[1], wanted, failOn.includes("missing"), caller);
+
+    const folder = await createRunFolder("compare", args.output);
+    const terms = {
+      thresholdPercent,
       budgetMs: args.budget,
       totalBudgetMs: args.totalBudget,
-      findRemoved: args.failOn.includes("missing"),
-      signal,
-    });
-    const { folder, baseline, candidate } = compared;
-    const judged = compareReports(baseline, candidate, {
-      paired: true,
-      thresholdPercent: args.threshold,
-      rowsJudged: compared.rowsJudged,
-      allow: args.allow,
-      accept: args.accept,
-    });
+      jobs,
+      shard,
+      affected,
+      accept,
+    };
+    const { baseline, candidate, pairings, rowsJudged } = await compareRevisions(
+      { originals, prepared, suite, wanted },
+      terms,
+      folder,
+      caller,
+    );
+    endBar();
+
+    const judged = compareReports(baseline, candidate, { paired: true, thresholdPercent, rowsJudged, allow, accept });
     const warnings = withoutRepeats([...judged.warnings, ...candidate.warnings]);
-    const { comparison, outcome } = gated({ ...judged, shard: args.shard, warnings }, args);
-    if (args.explain)
-      comparison.explanations = await explainRegressions(comparison, compared.pairings, compared.copies, signal);
-    const document = comparisonDocument(comparison, compared);
+    const { comparison, outcome } = gated({ ...judged, shard, warnings }, { failOn, accept });
+    if (args.explain) comparison.explanations = await explainRegressions(comparison, pairings, prepared.copies, caller);
+    const document = comparisonDocument(comparison, {
+      baseline,
+      candidate,
+      names: [originals[0].name, originals[1].name],
+    });
     await endRun({ folder, kept: { json: "comparison.json", ...SUMMARIES }, document, data: comparison }, args);
     return outcome;
   },

@@ -1,4 +1,5 @@
 // Each side runs its own code, or the comparison does not pass. Bodies report their own times.
+// Untimed: it may run beside another.
 import { once } from "node:events";
 import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";

@@ -5,14 +5,13 @@ import { accepting, findDoubt } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
 import type { Diagnosis } from "../engine/formats/diagnosis.ts";
-import { budgetFlag } from "../engine/gate/pairing.ts";
+import { DEFAULT_THRESHOLD_PERCENT } from "../engine/stats/thresholds.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { DEFAULT_GOAL, diagnose, isAlarm, mostImportantFirst } from "../reports/diagnose/diagnose.ts";
 import { timelineOf } from "../reports/diagnose/episodes.ts";
 import { adviseOn } from "../reports/diagnose/job_rules.ts";
 import { diagnosisDocument } from "../reports/documents/diagnosis_document.ts";
-import { DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { formatDurationMs } from "../reports/render/numbers.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
 import type { Outcome } from "./cli/exit_code.ts";
@@ -25,6 +24,7 @@ import { readRecording } from "./diagnose/recording.ts";
 import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
 import { jobAt, watch } from "./diagnose/sources.ts";
 import { verifyAdvice } from "./diagnose/verify_advice.ts";
+import { budgetFlag } from "./flags/harness_flags.ts";
 import { parseRate } from "./flags/load_flags.ts";
 
 /** Other systems renew their counters, and groups commit, only every few seconds. */

@@ -10,10 +10,12 @@ import type { Side } from "../engine/harness/define/side.ts";
 import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { type Block, table } from "../reports/render/document.ts";
 import { formatQuantity } from "../reports/render/numbers.ts";
+import { namedFiles } from "./bench/catalogue.ts";
 import { positional, toggle } from "./cli/arguments.ts";
-import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
+import { callerOf, createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool } from "./cli/tool.ts";
-import { captureTraces, profileFlags, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";
+import { profileFlags, profileSelectionOf } from "./flags/harness_flags.ts";
+import { captureTraces, profileSides, settingsOf, sidesToProfile } from "./profile/profile_run.ts";
 
 type Step = ProfileMode | "trace";
 
@@ -35,13 +37,13 @@ async function runStep(
 ): Promise<{ results: Result[]; blocks: Block[] }> {
   await createRunFolder(step, folder);
   if (step === "trace") {
-    const captures = await captureTraces(sides, folder, signal);
+    const captures = await captureTraces(sides, folder, callerOf(signal));
     const blocks = captures.map(
       ({ file, result }): Block => ({ type: "text", text: `${labelOf(result)}: open trace/${file} in Perfetto.` }),
     );
     return { results: captures.map(({ result }) => result), blocks: [{ type: "heading", text: step }, ...blocks] };
   }
-  const { results, profiles } = await profileSides(sides, step, folder, signal);
+  const { results, profiles } = await profileSides(sides, step, folder, callerOf(signal));
   return {
     results,
     blocks: profiles.flatMap((one): Block[] => [
@@ -67,7 +69,11 @@ export default defineTool(import.meta, {
   },
   async run(args, signal) {
     const steps = new Set<Step>([...stepsOf(args.action, args.what), ...(args.capture ? ["trace" as const] : [])]);
-    const sides = await sidesToProfile(args, signal);
+    const sides = await sidesToProfile(
+      await namedFiles(args.file, args.builtin),
+      profileSelectionOf(args),
+      callerOf(signal),
+    );
     const folder = await createRunFolder("profiles", args.output);
     const rows: string[][] = [];
     const details: Block[] = [];

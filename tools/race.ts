@@ -6,19 +6,28 @@ import { InputError } from "../engine/base/errors.ts";
 import { groupBy } from "../engine/base/group_by.ts";
 import { parsePercent } from "../engine/base/quantity.ts";
 import { labelOf } from "../engine/formats/report.ts";
-import { budgetFlag, jobsFlag, measurePaired, type Pairing, USUAL_VERDICT_MS } from "../engine/gate/pairing.ts";
+import { measurePaired, type Pairing, USUAL_VERDICT_MS } from "../engine/gate/pairing.ts";
 import { pick, sidesOf } from "../engine/harness/define/select.ts";
 import { identityOf } from "../engine/harness/define/side.ts";
 import { emptyReport } from "../engine/harness/result/environment.ts";
 import { raceDocument } from "../reports/documents/race_document.ts";
+import { judgeAgainstFirst } from "../reports/judge/against_first.ts";
 import { comparisonOf } from "../reports/judge/compare_reports.ts";
 import { catalogueOf, doubtsOfSelected } from "./bench/catalogue.ts";
-import { commandFlags, commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
+import { commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
 import { option, positionals, regex, text } from "./cli/arguments.ts";
 import { endStep, progress, startBar } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { fileFlag, selectionOf, sideFlags } from "./flags/harness_flags.ts";
+import {
+  budgetFlag,
+  commandFlags,
+  commandsOf,
+  fileFlag,
+  jobsFlag,
+  selectionOf,
+  sideFlags,
+} from "./flags/harness_flags.ts";
 
 /** Exits with 1 only when a contender failed: being slower is what a race is there to show. */
 export default defineTool(import.meta, {
@@ -43,9 +52,11 @@ export default defineTool(import.meta, {
   },
   async run(args, signal) {
     const selection = { ...selectionOf(args), include: args.regex.map((pattern) => regex(pattern, "REGEX")) };
-    const catalogue = usesFiles(args, args.file) && (await catalogueOf(".", args.file, selection, signal));
+    const given = commandsOf(args);
+    const catalogue =
+      usesFiles(given, args.file) && (await catalogueOf(".", args.file, selection, { signal, progress }));
     const sides = catalogue ? sidesOf(pick(catalogue, selection), selection) : [];
-    const commands = commandSides(process.cwd(), { ...args, selection });
+    const commands = commandSides(process.cwd(), given, selection);
     if (commands.length === 1) throw new InputError("One command has nothing to race. Give --exec once for each.");
     const heats = [
       ...groupBy(sides, ({ name, params, mode }) =>
@@ -60,7 +71,7 @@ export default defineTool(import.meta, {
     }
     if (commands.length > 0) heats.push(commands);
     const doubts = accepting(catalogue ? doubtsOfSelected(catalogue, selection) : [], args.accept);
-    for (const { message } of [...doubts, ...commandWarnings(args)]) progress(message);
+    for (const { message } of [...doubts, ...commandWarnings(given)]) progress(message);
     const report = await emptyReport(".", selection.nodeArgs, signal);
     const races: Pairing[] = [];
     startBar(heats.length, args.budget ?? USUAL_VERDICT_MS);
@@ -69,12 +80,13 @@ export default defineTool(import.meta, {
       progress(`[${races.length + 1}/${heats.length}] ${labelOf(identityOf(heat[0]))} and ${heat.length - 1} more`);
       races.push(
         await measurePaired(heat, {
+          judge: judgeAgainstFirst,
           thresholdPercent: args.threshold,
           budgetMs: args.budget,
           jobs: args.jobs,
           widthPercent: args.width,
           accept: args.accept,
-          readResults: resultsReader({ ...args, selection }),
+          readResults: resultsReader(given, selection),
           signal,
         }),
       );

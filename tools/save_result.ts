@@ -5,7 +5,7 @@ import { resolve } from "node:path";
 import { InputError } from "../engine/base/errors.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
-import { HOST_SHIFT } from "../reports/judge/host_shift.ts";
+import { HOST_SHIFT } from "../reports/judge/host_noise.ts";
 import { asReport, readResults } from "../reports/read/read_report.ts";
 import { option, positionals, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";

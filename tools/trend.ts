@@ -5,6 +5,7 @@ import { parsePercent } from "../engine/base/quantity.ts";
 import { trendDocument } from "../reports/documents/trend_document.ts";
 import { findTrend } from "../reports/judge/find_trend.ts";
 import { option, positionals, text } from "./cli/arguments.ts";
+import { progress } from "./cli/progress.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { tableFlags } from "./flags/file_flags.ts";
@@ -26,7 +27,9 @@ export default defineTool(import.meta, {
     ...outputFlags,
   },
   async run(args) {
-    const trend = findTrend(await readHistory(args.history, args), args.threshold);
+    const { decimal, dateOrder, headerRow, better, branch } = args;
+    const series = await readHistory(args.history, { decimal, dateOrder, headerRow, better, branch, progress });
+    const trend = findTrend(series, args.threshold);
     await show(trendDocument(trend), args, trend);
     return {};
   },

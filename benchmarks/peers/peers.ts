@@ -8,6 +8,7 @@ import { groupBy } from "../../engine/base/group_by.ts";
 import { measurePaired, type PairedOptions } from "../../engine/gate/pairing.ts";
 import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
+import { judgeAgainstFirst } from "../../reports/judge/against_first.ts";
 import { formatChange, formatInterval } from "../../reports/render/numbers.ts";
 import { catalogueOf } from "../../tools/bench/catalogue.ts";
 import { profiled } from "../../tools/profile/profile_run.ts";
@@ -69,11 +70,16 @@ const [, , picked = "", folder = "results/peers"] = process.argv;
 const fileOf = (name: string): string => join(folder, `${name.toLowerCase().replace(/\W+/g, "_")}.json`);
 
 async function sidesIn(file: string, selection: Selection): Promise<Side[]> {
-  return sidesOf(pick(await catalogueOf(".", [file], selection, signal), selection), selection);
+  return sidesOf(pick(await catalogueOf(".", [file], selection, { signal, progress }), selection), selection);
 }
 
 async function printChange(name: string, sides: Side[], options: Partial<PairedOptions>): Promise<void> {
-  const { rows, results } = await measurePaired(sides, { thresholdPercent: 2, signal, ...options });
+  const { rows, results } = await measurePaired(sides, {
+    judge: judgeAgainstFirst,
+    thresholdPercent: 2,
+    signal,
+    ...options,
+  });
   const [[row]] = rows;
   await writeJson(fileOf(name), { ...row, forks: results.map(({ forks }) => forks.flat()) });
   if (row.change_percent === null) throw new Error(`${name}: ${row.reason}`);

@@ -4,9 +4,6 @@ import { doubtSchema, finite, header } from "./stored.ts";
 const maybeNumber = v.nullish(finite, null);
 const maybeFlag = v.nullish(v.boolean(), null);
 
-/** A pipeline whose backlog grows this fast does not keep up. An overload of 1% adds 10 ms of latency each second. */
-export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
-
 /** Rows belong to the step in which they were due. Its throughput counts the results that came during it. */
 const stepSchema = v.object({
   start_ms: finite,

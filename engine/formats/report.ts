@@ -134,6 +134,13 @@ export type Result = v.InferOutput<typeof resultSchema>;
 export type Environment = v.InferOutput<typeof environmentSchema>;
 export type Report = v.InferOutput<typeof reportSchema>;
 
+export type Identity = Pick<Result, "benchmark" | "params" | "mode">;
+
+/** The same for two results that measure the same thing, in whatever order their parameters were written. */
+export function keyOf({ benchmark, params, mode }: Identity): string {
+  return JSON.stringify([benchmark, mode, Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1))]);
+}
+
 export function settingsOf({ params }: Pick<Result, "params">): string[] {
   return Object.entries(params).map(([name, value]) => `${name}=${value}`);
 }

@@ -1,4 +1,5 @@
 // What users have stored must restore in every later release. Never change these fixtures.
+// Untimed: it may run beside another.
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

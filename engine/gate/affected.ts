@@ -2,12 +2,16 @@
 
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { isBorrowed, type Loads } from "../../tools/gate/loaded_code.ts";
-import type { Copy, Revision } from "../../tools/gate/sides/revision.ts";
 import { ancestorsOf, isInside } from "../base/paths.ts";
 import type { Side } from "../harness/define/side.ts";
 import { isTypeScript } from "../runtime/build/build_folder.ts";
 import { type Footprint, footprintsOf } from "./footprint.ts";
+
+/** Where a side lies: its repository, and the project within it. */
+interface Place {
+  root: string;
+  folder: string;
+}
 
 function kindOf(path: string): "file" | "folder" | "none" {
   try {
@@ -18,7 +22,7 @@ function kindOf(path: string): "file" | "folder" | "none" {
 }
 
 /** The settings with which a file is built, which the tool reads and the fork does not. */
-function settingsOf(file: string, { root }: Revision): string[] {
+function settingsOf(file: string, { root }: Place): string[] {
   if (!isTypeScript(file) || kindOf(file) !== "file") return [];
   return ancestorsOf(dirname(file))
     .filter((folder) => isInside(root, folder))
@@ -34,7 +38,7 @@ function isSame(before: string, after: string, listed: boolean): boolean {
 }
 
 /** Whether all that one side touched is the same on the other, and whether the other used the same files. */
-function isMatched(own: Footprint, ownSide: Revision, other: Footprint, otherSide: Revision): boolean {
+function isMatched(own: Footprint, ownSide: Place, other: Footprint, otherSide: Place): boolean {
   const twinOf = (path: string): string => join(otherSide.folder, relative(ownSide.folder, path));
   // A path that both touched is one and the same file, such as Weir's own.
   return [...own.touched]
@@ -46,18 +50,15 @@ function isMatched(own: Footprint, ownSide: Revision, other: Footprint, otherSid
     });
 }
 
-/** What it loads, where the change cannot touch it. `original` is the candidate where the user has it. */
-export async function loadsIfUnaffected(
+/** The files that it touches on each side, where the change cannot reach it. */
+export async function filesIfUnaffected(
   sides: Side[],
-  copies: Copy[],
-  original: Revision,
+  places: Place[],
   signal: AbortSignal,
-): Promise<Loads | undefined> {
+): Promise<string[][] | undefined> {
   const [before, after] = (await footprintsOf(sides, signal)) ?? [];
   if (before === undefined) return undefined;
-  const files = [before, after].map(({ touched }) => [...touched].filter((path) => kindOf(path) === "file"));
-  const borrows = files[0].some((path) => isBorrowed(path, copies[0], original));
-  const isAffected =
-    borrows || !isMatched(before, copies[0], after, copies[1]) || !isMatched(after, copies[1], before, copies[0]);
-  return isAffected ? undefined : { name: sides[1].name, files, isWhole: true };
+  if (!isMatched(before, places[0], after, places[1]) || !isMatched(after, places[1], before, places[0]))
+    return undefined;
+  return [before, after].map(({ touched }) => [...touched].filter((path) => kindOf(path) === "file"));
 }

@@ -1,52 +1,38 @@
 // Measures sides against the first of them, in turns, until the judge has a verdict on each or the time is spent.
 
-import { doubtsOfMatches } from "../../reports/judge/gate.ts";
-import { judge, type Match } from "../../reports/judge/judge.ts";
-import { judgedMetrics, keyOf } from "../../reports/judge/metrics.ts";
-import { type ResultsReader, resultsOfSides } from "../../tools/bench/commands.ts";
-import { option } from "../../tools/cli/arguments.ts";
-import { accepting, type Doubt } from "../base/doubt.ts";
+import type { Doubt } from "../base/doubt.ts";
 import { groupBy } from "../base/group_by.ts";
-import { parseDurationMs, wholeNumber } from "../base/quantity.ts";
 import type { ComparisonRow } from "../formats/comparison.ts";
-import { type Result, unsettledIn } from "../formats/report.ts";
+import { keyOf, type Result, unsettledIn } from "../formats/report.ts";
 import type { Side } from "../harness/define/side.ts";
 import { type Machine, THIS_MACHINE } from "../harness/measure/machine.ts";
 import { measureOn, type Schedule } from "../harness/measure/measure.ts";
 import { PairedSchedule, type ScheduleOptions } from "../harness/measure/paired_schedule.ts";
 import { newRun, type Run } from "../harness/measure/run.ts";
 import { usableCores } from "../harness/result/environment.ts";
-import { sum } from "../stats/estimate.ts";
+import { resultOf } from "../harness/result/result.ts";
 import type { Random } from "../stats/random.ts";
 import { isDecided, looksWorse } from "../stats/stopping_rule.ts";
+import { MAX_PAIRS_PAST_BUDGET, MIN_PAIRS_OF_UNSETTLED } from "../stats/thresholds.ts";
 
 /** More lanes than this would start more pairs at once than most verdicts need. */
-const MAX_DEFAULT_JOBS = 8;
-/** Past its budget, a benchmark that looks worse goes on up to this many pairs. */
-const MAX_PAIRS_PAST_BUDGET = 30;
-/** Code that seems not to settle gets this many pairs at least. Among fewer, the host's changes of speed can pass for a drift. */
-const PAIRS_OF_UNSETTLED = 10;
+export const MAX_DEFAULT_JOBS = 8;
 
 /** What a progress bar takes a verdict to need, until it has seen one. */
 export const USUAL_VERDICT_MS = 20_000;
-
-export const budgetFlag = option(
-  "The most time for one benchmark (default 60s; 120s for a pipeline)",
-  "TIME",
-  parseDurationMs,
-);
-
-export const jobsFlag = option(
-  `Pairs to run side by side, each on its own core (default: one for each core, up to ${MAX_DEFAULT_JOBS})`,
-  "N",
-  wholeNumber(1),
-);
 
 function defaultJobs(): number {
   return Math.max(1, Math.min(MAX_DEFAULT_JOBS, Math.floor(usableCores())));
 }
 
+/** Gives each side but the first its rows against the first. `byName` says that the sides have several results. */
+export type Judge = (
+  resultsBySide: Result[][],
+  terms: { thresholdPercent: number; accept: string[]; rowsElsewhere: number; byName: boolean },
+) => { rows: ComparisonRow[][]; doubts: Doubt[] };
+
 export interface PairedOptions {
+  judge: Judge;
   thresholdPercent: number;
   budgetMs?: number;
   jobs?: number;
@@ -54,7 +40,8 @@ export interface PairedOptions {
   atOnce?: ScheduleOptions["atOnce"];
   machine?: Machine;
   random?: Random;
-  readResults?: ResultsReader;
+  /** Gives the results that a side's command wrote, where it wrote any. */
+  readResults?(run: Run): Result[] | undefined;
   /** How many rows of other benchmarks are judged together with this one's. */
   rowsElsewhere?(): number;
   /** Goes on until each main interval is no wider than this, in percent, also when the verdict is clear. */
@@ -64,28 +51,6 @@ export interface PairedOptions {
   /** The codes of doubts that are to note only. */
   accept?: string[];
   signal: AbortSignal;
-}
-
-/** A side that gives several results has them matched by name, without the parameter that names its command. */
-function matchesOf(first: Result[], other: Result[], { command, name }: Side): Match[] {
-  if (command?.results === undefined || other[0].benchmark === name)
-    return [{ baseline: first[0], candidate: other[0], named: other[0] }];
-  const nameOf = (result: Result): string => keyOf({ ...result, params: { ...result.params, command: "" } });
-  const byName = new Map(first.map((result) => [nameOf(result), result]));
-  return other.map((named) => ({ baseline: byName.get(nameOf(named)), candidate: named, named }));
-}
-
-function againstFirst(
-  [first, ...others]: Result[][],
-  sides: Side[],
-  { thresholdPercent, accept, rowsElsewhere }: PairedOptions,
-): { rows: ComparisonRow[][]; doubts: Doubt[] } {
-  const matches = others.map((other, at) => matchesOf(first, other, sides[at + 1]));
-  const rowsOfFirst = sum(first.map((result) => judgedMetrics(result).size));
-  const rowsJudged = others.length * rowsOfFirst + (rowsElsewhere?.() ?? 0);
-  const groups = judge(matches.flat(), { method: "paired", thresholdPercent, rowsJudged, accept });
-  const doubts = accepting(doubtsOfMatches(matches.flat(), groups, accept), accept);
-  return { rows: matches.map(({ length }) => groups.splice(0, length).flat()), doubts };
 }
 
 /** Where a turn of measuring ends, if no verdict comes first. */
@@ -149,7 +114,7 @@ export class Pairing {
   /** Whether more pairs would tell nothing that is asked. */
   get decided(): boolean {
     if (this.runs.filter(({ failure }) => failure === null).length < 2) return true;
-    if (this.unsettled && this.pairs < PAIRS_OF_UNSETTLED) return false;
+    if (this.unsettled && this.pairs < MIN_PAIRS_OF_UNSETTLED) return false;
     const byBenchmark = this.rows.flatMap((rows) => [...groupBy(rows, keyOf).values()]);
     return this.pairs > 0 && byBenchmark.every((rows) => isDecided(rows, this.#options.widthPercent));
   }
@@ -160,9 +125,13 @@ export class Pairing {
   }
 
   judge(): void {
-    this.resultsBySide = resultsOfSides(this.runs, this.#options.readResults, this.schedule.threaded);
-    const sides = this.runs.map(({ side }) => side);
-    const { rows, doubts } = againstFirst(this.resultsBySide, sides, this.#options);
+    const { judge, readResults, thresholdPercent, accept = [], rowsElsewhere } = this.#options;
+    const written = this.runs.map((run) => readResults?.(run));
+    // Where one side has none to read, all stand under their own names.
+    const byName = written.every((results) => results !== undefined);
+    this.resultsBySide = byName ? written : this.runs.map((run) => [resultOf(run, this.schedule.threaded)]);
+    const terms = { thresholdPercent, accept, rowsElsewhere: rowsElsewhere?.() ?? 0, byName };
+    const { rows, doubts } = judge(this.resultsBySide, terms);
     this.rows = rows;
     this.doubts = doubts;
   }

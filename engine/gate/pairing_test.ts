@@ -1,5 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { judgeAgainstFirst } from "../../reports/judge/against_first.ts";
 import { between, near } from "../../testing/checks.ts";
 import { SimulatedMachine, simulatedSides } from "../../testing/simulated_machine.ts";
 import { groupBy } from "../base/group_by.ts";
@@ -21,7 +22,15 @@ async function paired(model, costs, { selection, options, pairs, ...more } = {})
     selection,
     options,
   );
-  const settings = { thresholdPercent: 2, jobs: 1, random: seededRandom(1), machine, signal, ...more };
+  const settings = {
+    judge: judgeAgainstFirst,
+    thresholdPercent: 2,
+    jobs: 1,
+    random: seededRandom(1),
+    machine,
+    signal,
+    ...more,
+  };
   const pairing = await new Pairing(sides, settings).measure({ pairs });
   const measured = machine.forks.filter(({ warmupCalls }) => warmupCalls !== undefined);
   const inPairs = measured.flatMap((fork, at) => (at % 2 ? [[measured[at - 1], fork]] : []));

@@ -2,8 +2,8 @@
 
 import type { ComparisonRow } from "../formats/comparison.ts";
 import { THIS_MACHINE } from "../harness/measure/machine.ts";
-import { MIN_PAIRS } from "../stats/sequential.ts";
 import { isSettled } from "../stats/stopping_rule.ts";
+import { MIN_PAIRS } from "../stats/thresholds.ts";
 import type { Pairing } from "./pairing.ts";
 
 /** The share of a total budget that goes to first looks, where they can be kept that short. */

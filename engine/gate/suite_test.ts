@@ -1,5 +1,6 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { judgeAgainstFirst } from "../../reports/judge/against_first.ts";
 import { between } from "../../testing/checks.ts";
 import { SimulatedMachine, simulatedSides } from "../../testing/simulated_machine.ts";
 import { normal, seededRandom } from "../stats/random.ts";
@@ -19,6 +20,7 @@ async function suiteOf(benchmarks, untilMs, budgetMs) {
   const { signal } = new AbortController();
   const rowsElsewhere = () => benchmarks.length - 1;
   const options = {
+    judge: judgeAgainstFirst,
     thresholdPercent: 2,
     gate: true,
     jobs: 1,

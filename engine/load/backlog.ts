@@ -1,7 +1,8 @@
 // Does a backlog grow? A flush or a stall lifts latency at once, and lets it fall back to the same floor. A backlog
 // lifts the floor. So the trend of mean latency is believed only as far as swings and noise cannot explain it.
+
 import { median, quantile, sum } from "simple-statistics";
-import { BACKLOG_LIMIT_MS_PER_SECOND } from "../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../stats/thresholds.ts";
 import { type Arrivals, type LatencyPoint, stretchesOf } from "./latency_recorder.ts";
 
 /** Slopes are latency over due time, without a unit. */

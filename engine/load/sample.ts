@@ -1,5 +1,5 @@
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
-import { BACKLOG_LIMIT_MS_PER_SECOND } from "../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../stats/thresholds.ts";
 import { backlogOf } from "./backlog.ts";
 import { overflowRows, percentileMs, toHistogram } from "./latency_counts.ts";
 import { type Arrivals, mergeArrivals } from "./latency_recorder.ts";

@@ -32,8 +32,6 @@ export interface ProcessOptions {
   /** The caller reads stdout itself, as data. */
   ownStdout?: boolean;
   onOutput?(text: string): void;
-  /** It would not notice that we were killed, as Weir's own programs do. */
-  guarded?: boolean;
 }
 
 const groups = new Set<number>();
@@ -55,7 +53,10 @@ const GUARD = 'while read -r line; do groups=$line; done; for group in $groups; 
 const guardedGroups = new Set<number>();
 let guard: Socket | undefined;
 
-function guardGroup(child: ChildProcess, pid: number): void {
+/** Makes a child's group end even if we are killed. */
+export function guardGroup(child: ChildProcess): void {
+  const { pid } = child;
+  if (pid === undefined) return;
   if (guard === undefined) {
     const started = spawn("sh", ["-c", GUARD], { detached: true, stdio: ["pipe", "ignore", "ignore"] });
     started.unref();
@@ -88,7 +89,6 @@ export function startProcess(command: string, args: string[], options: ProcessOp
   });
   const { pid } = child;
   if (pid !== undefined) groups.add(pid);
-  if (pid !== undefined && options.guarded) guardGroup(child, pid);
   let tail = "";
   const keep = (text: string): void => {
     tail = (tail + text).slice(-TAIL_CHARACTERS);

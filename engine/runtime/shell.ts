@@ -1,7 +1,6 @@
 // How a command of the user's is run.
 import { spawnSync } from "node:child_process";
 import { constants } from "node:os";
-import type { Exit } from "./process.ts";
 
 let hasBash: boolean | undefined;
 
@@ -15,6 +14,6 @@ export function shellFor(command: string): string[] {
 }
 
 /** A program that `head` has cut off has not failed. */
-export function hasSucceeded(command: string, { code }: Exit): boolean {
+export function hasSucceeded(command: string, code: number | null): boolean {
   return code === 0 || (hasPipe(command) && code === 128 + constants.signals.SIGPIPE);
 }

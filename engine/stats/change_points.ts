@@ -2,14 +2,9 @@
 
 import { median, min } from "simple-statistics";
 import { independentDifference, type Moments, momentsOf } from "./difference.ts";
+import { ALPHA, MIN_LEVEL_POINTS, OUTLIER, PLAIN_STEP } from "./thresholds.ts";
 import { verdictOn } from "./verdict.ts";
 
-/** A level must hold for this many points: one or two that stray are outliers. */
-export const MIN_LEVEL_POINTS = 3;
-const ALPHA = 0.01;
-/** In standard deviations of the noise: a point that strays, and a step that needs no test. */
-const OUTLIER = 3;
-const PLAIN_STEP = 8;
 /** The median distance between two standard normal numbers. */
 const MEDIAN_NORMAL_DIFFERENCE = 0.954;
 
@@ -88,9 +83,9 @@ export function changePoints(series: number[], leastStep: number): number[] {
     const before = levelOf(edges[at - 1], edges[at]);
     const after = levelOf(edges[at], edges[at + 1]);
     // The cut was chosen as the best of all places, which the test must allow for.
-    const { p, interval } = independentDifference(before, after, ALPHA);
+    const { p, interval } = independentDifference(before, after, ALPHA.history);
     const step = Math.abs(after.median - before.median);
-    const clear = p < ALPHA / values.length || step > PLAIN_STEP * noise;
+    const clear = p < ALPHA.history / values.length || step > PLAIN_STEP * noise;
     // A step within a standard error or so of the threshold would come and go as points are added.
     const margin = (interval[1] - interval[0]) / 6;
     const verdict = verdictOn({ size: Math.max(0, step - margin), interval: null, clear }, leastStep);

@@ -1,4 +1,5 @@
 // The four kinds of evidence for a change, and what each says of the change's size and of how sure it is.
+
 import {
   type Difference,
   holm,
@@ -8,9 +9,8 @@ import {
   pairedDifference,
 } from "./difference.ts";
 import { forkMeans, type Interval, mean } from "./estimate.ts";
+import { MIN_FORKS, MIN_SAMPLES } from "./thresholds.ts";
 
-export const MIN_FORKS = 3;
-export const MIN_SAMPLES = 3;
 /** Those that survive a logarithm and its inverse, so that forks which all read 100 have the score 100. */
 const EXACT_DIGITS = 14;
 

@@ -2,13 +2,9 @@
 // its stated share of false alarms. This one uses the Bayes factor for "the mean is not zero", with a normal prior
 // on the mean in standard deviations. When the mean is zero, that factor ever reaches 1 / alpha with a chance of
 // at most alpha (Ville's inequality), whatever the variance.
+
 import { type Interval, mean, variance } from "./estimate.ts";
-
-/** The effects to which the test is most sensitive, in standard deviations of one pair. */
-const PRIOR_SCALE = 3;
-
-/** Fewer pairs say too little about their own spread when it is not normal. */
-export const MIN_PAIRS = 5;
+import { MIN_PAIRS, PRIOR_SCALE } from "./thresholds.ts";
 
 /** The p-value for a mean of zero, valid whenever the caller chose to stop. */
 export function sequentialP(values: readonly number[]): number {

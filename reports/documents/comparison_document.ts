@@ -1,7 +1,7 @@
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
-import { labelOf, type Report } from "../../engine/formats/report.ts";
+import { type Identity, keyOf, labelOf, type Report } from "../../engine/formats/report.ts";
 import { worstFirst } from "../judge/compare_reports.ts";
-import { type Identity, judgedMetrics, keyOf } from "../judge/metrics.ts";
+import { judgedMetrics } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";
 import { type Block, type Document, type RowDetail, section, table } from "../render/document.ts";
 import { formatChange, formatInterval, formatNumber } from "../render/numbers.ts";

@@ -1,8 +1,7 @@
 // What a table calls a row, and its change.
 
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { labelOf } from "../../engine/formats/report.ts";
-import type { Identity } from "../judge/metrics.ts";
+import { type Identity, labelOf } from "../../engine/formats/report.ts";
 import { kindOf } from "../judge/units.ts";
 import { formatNumber, formatShare, UNKNOWN } from "../render/numbers.ts";
 

@@ -4,12 +4,11 @@ import * as v from "valibot";
 import { doubt } from "../../engine/base/doubt.ts";
 import type { Bracket, Capacity } from "../../engine/formats/capacity.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
-import { type Report, reportSchema } from "../../engine/formats/report.ts";
+import { keyOf, type Report, reportSchema } from "../../engine/formats/report.ts";
 import type { Ends } from "../../engine/stats/evidence.ts";
 import { type CompareOptions, compareMatches, matchesOf } from "./compare_reports.ts";
 import { withGateDoubts } from "./gate.ts";
 import type { Match } from "./judge.ts";
-import { keyOf } from "./metrics.ts";
 
 const IDENTITY = { benchmark: "capacity", mode: "thrpt" };
 

@@ -2,15 +2,12 @@
 
 import { isVoiding, withoutRepeats } from "../../engine/base/doubt.ts";
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
-import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { keyOf, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { ALPHA, DEFAULT_THRESHOLD_PERCENT } from "../../engine/stats/thresholds.ts";
 import { doubtsOfMatches, withGateDoubts } from "./gate.ts";
-import { ALPHA, identityOf, judge, type Match, type Rules } from "./judge.ts";
-import { commonShift, environmentWarnings, hostWarnings, machineMismatch, nothingChanged } from "./machines.ts";
-import { keyOf } from "./metrics.ts";
+import { judge, type Match, namesOf, type Rules } from "./judge.ts";
+import { environmentDoubts, machineMismatch } from "./machines.ts";
 import { withNamesAligned } from "./name_suffix.ts";
-import { doubtWeakVerdicts } from "./noisy_host.ts";
-
-export const DEFAULT_THRESHOLD_PERCENT = { stored: 5, paired: 2 } as const;
 
 export interface CompareOptions {
   /** The smallest change that matters: 5 for stored results and 2 for paired ones. A benchmark's own comes first. */
@@ -81,35 +78,32 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
   const method = options.paired ? "paired" : "stored";
   const thresholdPercent = options.thresholdPercent ?? DEFAULT_THRESHOLD_PERCENT[method];
   const mismatch = machineMismatch(baseline.environment, candidate.environment);
-  const rules: Rules = { method, thresholdPercent, mismatch, rowsJudged: options.rowsJudged, accept: options.accept };
-  const groups = judge(matches, rules);
-
-  // Paired sides share their host, so there a shift of everything is the code's.
-  const mainChanges = groups.flatMap(([main]) => main?.change_percent ?? []);
-  const shift = options.paired ? 0 : commonShift(mainChanges, thresholdPercent);
-  const rows = groups.flat();
-  if (shift !== 0 && nothingChanged(baseline, candidate)) {
-    const reason = "the same commit shifted as a whole: measure again on a steady host";
-    const measured = rows.filter(({ verdict }) => verdict !== "failed" && verdict !== "incomparable");
-    for (const row of measured) Object.assign(row, { verdict: "inconclusive", weak: false, reason });
-  }
-  const hosts = [baseline.environment, candidate.environment];
-  const noise = options.paired ? [] : doubtWeakVerdicts(groups, matches, shift, hosts);
-
-  const results = rows.map((row) => ({ ...row, allowed: isAllowed(row, options.allow) })).sort(worstFirst);
+  const runs = options.paired || mismatch ? undefined : [baseline, candidate];
+  const rules: Rules = {
+    method,
+    thresholdPercent,
+    mismatch,
+    runs,
+    rowsJudged: options.rowsJudged,
+    accept: options.accept,
+  };
+  const { groups, doubts } = judge(matches, rules);
+  const results = groups
+    .flat()
+    .map((row) => ({ ...row, allowed: isAllowed(row, options.allow) }))
+    .sort(worstFirst);
   return {
     ...comparisonOf(results, baseline, candidate, rules),
     warnings: [
-      ...(options.paired || mismatch ? [] : hostWarnings(shift, baseline, candidate)),
-      ...noise,
-      ...environmentWarnings(baseline.environment, candidate.environment),
+      ...doubts,
+      ...environmentDoubts(baseline.environment, candidate.environment),
       ...doubtsOfMatches(matches, groups, options.accept),
     ],
     added: matches.flatMap((match) =>
-      match.baseline || match.named.stands_for !== undefined ? [] : [identityOf(match.named)],
+      match.baseline || match.named.stands_for !== undefined ? [] : [namesOf(match.named)],
     ),
     // What failed in the baseline may be a file or a package, which has no result once it is mended.
-    removed: matches.flatMap((match) => (match.candidate || match.named.failure ? [] : [identityOf(match.named)])),
+    removed: matches.flatMap((match) => (match.candidate || match.named.failure ? [] : [namesOf(match.named)])),
   };
 }
 

@@ -3,26 +3,16 @@ import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
-import { changePoints, MIN_LEVEL_POINTS } from "../../engine/stats/change_points.ts";
+import { changePoints } from "../../engine/stats/change_points.ts";
+import { MIN_LEVEL_POINTS } from "../../engine/stats/thresholds.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
+import { isHostsShift } from "./host_noise.ts";
 import { floorOf, isTimed } from "./units.ts";
-
-/** A shift is the host's when the reference loop made this much of it. */
-const HOSTS_SHARE = 0.7;
 
 type Points = TrendSeries["points"];
 
 export function seriesLabel(series: Pick<TrendSeries, "benchmark" | "params" | "metric">): string {
   return labelOf(series) + (series.metric === "score" ? "" : `: ${series.metric}`);
-}
-
-/** Whether the reference loop, which no commit can change, accounts for most of a shift. */
-function isHosts({ ratio }: Shift, { direction, unit }: TrendSeries, levels: Points[]): boolean {
-  if (!isTimed(unit ?? "")) return false;
-  const [before, after] = levels.map((points) => points.flatMap((point) => point.reference_loop_ns ?? []));
-  if (!ratio || before.length === 0 || after.length === 0) return false;
-  const slowdown = Math.log(ratio) * (direction === "higher" ? -1 : 1);
-  return Math.log(median(after) / median(before)) / slowdown > HOSTS_SHARE;
 }
 
 function shiftsIn(
@@ -58,7 +48,8 @@ function shiftsIn(
       ratio,
       verdict,
     };
-    if (!isHosts(shift, series, levels)) return [shift];
+    const loopsNs = levels.map((level) => level.flatMap((point) => point.reference_loop_ns ?? []));
+    if (!isTimed(unit ?? "") || !isHostsShift({ ratio, direction }, loopsNs)) return [shift];
     warn(
       doubt(
         "host_shift",

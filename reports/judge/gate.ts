@@ -1,14 +1,13 @@
 // Which rows of a comparison do not pass, although none of them is proven worse.
+
 import { about, accepting, type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
-import { labelOf, type Result } from "../../engine/formats/report.ts";
+import { keyOf, labelOf, type Result } from "../../engine/formats/report.ts";
+import { GROSS_FACTOR, largeSlowdownPercent } from "../../engine/stats/thresholds.ts";
 import { formatNames } from "../render/numbers.ts";
-import { doubtsOfMatch, largeSlowdownPercent, type Match } from "./judge.ts";
-import { keyOf } from "./metrics.ts";
+import { doubtsOfMatch, type Match } from "./judge.ts";
 
-/** A stored row or a further metric may stay undecided until it reads worse by this factor. */
-const GROSS_FACTOR = 1.5;
 const MOST_REASONS = 3;
 
 function nameOf(row: ComparisonRow): string {

@@ -3,7 +3,7 @@ import * as assert from "uvu/assert";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { reportFrom } from "../read/foreign.ts";
 import { compareReports } from "./compare_reports.ts";
-import { hostShifted } from "./host_shift.ts";
+import { hostShifted as isShift } from "./host_noise.ts";
 
 const ONE_FORK = (score) => [[score, score * 1.001, score * 0.999]];
 const THREE_FORKS = (score) => ONE_FORK(score)[0].map((value) => [value]);
@@ -23,6 +23,8 @@ const verdicts = (baseline, candidate) =>
     .results.sort((a, b) => a.benchmark.localeCompare(b.benchmark))
     .map(({ verdict }) => verdict)
     .join(" ");
+
+const hostShifted = (previous, report) => isShift(compareReports(previous, report));
 
 test("weak verdicts in both directions are inconclusive, but not a tenfold change, firm ones or counts", () => {
   const judged = (scores, options) => verdicts(run([100, 100, 100], {}, options), run(scores, {}, options));

@@ -3,10 +3,9 @@
 import { findDoubt, withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
-import { labelOf } from "../../engine/formats/report.ts";
+import { keyOf, labelOf } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { worstFirst } from "./compare_reports.ts";
-import { keyOf } from "./metrics.ts";
 
 export function joinShards(parts: Comparison[], paths: string): Comparison {
   const refusal = (cause: string): InputError => new InputError(`Cannot join ${paths}: ${cause}.`);

@@ -1,25 +1,16 @@
 // The one judge: results in twos go in, and a row with a verdict for each metric comes out.
 
-import { accepting, type Doubt, isVoiding } from "../../engine/base/doubt.ts";
+import { accepting, type Doubt, findDoubt, isVoiding } from "../../engine/base/doubt.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { type Metric, type Result, unsettledIn } from "../../engine/formats/report.ts";
+import { type Identity, type Metric, type Result, unsettledIn } from "../../engine/formats/report.ts";
 import { type Change, changeIn, clearAmong, type Evidence, unpairedKind } from "../../engine/stats/evidence.ts";
+import { ALPHA, largeSlowdownPercent, WEAK_THRESHOLD_PERCENT } from "../../engine/stats/thresholds.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
 import { doubtsOfWork } from "./doubted_work.ts";
-import { type Identity, isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
+import { explainedByHost, type Reading, type Run } from "./host_noise.ts";
+import { isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
 import { NO_DIRECTION, UNCONFIRMED, whyInconclusive } from "./reasons.ts";
 import { floorOf, inUnit } from "./units.ts";
-
-/** The chance of a false alarm that each method allows itself. */
-export const ALPHA = { stored: 0.05, paired: 0.01 } as const;
-
-/** Without the spread between steady processes, a smaller change could be one process's luck. */
-const WEAK_THRESHOLD_PERCENT = 10;
-
-/** A live row that has no verdict passes once this slowdown is ruled out. Code that never settles is judged at it. */
-export function largeSlowdownPercent(thresholdPercent: number): number {
-  return Math.max(10, 2 * thresholdPercent);
-}
 
 /** The same benchmark on two sides, of which one may be missing. */
 export interface Match {
@@ -32,12 +23,14 @@ export interface Match {
 }
 
 export interface Rules {
-  method: keyof typeof ALPHA;
+  method: "stored" | "paired";
   thresholdPercent: number;
   /** The number of rows in the whole suite, when these are only some of them. */
   rowsJudged?: number;
   /** Why nothing can be compared, if that is so. */
   mismatch?: string | null;
+  /** Of runs that were made apart, whose hosts may explain a change. */
+  runs?: Run[];
   /** The codes of doubts that are to note only. */
   accept?: string[];
 }
@@ -50,13 +43,13 @@ interface Draft {
   unsettled?: Doubt;
 }
 
-export function identityOf({ benchmark, params, mode }: Identity): Identity {
+export function namesOf({ benchmark, params, mode }: Identity): Identity {
   return { benchmark, params, mode };
 }
 
 function blankRow(result: Result, metric: string, { unit, direction }: Metric, threshold: number): ComparisonRow {
   return {
-    ...identityOf(result),
+    ...namesOf(result),
     metric,
     unit,
     direction,
@@ -140,19 +133,18 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
   });
 }
 
-function withVerdict({ row, unsettled }: Draft, { support, sign }: Change, clear: boolean): ComparisonRow {
-  const isLive = support.kind === "pairs";
-  const weak = support.kind === "summaries" || unsettled !== undefined;
+function readingOf(match: Match, { row, unsettled }: Draft, change: Change, clear: boolean): Omit<Reading, "isMain"> {
+  const isLive = change.support.kind === "pairs";
+  const weak = change.support.kind === "summaries" || unsettled !== undefined;
   const weakThreshold = isLive ? largeSlowdownPercent(row.threshold_percent) : WEAK_THRESHOLD_PERCENT;
   // From zero, any clear change is large.
-  const fromZero = sign * (row.direction === "higher" ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY);
-  const verdict = verdictOn(
+  const fromZero = change.sign * (row.direction === "higher" ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY);
+  const word = verdictOn(
     { size: row.change_percent ?? fromZero, interval: weak && !isLive ? null : row.interval_percent, clear },
     Math.max(row.threshold_percent, weak ? weakThreshold : 0),
   );
-  if (verdict === "inconclusive")
-    return { ...row, verdict, reason: unsettled?.message ?? whyInconclusive(support, row) };
-  return { ...row, verdict, weak, reason: weak ? (unsettled?.message ?? UNCONFIRMED) : null };
+  const slower = word === "worse" ? match.candidate : match.baseline;
+  return { row, word, weak, wasBusy: findDoubt(slower?.warnings, "busy_host") !== undefined };
 }
 
 /** Why the two results may not show the change. `main` is their first row. */
@@ -165,25 +157,55 @@ export function doubtsOfMatch(
   return accepting(doubtsOfWork(baseline, candidate, (main.change_percent ?? 0) >= main.threshold_percent), accept);
 }
 
-/** A doubt that voids takes away each word that would pass, and the blame for a file that neither side could have. */
-function withheld(row: ComparisonRow, doubts: Doubt[]): ComparisonRow {
-  const voiding = doubts.find(isVoiding);
-  const words = voiding?.code === "not_built" ? ["equivalent", "better", "failed"] : ["equivalent", "better"];
-  if (voiding === undefined || !words.includes(row.verdict)) return row;
-  const reason = [`withheld for ${voiding.code}`, row.verdict === "failed" ? row.reason : []].flat().join(": ");
-  return { ...row, verdict: "incomparable", weak: false, reason };
+/** The one place where a row gets its verdict. `ofHost` is why the host could explain it, and `voiding` a doubt of its work. */
+function verdictOf(
+  { row, change, unsettled }: Draft,
+  reading: Reading | undefined,
+  ofHost: string | undefined,
+  voiding: Doubt | undefined,
+): Pick<ComparisonRow, "verdict" | "weak" | "reason"> {
+  const word = reading?.word ?? row.verdict;
+  if (ofHost !== undefined) return { verdict: "inconclusive", weak: false, reason: ofHost };
+  // A doubt takes away each word that would pass, and the blame for a file that no side could have.
+  const isWithheld = word === "equivalent" || word === "better" || (word === "failed" && voiding?.code === "not_built");
+  if (voiding && isWithheld)
+    return {
+      verdict: "incomparable",
+      weak: false,
+      reason: `withheld for ${voiding.code}${word === "failed" ? `: ${row.reason}` : ""}`,
+    };
+  if (!reading || !change) return row;
+  if (word === "inconclusive")
+    return { verdict: word, weak: false, reason: unsettled?.message ?? whyInconclusive(change.support, row) };
+  return { verdict: word, weak: reading.weak, reason: reading.weak ? (unsettled?.message ?? UNCONFIRMED) : null };
 }
 
-/** The rows of each match, the main metric's first. The chance of any false alarm is shared among all of them. */
-export function judge(matches: Match[], rules: Rules): ComparisonRow[][] {
+/**
+ * The rows of each match, the main metric's first, and the doubts of the hosts.
+ * The chance of any false alarm is shared among all the rows.
+ */
+export function judge(matches: Match[], rules: Rules): { groups: ComparisonRow[][]; doubts: Doubt[] } {
   const drafts = matches.map((match) => draftsOf(match, rules));
   const changes = drafts.flat().flatMap(({ change }) => change ?? []);
   const clear = clearAmong(changes, ALPHA[rules.method], rules.rowsJudged);
-  return drafts.map((ofMatch, at) => {
-    const rows = ofMatch.map((draft) =>
-      draft.change ? withVerdict(draft, draft.change, clear.has(draft.change)) : draft.row,
-    );
-    const doubts = doubtsOfMatch(matches[at], rows[0], rules.accept);
-    return rows.map((row) => withheld(row, doubts));
+  const readings = new Map<Draft, Reading>();
+  for (const [at, ofMatch] of drafts.entries()) {
+    for (const draft of ofMatch) {
+      const { change } = draft;
+      if (change)
+        readings.set(draft, {
+          ...readingOf(matches[at], draft, change, clear.has(change)),
+          isMain: draft === ofMatch[0],
+        });
+    }
+  }
+  const host = rules.runs && explainedByHost([...readings.values()], rules.runs, rules.thresholdPercent);
+  const groups = drafts.map((ofMatch, at) => {
+    const voiding = doubtsOfMatch(matches[at], ofMatch[0]?.row, rules.accept).find(isVoiding);
+    return ofMatch.map((draft) => {
+      const reading = readings.get(draft);
+      return { ...draft.row, ...verdictOf(draft, reading, reading && host?.reasons.get(reading), voiding) };
+    });
   });
+  return { groups, doubts: host?.doubts ?? [] };
 }

@@ -1,20 +1,11 @@
 // Which of a result's metrics are judged, and how large a change of each must be to matter.
 
 import type { Metric, Result } from "../../engine/formats/report.ts";
+import { KEEPS_UP_THRESHOLD_PERCENT, P99_THRESHOLD } from "../../engine/stats/thresholds.ts";
 import { conversionFactor, floorOf } from "./units.ts";
-
-const P99_THRESHOLD = { percent: 25, ms: 1 };
-const KEEPS_UP_THRESHOLD_PERCENT = 25;
 
 // A profiler's totals and rates follow the score or the length of the run, and a sample's extremes are one reading.
 const NOT_JUDGED = /^(gc\.(?!alloc\.rate\.norm$)|compiler\.|class\.|safepoints\.|mempool\.)|(^|[·:])p[01]\.\d+$/;
-
-export type Identity = Pick<Result, "benchmark" | "params" | "mode">;
-
-/** The same for two results that measure the same thing, in whatever order their parameters were written. */
-export function keyOf({ benchmark, params, mode }: Identity): string {
-  return JSON.stringify([benchmark, mode, Object.entries(params).sort(([a], [b]) => (a < b ? -1 : 1))]);
-}
 
 /** A paced pipeline's score is only the offered rate. */
 export function isPaced({ pipeline, secondary }: Result): boolean {

@@ -1,6 +1,7 @@
 // One file of Go's cannot show whether the 64 of "Put/batch-64" is a number of cores. Another file can.
+
 import type { Report, Result } from "../../engine/formats/report.ts";
-import { keyOf } from "./metrics.ts";
+import { keyOf } from "../../engine/formats/report.ts";
 
 /** Puts a report's suffix back on its names, where a report that kept its names whole has one of them. */
 export function withNamesAligned(reports: Report[]): Report[] {

@@ -1,7 +1,8 @@
 // What an inconclusive row did rule out, and what would settle it.
+
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { type Change, MIN_FORKS, MIN_SAMPLES } from "../../engine/stats/evidence.ts";
-import { MIN_PAIRS } from "../../engine/stats/sequential.ts";
+import type { Change } from "../../engine/stats/evidence.ts";
+import { MIN_FORKS, MIN_PAIRS, MIN_SAMPLES } from "../../engine/stats/thresholds.ts";
 import { formatCount } from "../render/numbers.ts";
 
 const MAX_ADVISED_FORKS = 50;

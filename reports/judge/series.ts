@@ -1,10 +1,11 @@
 // Histories as series of points: from reports, or from a table with a row for each commit.
 
 import type { Report } from "../../engine/formats/report.ts";
+import { keyOf } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
-import { isHostShift } from "./host_shift.ts";
+import { isHostShift } from "./host_noise.ts";
 import { coresWithinQuota } from "./machines.ts";
-import { judgedMetrics, keyOf } from "./metrics.ts";
+import { judgedMetrics } from "./metrics.ts";
 import { withNamesAligned } from "./name_suffix.ts";
 import { conversionFactor, directionOf, kindOf } from "./units.ts";
 

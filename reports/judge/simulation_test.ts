@@ -6,11 +6,11 @@ import { mean, metricFrom } from "../../engine/stats/estimate.ts";
 import { changeIn, clearAmong } from "../../engine/stats/evidence.ts";
 import { normal, seededRandom } from "../../engine/stats/random.ts";
 import { isSettled } from "../../engine/stats/stopping_rule.ts";
+import { ALPHA } from "../../engine/stats/thresholds.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
 import { between } from "../../testing/checks.ts";
 import { compareReports } from "../mod.ts";
 import { reportFrom } from "../read/foreign.ts";
-import { ALPHA } from "./judge.ts";
 
 const blank = reportFrom([{ benchmark: "", params: {}, mode: "avgt", ...metricFrom([], "ns/op", "lower") }], "");
 const resultOf = (forks, at) => ({ ...blank.results[0], benchmark: `b${at}`, forks, score: mean(forks.map(mean)) });

@@ -3,7 +3,7 @@
 import * as v from "valibot";
 import type { Metric, Report } from "../../engine/formats/report.ts";
 import { checked, finite } from "../../engine/formats/stored.ts";
-import { MIN_SAMPLES } from "../../engine/stats/evidence.ts";
+import { MIN_SAMPLES } from "../../engine/stats/thresholds.ts";
 import { directionOf } from "../judge/units.ts";
 import { foreignMetric, type ResultDraft, reportFrom, withRepeatsNumbered } from "./foreign.ts";
 

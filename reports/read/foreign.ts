@@ -2,10 +2,16 @@
 
 import type * as v from "valibot";
 import { doubt } from "../../engine/base/doubt.ts";
-import { labelOf, type Metric, type Report, reportSchema, type resultSchema } from "../../engine/formats/report.ts";
+import {
+  keyOf,
+  labelOf,
+  type Metric,
+  type Report,
+  reportSchema,
+  type resultSchema,
+} from "../../engine/formats/report.ts";
 import { checked } from "../../engine/formats/stored.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
-import { keyOf } from "../judge/metrics.ts";
 
 export type ResultDraft = v.InferInput<typeof resultSchema>;
 

@@ -3,12 +3,11 @@
 import { withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
-import { labelOf, type Metric, type Report, type Result, unsettledIn } from "../../engine/formats/report.ts";
+import { keyOf, labelOf, type Metric, type Report, type Result, unsettledIn } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { workDoubtsIn } from "../judge/doubted_work.ts";
 import { machineMismatch } from "../judge/machines.ts";
-import { keyOf } from "../judge/metrics.ts";
 import { withNamesAligned } from "../judge/name_suffix.ts";
 import { inUnit } from "../judge/units.ts";
 

@@ -1,7 +1,9 @@
 // From a project's folder and the files that the user has named, to the benchmarks that they declare.
+
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { glob } from "zx";
+import type { Caller } from "../../engine/base/caller.ts";
 import { type Doubt, withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { type Catalogue, discover } from "../../engine/harness/define/discover.ts";
@@ -9,7 +11,6 @@ import { isSelected, type Selection } from "../../engine/harness/define/select.t
 import type { Origin } from "../../engine/harness/define/side.ts";
 import { WEIR_ROOT } from "../../engine/runtime/build/build_folder.ts";
 import { formatCount } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/progress.ts";
 import { originsOf } from "./file_settings.ts";
 import { findBenchmarkFiles, IGNORED } from "./find_files.ts";
 
@@ -50,7 +51,11 @@ export async function originsIn(folder: string, named: string[], signal: AbortSi
   );
 }
 
-export function listOrigins(origins: Origin[], { nodeArgs, plan }: Selection, signal: AbortSignal): Promise<Catalogue> {
+export function listOrigins(
+  origins: Origin[],
+  { nodeArgs, plan }: Selection,
+  { signal, progress }: Caller,
+): Promise<Catalogue> {
   const all = formatCount(origins.length, "file");
   if (origins.length >= MANY_FILES) progress(`Listing the benchmarks of ${all}`);
   let saidMs = performance.now();
@@ -66,10 +71,10 @@ export async function catalogueOf(
   folder: string,
   named: string[],
   selection: Selection,
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<Catalogue> {
-  const { origins, doubts } = await originsIn(folder, named, signal);
-  const catalogue = await listOrigins(origins, selection, signal);
+  const { origins, doubts } = await originsIn(folder, named, caller.signal);
+  const catalogue = await listOrigins(origins, selection, caller);
   return { ...catalogue, doubts: [...doubts, ...catalogue.doubts] };
 }
 
@@ -82,7 +87,7 @@ export function doubtsOfSelected({ declared, doubts }: Catalogue, selection: Sel
 }
 
 /** Those of `--file`, and with `--builtin` Weir's own too. */
-export async function namedFiles({ file, builtin }: { file: string[]; builtin: boolean }): Promise<string[]> {
+export async function namedFiles(file: string[], builtin: boolean): Promise<string[]> {
   const own = builtin ? await findBenchmarkFiles(WEIR_ROOT) : [];
   return [...file, ...own.map((path) => join(WEIR_ROOT, path))];
 }

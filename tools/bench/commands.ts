@@ -1,46 +1,33 @@
-// Commands as benchmarks: their flags, their sides, and the results that they write.
+// Commands as benchmarks: their sides, and the results that they write.
+
 import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { NS_PER_TIME_UNIT } from "../../engine/base/quantity.ts";
-import { labelOf, type Metric, type Result } from "../../engine/formats/report.ts";
+import { keyOf, labelOf, type Metric, type Result } from "../../engine/formats/report.ts";
 import { isNamed, type Selection, thresholdFor } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
 import { tellsUsage } from "../../engine/harness/fork/timed_command.ts";
 import type { ForkRun, Run } from "../../engine/harness/measure/run.ts";
-import { resultOf } from "../../engine/harness/result/result.ts";
-import { keyOf } from "../../reports/judge/metrics.ts";
 import { mergeResults } from "../../reports/read/merge.ts";
 import { asReport, resultsIn } from "../../reports/read/read_report.ts";
-import { option, type Parsed, repeated, text } from "../cli/arguments.ts";
-import { betterFlag } from "../flags/verdict_flags.ts";
 
 /** Runs for `bench`. A command that gives results takes long, and has many samples in each run. */
 const RUNS = { timed: 10, read: 3 };
 
-function parseCommand(value: string, label: string): string {
-  if (value.trim() === "") throw new InputError(`${label} needs a command, such as "go test -bench .".`);
-  return value;
-}
-
-export const commandFlags = {
-  exec: repeated("Measure this shell command: its wall time, CPU time and peak memory", "COMMAND", parseCommand),
-  results: option("Take the results that each run of --exec writes to this file; - is its output", "FILE", text),
-  better: betterFlag,
-};
-
-export interface Commands extends Parsed<typeof commandFlags> {
-  selection: Selection;
+export interface Commands {
+  exec: string[];
+  /** The file that each run writes its results to, or "-" for its output. */
+  results: string | undefined;
+  better: "higher" | "lower" | undefined;
 }
 
 /** Whether benchmark files are looked at too. */
-export function usesFiles({ exec, results }: Parsed<typeof commandFlags>, files: string[]): boolean {
-  if (results !== undefined && exec.length === 0)
-    throw new InputError('--results needs the command that writes them, as in --exec "go test -bench ." --results -.');
+export function usesFiles({ exec }: Commands, files: string[]): boolean {
   return exec.length === 0 || files.length > 0;
 }
 
-export function commandSides(folder: string, { exec, results, selection }: Commands): Side[] {
+export function commandSides(folder: string, { exec, results }: Commands, selection: Selection): Side[] {
   const given = Object.entries(selection.plan ?? {}).filter(([, value]) => value !== undefined);
   const time = selection.timeUnit ?? "ms";
   const forks = results === undefined ? RUNS.timed : RUNS.read;
@@ -64,7 +51,7 @@ export function commandSides(folder: string, { exec, results, selection }: Comma
   }));
 }
 
-export function commandWarnings({ exec, results }: Parsed<typeof commandFlags>): Doubt[] {
+export function commandWarnings({ exec, results }: Commands): Doubt[] {
   return exec.length > 0 && results === undefined && !tellsUsage() ? [doubt("not_measured")] : [];
 }
 
@@ -74,7 +61,7 @@ function asOneFork<Measured extends Metric>(metric: Measured): Measured {
 }
 
 /** Gives what a side's runs wrote, as one result for each benchmark. A run that cannot be read fails the side. */
-export function resultsReader({ better, selection }: Commands): (run: Run) => Result[] | undefined {
+export function resultsReader({ better }: Commands, selection: Selection): (run: Run) => Result[] | undefined {
   const known = new WeakMap<ForkRun, Result[]>();
   function read(fork: ForkRun, { command, params }: Side): Result[] {
     const name = command?.results === "-" ? "its output" : String(command?.results);
@@ -106,12 +93,4 @@ export function resultsReader({ better, selection }: Commands): (run: Run) => Re
       return undefined;
     }
   };
-}
-
-export type ResultsReader = ReturnType<typeof resultsReader>;
-
-/** Each side's results. Where one side has none to read, all stand under their own names. */
-export function resultsOfSides(runs: Run[], read: ResultsReader | undefined, withCpuTime: boolean): Result[][] {
-  const written = runs.map((run) => read?.(run));
-  return written.every((results) => results !== undefined) ? written : runs.map((run) => [resultOf(run, withCpuTime)]);
 }

@@ -1,11 +1,17 @@
 // What measuring leaves in a run folder.
+
 import { join } from "node:path";
+import type { RunCaller } from "../../engine/base/caller.ts";
 import { identityOf } from "../../engine/harness/define/side.ts";
 import type { Run } from "../../engine/harness/measure/run.ts";
-import { keepJson } from "../cli/run_folder.ts";
 
 /** Keeps the files that a body gave to `probe.file`. `prefix` tells the runs of one folder apart. */
-export async function saveProbeFiles(folder: string, prefix: string, { side, forks }: Run): Promise<void> {
+export async function saveProbeFiles(
+  folder: string,
+  prefix: string,
+  { side, forks }: Run,
+  { keepJson }: RunCaller,
+): Promise<void> {
   const identity = identityOf(side);
   const stem = `${prefix}-${side.name.replace(/[^\w.]+/g, "_").slice(0, 100)}`;
   for (const [fork, { warmups, iterations }] of forks.entries()) {

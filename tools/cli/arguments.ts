@@ -1,5 +1,8 @@
-// One declaration of a tool's arguments serves its help, the manual and its parsing.
+// One declaration of a tool's arguments serves citty, the manual and the parsing. citty's own parser would split -rff,
+// keep only the last -p, accept unknown flags and mix what follows -- into the positionals, so node:util does that.
+
 import { parseArgs } from "node:util";
+import type { ArgsDef } from "citty";
 import { InputError, messageOf } from "../../engine/base/errors.ts";
 
 type Parse<T> = (text: string, label: string) => T;
@@ -71,6 +74,20 @@ export function rest(description: string): Argument<string[]> {
 export function flagOf(name: string): string {
   const dashes = /^(.|lp|wi|to|bm|tu|foe|rf|rff|prof)$/.test(name) ? "-" : "--";
   return dashes + name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+}
+
+/** The arguments as citty declares them. */
+export function argsDefOf(declared: Arguments): ArgsDef {
+  const entries = Object.entries(declared).map(([name, { kind, description, hint: valueHint, required = false }]) => {
+    if (kind === "option" || kind === "toggle")
+      return [
+        flagOf(name).replace(/^-+/, ""),
+        { type: kind === "option" ? "string" : "boolean", description, valueHint },
+      ];
+    const shown = { positional: name, positionals: `${name}...`, rest: "-- flags" }[kind];
+    return [shown, { type: "positional", description, required }];
+  });
+  return Object.fromEntries(entries);
 }
 
 /** Joins each flag to its value, so that `-rff` is one flag and a value may begin with a dash. */

@@ -1,41 +1,23 @@
-// A tool's help, from its declaration. docs/flags.md is made of the same parts.
-import { type Table, table } from "../../reports/render/document.ts";
+// A tool's help is citty's. This gives JMH's flags their single dash, wraps the lines, and adds the examples.
+import { stripVTControlCharacters } from "node:util";
+import { type CommandDef, renderUsage } from "citty";
 import { wrapped } from "../../reports/render/plain_text.ts";
-import { tableText } from "../../reports/render/terminal_table.ts";
-import { type Argument, type Arguments, flagOf } from "./arguments.ts";
+import { flagOf } from "./arguments.ts";
 
-export interface Described {
-  description: string;
-  /** Whole commands, such as "weir bench Json -f 1". */
-  examples: string[];
-  args: Arguments;
+/** Narrower than this, a description goes under its flag. */
+const LEAST_COLUMNS = 40;
+
+function fitted(line: string, columns: number): string {
+  const [, head, description] = /^( +\S.*? {4})(\S.*)$/.exec(line.trimEnd()) ?? [];
+  if (head === undefined) return wrapped(line, columns).join("\n");
+  const flag = head.replace(/--([\w-]+)/, (written, name) => flagOf(name).padStart(written.length));
+  const indent = columns - head.length < LEAST_COLUMNS ? 6 : head.length;
+  const text = wrapped(description, columns - indent).join(`\n${" ".repeat(indent)}`);
+  return indent === head.length ? flag + text : `  ${flag.trim()}\n${" ".repeat(indent)}${text}`;
 }
 
-function spelling(name: string, { kind, hint, required }: Argument<unknown>): string {
-  if (kind === "toggle") return flagOf(name);
-  if (kind === "option") return `${flagOf(name)} ${hint}`;
-  if (kind === "rest") return "[-- FLAGS]";
-  const word = `${name.toUpperCase()}${kind === "positionals" ? "..." : ""}`;
-  return required ? word : `[${word}]`;
-}
-
-export function usageOf(name: string, { args }: Described): string {
-  const ofKind = (...kinds: string[]): string[] =>
-    Object.entries(args).flatMap(([key, one]) => (kinds.includes(one.kind) ? spelling(key, one) : []));
-  return ["weir", name, ...ofKind("positional", "positionals"), "[OPTIONS]", ...ofKind("rest")].join(" ");
-}
-
-export function argumentTable({ args }: Described): Table {
-  const rows = Object.entries(args).map(([name, one]) => [spelling(name, one), one.description]);
-  return table(["Argument", "Meaning"], rows);
-}
-
-export function helpText(name: string, tool: Described, columns: number): string {
-  return [
-    wrapped(tool.description, columns).join("\n"),
-    `USAGE ${usageOf(name, tool)}`,
-    tableText(argumentTable(tool), columns, (_, text) => text),
-    "EXAMPLES",
-    tool.examples.map((example) => `  ${example}`).join("\n"),
-  ].join("\n\n");
+export async function helpText(command: CommandDef, examples: string[], columns: number): Promise<string> {
+  const usage = stripVTControlCharacters(await renderUsage(command, { meta: { name: "weir" } }));
+  const lines = usage.split("\n").map((line) => fitted(line, columns));
+  return [...lines, "EXAMPLES", "", ...examples.map((example) => `  ${example}`)].join("\n");
 }

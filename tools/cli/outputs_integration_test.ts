@@ -1,3 +1,4 @@
+// Untimed: it may run beside another.
 import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

@@ -68,11 +68,3 @@ export function progress(line: string): void {
   process.stderr.write(`${bar ? CLEAR_LINE : ""}${line}\n`);
   draw();
 }
-
-const said = new Set<string>();
-
-/** For what both sides of a comparison may have to say. */
-export function progressOnce(line: string): void {
-  if (!said.has(line)) progress(line);
-  said.add(line);
-}

@@ -1,12 +1,14 @@
 // The folder that a run writes to. Trouble with it never costs the figures: it is said, and decides the exit code.
+
 import { access, constants, mkdir, mkdtemp, readdir } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { RunCaller } from "../../engine/base/caller.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { fileError, writeAtomic, writeJson } from "../../engine/base/files.ts";
 import type { Document } from "../../reports/render/document.ts";
 import { option, text } from "./arguments.ts";
-import { progress } from "./progress.ts";
+import { endStep, progress, startBar } from "./progress.ts";
 import { type Outputs, save, show } from "./show.ts";
 import { failAtEnd } from "./tool.ts";
 
@@ -55,6 +57,10 @@ export function keepText(path: string, content: string): Promise<void> {
 
 export function keepJson(path: string, value: unknown): Promise<void> {
   return writeJson(path, value).catch(failAtEnd);
+}
+
+export function callerOf(signal: AbortSignal): RunCaller {
+  return { signal, progress, startBar, endStep, keepJson, keepText };
 }
 
 export const SUMMARIES = { markdown: "summary.md", html: "summary.html" };

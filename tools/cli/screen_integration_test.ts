@@ -1,4 +1,5 @@
 // A tool at a real terminal, which util-linux's `script` provides, and at a pipe.
+// Untimed: it may run beside another.
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { test } from "uvu";

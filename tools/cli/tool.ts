@@ -1,11 +1,12 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
+import { type CommandDef, defineCommand, runCommand } from "citty";
 import { InputError, RunFailure } from "../../engine/base/errors.ts";
 import { hasProc, refuseWindows } from "../../engine/runtime/system.ts";
-import { type Arguments, type Parsed, parseArguments } from "./arguments.ts";
+import { type Arguments, argsDefOf, type Parsed, parseArguments } from "./arguments.ts";
 import { acceptFlag, couldNotTell, Exit, exitCodeOf, type Outcome } from "./exit_code.ts";
-import { type Described, helpText } from "./help.ts";
+import { helpText } from "./help.ts";
 import { endBar, progress } from "./progress.ts";
 import { projectDefaults } from "./project_settings.ts";
 import { screen } from "./screen.ts";
@@ -14,7 +15,10 @@ const WITHOUT_PROC =
   "This system has no /proc, so Weir cannot see the host's load, or the CPU time and memory of other processes. " +
   "Those figures are null or left out. Paired forks cannot share a core either, so verdicts take longer.";
 
-interface Tool<Declared extends Arguments> extends Described {
+export interface Tool<Declared extends Arguments> {
+  description: string;
+  /** Whole commands, such as "weir bench Json -f 1". */
+  examples: string[];
   /** It starts what it measures, which it cannot on Windows. */
   measures?: boolean;
   args: Declared;
@@ -33,7 +37,8 @@ export function failAtEnd(thrown: unknown): void {
 async function runTool(name: string, tool: Tool<{ accept: typeof acceptFlag }>, argv: string[]): Promise<number> {
   const own = argv.includes("--") ? argv.slice(0, argv.indexOf("--")) : argv;
   if (own.includes("--help") || own.includes("-h")) {
-    console.log(helpText(name, tool, screen().columns));
+    const command = { meta: { name, description: tool.description }, args: argsDefOf(tool.args) };
+    console.log(await helpText(command, tool.examples, screen().columns));
     return Exit.Ok;
   }
   const interrupt = new AbortController();
@@ -71,20 +76,26 @@ async function runTool(name: string, tool: Tool<{ accept: typeof acceptFlag }>, 
   }
 }
 
-/** Declares the tool in the calling file, and runs it if that file is the program. `weir NAME` calls the result. */
+/** Declares the command in the calling file, and runs it if that file is the program. `weir NAME` dispatches to it. */
 export function defineTool<Declared extends Arguments>(
   meta: ImportMeta,
   tool: Tool<Declared>,
-): { (argv: string[]): Promise<void>; declared: Described } {
+): CommandDef & { declared: Tool<Arguments> } {
   const file = fileURLToPath(meta.url);
+  const name = basename(file, ".ts");
   const declared = { ...tool, args: { ...tool.args, accept: acceptFlag } };
-  const main = async (argv: string[]): Promise<void> => {
-    // `weir … | head` closes the pipe early, which must not change the exit code.
-    for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
-    const code = await runTool(basename(file, ".ts"), declared, argv);
-    process.stdout.write("", () => process.exit(code));
-  };
+  // It is run without its arguments, since citty would refuse a missing one before it came to --help.
+  const command = defineCommand({
+    meta: { name, description: tool.description },
+    async run({ rawArgs }) {
+      // `weir … | head` closes the pipe early, which must not change the exit code.
+      for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
+      const code = await runTool(name, declared, rawArgs);
+      process.stdout.write("", () => process.exit(code));
+    },
+  });
   const program = process.argv[1] ?? "";
-  if (existsSync(program) && realpathSync(program) === file) void main(process.argv.slice(2));
-  return Object.assign(main, { declared });
+  if (existsSync(program) && realpathSync(program) === file)
+    void runCommand(command, { rawArgs: process.argv.slice(2) });
+  return { ...command, declared };
 }

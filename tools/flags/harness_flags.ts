@@ -2,11 +2,15 @@
 
 import { InputError } from "../../engine/base/errors.ts";
 import { oneOf, parseDurationMs, positive, wholeNumber } from "../../engine/base/quantity.ts";
+import { MAX_DEFAULT_JOBS } from "../../engine/gate/pairing.ts";
 import { MODE_NAMES } from "../../engine/harness/define/declaration.ts";
 import type { Mode } from "../../engine/harness/define/definition.ts";
 import type { Selection } from "../../engine/harness/define/select.ts";
-import { option, type Parsed, regex, repeated, text } from "../cli/arguments.ts";
+import type { Commands } from "../bench/commands.ts";
+import { option, type Parsed, parseArguments, regex, repeated, rest, text, toggle } from "../cli/arguments.ts";
 import { projectThresholds } from "../cli/project_settings.ts";
+import { outputFolder } from "../cli/run_folder.ts";
+import { betterFlag } from "./verdict_flags.ts";
 
 export function parseParam(value: string, label: string): [name: string, values: string[]] {
   const [, name, values] = /^([^=]+)=(.*)$/s.exec(value) ?? [];
@@ -68,6 +72,47 @@ export const harnessFlags = {
   r: option("Time of a measured iteration (default 500ms)", "TIME", parseDurationMs),
   ...sideFlags,
 };
+
+export const budgetFlag = option(
+  "The most time for one benchmark (default 60s; 120s for a pipeline)",
+  "TIME",
+  parseDurationMs,
+);
+
+export const jobsFlag = option(
+  `Pairs to run side by side, each on its own core (default: one for each core, up to ${MAX_DEFAULT_JOBS})`,
+  "N",
+  wholeNumber(1),
+);
+
+function parseCommand(value: string, label: string): string {
+  if (value.trim() === "") throw new InputError(`${label} needs a command, such as "go test -bench .".`);
+  return value;
+}
+
+export const commandFlags = {
+  exec: repeated("Measure this shell command: its wall time, CPU time and peak memory", "COMMAND", parseCommand),
+  results: option("Take the results that each run of --exec writes to this file; - is its output", "FILE", text),
+  better: betterFlag,
+};
+
+export function commandsOf({ exec, results, better }: Parsed<typeof commandFlags>): Commands {
+  if (results !== undefined && exec.length === 0)
+    throw new InputError('--results needs the command that writes them, as in --exec "go test -bench ." --results -.');
+  return { exec, results, better };
+}
+
+export const profileFlags = {
+  benchmark: option("The one benchmark to profile", "REGEX", regex),
+  file: fileFlag,
+  builtin: toggle("Choose among Weir's own benchmarks"),
+  output: outputFolder,
+  harness: rest("Flags of bench, such as -wi 1 -i 1 -w 1s -r 1s -p fields=8. One fork is always used."),
+};
+
+export function profileSelectionOf({ benchmark, harness }: Parsed<typeof profileFlags>): Selection {
+  return { ...selectionOf(parseArguments(harnessFlags, harness)), include: benchmark && [benchmark] };
+}
 
 /** A name that -p gives twice has the values of both. */
 export function valuesByName(lists: [string, string[]][]): Record<string, string[]> {

@@ -1,4 +1,5 @@
 // Runs the steps of action.yml as a runner would, against a stand-in for GitHub's API.
+// Untimed: it may run beside another.
 
 import { once } from "node:events";
 import { readFileSync } from "node:fs";

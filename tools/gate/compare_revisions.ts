@@ -1,52 +1,53 @@
-// From two names to two reports, measured in turns.
+// From two revisions to two reports, measured in turns.
 
 import { randomUUID } from "node:crypto";
-import { join, relative } from "node:path";
+import { join } from "node:path";
+import type { RunCaller } from "../../engine/base/caller.ts";
 import { type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
-import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
+import { keyOf, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
-import { loadsIfUnaffected } from "../../engine/gate/affected.ts";
+import { filesIfUnaffected } from "../../engine/gate/affected.ts";
 import { type PairedOptions, Pairing, USUAL_VERDICT_MS } from "../../engine/gate/pairing.ts";
 import { longestForkMs, measureSuite } from "../../engine/gate/suite.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { newRun } from "../../engine/harness/measure/run.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
 import { resultOf, resultOfBroken } from "../../engine/harness/result/result.ts";
-import { emptyBody } from "../../engine/harness/result/warnings.ts";
 import { sum } from "../../engine/stats/estimate.ts";
+import { judgeAgainstFirst } from "../../reports/judge/against_first.ts";
 import { worstFirst } from "../../reports/judge/compare_reports.ts";
-import { keyOf } from "../../reports/judge/metrics.ts";
 import { formatChange, formatCount, formatDurationMs, formatNames } from "../../reports/render/numbers.ts";
-import { type Commands, commandWarnings, resultsReader } from "../bench/commands.ts";
-import { endBar, endStep, progress, startBar } from "../cli/progress.ts";
-import { createRunFolder, keepJson } from "../cli/run_folder.ts";
-import { addressDoubts, isBorrowed, type Loads, loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
-import { isMade, type Need, oldBuildAmong } from "./sides/build.ts";
-import { needOf, type Preparation, type Prepared, prepare } from "./sides/prepare.ts";
-import { type Copy, type Revision, resolveRevisions } from "./sides/revision.ts";
-import { type Twins, twinsOf } from "./sides/twins.ts";
+import { commandWarnings, resultsReader } from "../bench/commands.ts";
+import { isBorrowed, type Loads, loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
+import { needsOf, resultsOf } from "./pair_results.ts";
+import type { Prepared, Wanted } from "./sides/prepare.ts";
+import type { Revision } from "./sides/revision.ts";
+import type { Twins } from "./sides/twins.ts";
 
 /** A run this far past its total budget says why. */
 const OVERRUN_TO_MENTION = 1.1;
 
-interface Request extends PairedOptions, Preparation, Commands {
-  base: string;
-  candidate: string | undefined;
-  output: string | undefined;
+/** Both sides, ready to be measured. */
+export interface Sides {
+  originals: Revision[];
+  prepared: Prepared;
+  suite: Twins;
+  wanted: Wanted;
+}
+
+export interface Terms {
+  thresholdPercent: number;
+  budgetMs: number | undefined;
   /** From the tool's start. */
   totalBudgetMs: number | undefined;
+  jobs: number | undefined;
   shard: Shard | undefined;
   affected: boolean;
-  /** Load all the baseline's own benchmark files, to find those that the candidate lacks. */
-  findRemoved: boolean;
+  accept: string[];
 }
 
 export interface Compared {
-  folder: string;
-  names: [string, string];
-  /** Where the sides ran. */
-  copies: Revision[];
   baseline: Report;
   candidate: Report;
   pairings: Pairing[];
@@ -54,48 +55,9 @@ export interface Compared {
   rowsJudged: number;
 }
 
-async function reportOf({ folder, commit }: Revision, { selection, shard, signal }: Request): Promise<Report> {
-  const report = { ...(await emptyReport(folder, selection.nodeArgs, signal)), shard };
+async function reportOf({ folder, commit }: Revision, { selection }: Wanted, signal: AbortSignal): Promise<Report> {
+  const report = await emptyReport(folder, selection.nodeArgs, signal);
   return commit ? { ...report, commit, environment: { ...report.environment, dirty: false } } : report;
-}
-
-/** What its first pair showed that a build must make. A command does not say what it lacks. */
-function needsOf({ runs }: Pairing, copies: Copy[]): Need[] {
-  if (runs.every(({ side, failure }) => side.command && failure))
-    return [{ by: relative(copies[1].root, copies[1].folder) }];
-  return runs.flatMap(({ side, forks, failure }, at) => {
-    const old = forks.length > 0 ? oldBuildAmong(copies[at], forks[0].loadedFiles) : undefined;
-    if (old !== undefined) return [{ by: relative(copies[at].root, side.file), path: old }];
-    return failure ? needOf(copies[at], side.file, failure) : [];
-  });
-}
-
-/** Each side's results, with the doubts that only a comparison can have. */
-async function resultsOf(pairing: Pairing, prepared: Prepared, suite: Twins, original: Revision): Promise<Result[][]> {
-  const { resultsBySide, runs, schedule } = pairing;
-  const { copies } = prepared;
-  const [before, after] = runs;
-  if (before.failure && !after.failure && !after.side.command && (await suite.former.lacks(after.side)))
-    return [[], resultsBySide[1]];
-  const borrowed = before.forks
-    .flatMap(({ loadedFiles }) => loadedFiles)
-    .find((file) => isBorrowed(file, copies[0], original));
-  if (borrowed !== undefined) {
-    const cause = `it loaded the candidate's ${borrowed}. Import it by a relative path or its package's name`;
-    return [[{ ...resultsBySide[0][0], failure: { cause, location: null } }], resultsBySide[1]];
-  }
-  const shared = after.side.command
-    ? prepared.doubtsOfCommands
-    : addressDoubts(runs, copies, suite.loan, schedule.oneAtATime || after.side.background);
-  const results: Result[][] = [];
-  for (const [at, run] of runs.entries()) {
-    const [need] = run.failure ? needOf(copies[at], run.side.file, run.failure) : [];
-    const unbuilt = need?.path !== undefined && isMade(copies[at], need.path) ? [doubt("not_built", need.path)] : [];
-    const empty = run.forks.length > 0 ? await emptyBody(run) : undefined;
-    const doubts = [...shared, ...unbuilt, ...(empty ? [empty] : [])];
-    results.push(resultsBySide[at].map((result) => ({ ...result, warnings: [...result.warnings, ...doubts] })));
-  }
-  return results;
 }
 
 function labelOfPairing({ runs }: Pairing): string {
@@ -109,66 +71,81 @@ function outcomeOf({ rows: [rows], pairs, elapsedMs }: Pairing): string {
   return `${verdict}, ${formatChange(change_percent)}, after ${formatCount(pairs, "pair")} in ${seconds} s`;
 }
 
-function timeWarnings(done: number, all: number, { totalBudgetMs, signal }: Request): Doubt[] {
+function timeDoubts(done: number, all: number, totalBudgetMs: number | undefined, signal: AbortSignal): Doubt[] {
   if (signal.aborted) return [doubt("interrupted", `after ${done} of ${all} benchmarks`)];
   if (totalBudgetMs === undefined || performance.now() < OVERRUN_TO_MENTION * totalBudgetMs) return [];
   return [doubt("over_budget", formatDurationMs(performance.now()))];
 }
 
-export async function compareRevisions(request: Request): Promise<Compared> {
-  const { shard = { index: 1, count: 1 }, totalBudgetMs, signal } = request;
-  const originals = resolveRevisions(request.base, request.candidate);
-  const [, original] = originals;
-  const prepared = await prepare(originals, request);
-  const { copies, builder } = prepared;
-  const suite = await twinsOf(prepared, original, request);
-  const twins = itemsOf(shard, suite.twins);
+/** What each benchmark that the change cannot reach has loaded, by the candidate's side. */
+async function unaffectedAmong(
+  twins: Side[][],
+  { prepared: { copies }, originals }: Sides,
+  signal: AbortSignal,
+): Promise<Map<Side, Loads>> {
+  const unaffected = new Map<Side, Loads>();
+  for (const sides of twins) {
+    const files = signal.aborted || sides[1].command ? undefined : await filesIfUnaffected(sides, copies, signal);
+    if (files === undefined || files[0].some((file) => isBorrowed(file, copies[0], originals[1]))) continue;
+    unaffected.set(sides[1], { name: sides[1].name, files, isWhole: true });
+  }
+  return unaffected;
+}
 
-  const folder = await createRunFolder("compare", request.output);
-  const baseline = await reportOf(originals[0], request);
-  const candidate = await reportOf(originals[1], request);
-  const broken = itemsOf(shard, suite.broken).map(resultOfBroken);
-  const removed = itemsOf(shard, suite.removed).map((side) => resultOf(newRun(side)));
-  candidate.warnings.push(...suite.doubts);
+/** Keeps both reports in `folder` as they grow. */
+export async function compareRevisions(
+  sides: Sides,
+  terms: Terms,
+  folder: string,
+  caller: RunCaller,
+): Promise<Compared> {
+  const { originals, prepared, suite, wanted } = sides;
+  const { copies, builder } = prepared;
+  const { thresholdPercent, budgetMs, totalBudgetMs, jobs, shard, accept } = terms;
+  const { signal, progress } = caller;
+  const ofShard = <Item>(items: Item[]): Item[] => itemsOf(shard ?? { index: 1, count: 1 }, items);
+  const twins = ofShard(suite.twins);
+  const baseline = { ...(await reportOf(originals[0], wanted, signal)), shard };
+  const candidate = { ...(await reportOf(originals[1], wanted, signal)), shard, warnings: [...suite.doubts] };
   const finished = new Map<Side, Result[][]>();
-  const pairingId = randomUUID();
+  const pairing = randomUUID();
   async function saveReports(): Promise<void> {
     const resultsAt = (at: number): Result[] =>
-      twins.flatMap(([, side]) => finished.get(side)?.[at] ?? []).map((result) => ({ ...result, pairing: pairingId }));
-    baseline.results = [...removed, ...resultsAt(0)];
-    candidate.results = [...broken, ...resultsAt(1)];
-    await keepJson(join(folder, "baseline", "baseline.report.json"), baseline);
-    await keepJson(join(folder, "candidate", "candidate.report.json"), candidate);
+      twins.flatMap(([, side]) => finished.get(side)?.[at] ?? []).map((result) => ({ ...result, pairing }));
+    baseline.results = [...ofShard(suite.removed).map((side) => resultOf(newRun(side))), ...resultsAt(0)];
+    candidate.results = [...ofShard(suite.broken).map(resultOfBroken), ...resultsAt(1)];
+    await caller.keepJson(join(folder, "baseline", "baseline.report.json"), baseline);
+    await caller.keepJson(join(folder, "candidate", "candidate.report.json"), candidate);
   }
 
-  const loads: Loads[] = [];
-  if (request.affected) {
-    progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change touches`);
-    for (const sides of twins) {
-      const same =
-        signal.aborted || sides[1].command ? undefined : await loadsIfUnaffected(sides, copies, original, signal);
-      if (same === undefined) continue;
-      loads.push(same);
-      const unaffected = sides.map((side) => [{ ...resultOf(newRun(side)), unaffected: true }]);
-      finished.set(sides[1], unaffected);
-    }
-  }
+  if (terms.affected) progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change touches`);
+  const unaffected = await unaffectedAmong(terms.affected ? twins : [], sides, signal);
+  for (const twin of twins.filter(([, side]) => unaffected.has(side)))
+    finished.set(
+      twin[1],
+      twin.map((side) => [{ ...resultOf(newRun(side)), unaffected: true }]),
+    );
   await saveReports();
 
-  const timed = twins.filter(([, side]) => !finished.has(side));
+  const timed = twins.filter(([, side]) => !unaffected.has(side));
   const rowsOf = ({ rows }: Pairing): number => Math.max(1, rows.flat().length);
   const rowsJudged = (): number => suite.twins.length - twins.length + sum(pairings.map(rowsOf));
-  const options = {
-    ...request,
+  const options: PairedOptions = {
+    judge: judgeAgainstFirst,
     gate: true,
-    readResults: resultsReader(request),
+    thresholdPercent,
+    budgetMs,
+    jobs,
+    accept,
+    readResults: resultsReader(wanted.commands, wanted.selection),
     longestForkMs: longestForkMs(totalBudgetMs, timed.length),
+    signal,
   };
   const pairings: Pairing[] = timed.map(
-    (sides, at) => new Pairing(sides, { ...options, rowsElsewhere: () => rowsJudged() - rowsOf(pairings[at]) }),
+    (twin, at) => new Pairing(twin, { ...options, rowsElsewhere: () => rowsJudged() - rowsOf(pairings[at]) }),
   );
-  if (totalBudgetMs === undefined) startBar(pairings.length, request.budgetMs ?? USUAL_VERDICT_MS);
-  else startBar(1, totalBudgetMs - performance.now(), "the budget");
+  if (totalBudgetMs === undefined) caller.startBar(pairings.length, budgetMs ?? USUAL_VERDICT_MS);
+  else caller.startBar(1, totalBudgetMs - performance.now(), "the budget");
   await measureSuite(pairings, {
     untilMs: totalBudgetMs,
     signal,
@@ -178,15 +155,13 @@ export async function compareRevisions(request: Request): Promise<Compared> {
       if (!finished.has(side) && !signal.aborted && (await builder.provide(needsOf(one, copies)))) return one.restart();
       if (one.pairs === 0 && !one.decided) return;
       progress(finished.has(side) ? `${labelOfPairing(one)}: ${outcomeOf(one)}` : `    ${outcomeOf(one)}`);
-      if (totalBudgetMs === undefined && !finished.has(side)) endStep();
-      finished.set(side, await resultsOf(one, prepared, suite, original));
+      if (totalBudgetMs === undefined && !finished.has(side)) caller.endStep();
+      finished.set(side, await resultsOf(one, prepared, suite, originals[1]));
       await saveReports();
     },
   });
 
-  endBar();
-
-  loads.push(...pairings.flatMap(({ runs }) => loadsOf(runs)));
+  const loads = [...unaffected.values(), ...pairings.flatMap(({ runs }) => loadsOf(runs))];
   const ofOwnCode = ownCodeDoubts(loads, copies, suite.loan);
   for (const [side, [, results]] of finished) {
     for (const { warnings } of side.command ? [] : results) if (!warnings.some(isVoiding)) warnings.push(...ofOwnCode);
@@ -195,10 +170,9 @@ export async function compareRevisions(request: Request): Promise<Compared> {
   candidate.warnings.push(
     ...(await loadedCodeDoubts(loads, copies, suite.loan, builder.hasBuilt)),
     ...(alone.length > 0 ? [doubt("one_at_a_time", formatNames(alone.map(labelOfPairing)))] : []),
-    ...commandWarnings(request),
-    ...timeWarnings(finished.size, twins.length, request),
+    ...commandWarnings(wanted.commands),
+    ...timeDoubts(finished.size, twins.length, totalBudgetMs, signal),
   );
   await saveReports();
-  const names: Compared["names"] = [copies[0].name, copies[1].name];
-  return { folder, names, copies, baseline, candidate, pairings, rowsJudged: rowsJudged() };
+  return { baseline, candidate, pairings, rowsJudged: rowsJudged() };
 }

@@ -1,19 +1,18 @@
 // Why a candidate is slower: more pairs like those that were judged, with a profiler in each fork.
 
 import { relative, resolve } from "node:path";
+import type { Caller } from "../../engine/base/caller.ts";
 import { isInside } from "../../engine/base/paths.ts";
 import type { Comparison, ComparisonRow, Explanation } from "../../engine/formats/comparison.ts";
-import { labelOf } from "../../engine/formats/report.ts";
+import { keyOf, labelOf } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
 import type { Pairing } from "../../engine/gate/pairing.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
 import type { ForkRun } from "../../engine/harness/measure/run.ts";
 import { withSources } from "../../engine/harness/profile/profile_sources.ts";
-import { keyOf } from "../../reports/judge/metrics.ts";
 import { gainsBetween, type Profile } from "../../reports/profile/gains.ts";
 import { type Place, stacksOf } from "../../reports/profile/stacks.ts";
-import { progress } from "../cli/progress.ts";
 import { profiled } from "../profile/profile_run.ts";
 import { type SourceChange, sourceChange } from "./changed_source.ts";
 import type { Revision } from "./sides/revision.ts";
@@ -54,7 +53,7 @@ async function explain(
   pairing: Pairing,
   rows: ComparisonRow[],
   copies: Revision[],
-  signal: AbortSignal,
+  { signal, progress }: Caller,
 ): Promise<Explanation | undefined> {
   const { side } = pairing.runs[1];
   const hasWorkers = pairing.runs.some(({ forks }) => forks[0].iterations[0].workers > 0);
@@ -101,15 +100,15 @@ export async function explainRegressions(
   { results }: Comparison,
   pairings: Pairing[],
   copies: Revision[],
-  signal: AbortSignal,
+  caller: Caller,
 ): Promise<Explanation[]> {
   const explanations: Explanation[] = [];
   for (const pairing of pairings) {
     const { side } = pairing.runs[1];
     const rows = results.filter((row) => keyOf(row) === keyOf({ ...identityOf(side), mode: side.mode }));
-    if (signal.aborted || !rows.some(({ verdict }) => verdict === "worse")) continue;
+    if (caller.signal.aborted || !rows.some(({ verdict }) => verdict === "worse")) continue;
     if (side.command) continue;
-    const explanation = await explain(pairing, rows, copies, signal);
+    const explanation = await explain(pairing, rows, copies, caller);
     if (explanation) explanations.push(explanation);
   }
   return explanations;

@@ -1,13 +1,24 @@
 import { spawnSync } from "node:child_process";
+import { $, usePowerShell, which } from "zx";
 
-/** Asks git a question, without touching the repository. Undefined where it has no answer, or there is no git. */
+// The tools that only read results also run on Windows.
+if (process.platform === "win32" && which.sync("bash", { nothrow: true }) === null) usePowerShell();
+
+/** A list of commits or files can be longer than Node's buffer. */
+function unlimited(command: string, args: string[], options: object): unknown {
+  return spawnSync(command, args, { ...options, maxBuffer: Number.POSITIVE_INFINITY });
+}
+
+/** Asks git a question, without touching the repository. */
+export function askGit(folder: string, args: string[], input = ""): { ok: boolean; stdout: string; stderr: string } {
+  const quiet = $.sync({ input, spawnSync: unlimited as typeof spawnSync, nothrow: true, quiet: true });
+  return quiet`git --no-optional-locks -C ${folder} ${args}`;
+}
+
+/** Undefined where git has no answer, or there is no git. */
 export function git(folder: string, ...args: string[]): string | undefined {
-  const { status, stdout } = spawnSync("git", ["--no-optional-locks", ...args], {
-    cwd: folder,
-    encoding: "utf8",
-    maxBuffer: Number.POSITIVE_INFINITY,
-  });
-  return status === 0 ? stdout.trim() : undefined;
+  const { ok, stdout } = askGit(folder, args);
+  return ok ? stdout.trim() : undefined;
 }
 
 /** The commit that a ref names in the current folder's repository. */

@@ -1,17 +1,19 @@
 // A shift is blamed on a commit, so a history follows one branch, in the order of its commits.
-import { spawnSync } from "node:child_process";
+
+import type { Caller } from "../../engine/base/caller.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { textMs } from "../../engine/tables/time_text.ts";
 import { formatCount } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/progress.ts";
-import { git, tipOf } from "../gate/git.ts";
+import { askGit, git, tipOf } from "../gate/git.ts";
 
 const ALL_BRANCHES = "all";
 const MAIN_BRANCHES = ["main", "master"];
 const SHORTEST_HASH = 7;
 const HASH = /^[0-9a-f]{7,64}$/;
 const MOST_BRANCHES_NAMED = 5;
+
+type Progress = Caller["progress"];
 
 export interface Run {
   commit: string | null;
@@ -34,8 +36,9 @@ export function commitTime(commit: string | null): string | undefined {
 function ancestry(tips: string[], order: string): (run: Run) => number {
   const args = ["rev-list", order, "--reverse", "--ignore-missing", "--stdin"];
   const input = `${tips.join("\n")}\n`;
-  const { stdout } = spawnSync("git", args, { input, encoding: "utf8", maxBuffer: Number.POSITIVE_INFINITY });
-  const commits = (stdout ?? "").split("\n").map((hash, place) => ({ hash, place }));
+  const commits = askGit(".", args, input)
+    .stdout.split("\n")
+    .map((hash, place) => ({ hash, place }));
   const byStart = groupBy(commits, ({ hash }) => hash.slice(0, SHORTEST_HASH));
   return ({ commit }) => {
     const alike = commit ? byStart.get(commit.slice(0, SHORTEST_HASH)) : undefined;
@@ -51,7 +54,12 @@ function sortedWhereKnown<T>(runs: T[], rankOf: (run: T) => number): T[] {
   return ranked.map(({ run, rank }) => (Number.isNaN(rank) ? run : known[next++].run));
 }
 
-function withoutOtherNames<T extends Run>(runs: T[], wanted: string | undefined, path: string): T[] {
+function withoutOtherNames<T extends Run>(
+  runs: T[],
+  wanted: string | undefined,
+  path: string,
+  progress: Progress,
+): T[] {
   const byBranch = groupBy(
     runs.filter(({ branch }) => branch),
     ({ branch }) => branch ?? "",
@@ -72,7 +80,12 @@ function withoutOtherNames<T extends Run>(runs: T[], wanted: string | undefined,
 }
 
 /** Where a run names no branch, git can tell that its commit is of another. */
-function withoutOtherLines<T extends Run>(runs: T[], isKnown: (run: T) => boolean, ref: string): T[] {
+function withoutOtherLines<T extends Run>(
+  runs: T[],
+  isKnown: (run: T) => boolean,
+  ref: string,
+  progress: Progress,
+): T[] {
   const unnamed = runs.filter((run) => !run.branch && isKnown(run));
   // A shallow clone does not know how its commits are related.
   if (unnamed.length === 0 || git(".", "rev-parse", "--is-shallow-repository") !== "false") return runs;
@@ -86,7 +99,12 @@ function withoutOtherLines<T extends Run>(runs: T[], isKnown: (run: T) => boolea
 }
 
 /** The runs of one branch, oldest commit first. They come in the order in which they were made. */
-export function alongBranch<T extends Run>(runs: T[], branch: string | undefined, path: string): T[] {
+export function alongBranch<T extends Run>(
+  runs: T[],
+  branch: string | undefined,
+  path: string,
+  progress: Progress,
+): T[] {
   const hashes = [...new Set(runs.flatMap(({ commit }) => (commit && HASH.test(commit) ? [commit] : [])))];
   const placeOf = hashes.length > 0 ? ancestry(hashes, "--date-order") : () => Number.NaN;
   const byTime = sortedWhereKnown(runs, ({ committed_at }) =>
@@ -96,7 +114,7 @@ export function alongBranch<T extends Run>(runs: T[], branch: string | undefined
   if (branch !== undefined && runs.every((run) => !run.branch) && tipOf(branch) === undefined) {
     throw new InputError(`Cannot follow "${branch}": ${path} names no branches, and git knows none of that name here.`);
   }
-  const named = withoutOtherNames(byTime, branch, path);
-  const own = withoutOtherLines(named, (run) => !Number.isNaN(placeOf(run)), branch ?? "HEAD");
+  const named = withoutOtherNames(byTime, branch, path, progress);
+  const own = withoutOtherLines(named, (run) => !Number.isNaN(placeOf(run)), branch ?? "HEAD", progress);
   return sortedWhereKnown(own, placeOf);
 }

@@ -7,7 +7,8 @@ import { join } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
 import { fileError, writeJson } from "../../engine/base/files.ts";
 import { labelOf, type Report } from "../../engine/formats/report.ts";
-import { HOST_SHIFT, hostShifted, isHostShift } from "../../reports/judge/host_shift.ts";
+import { compareReports } from "../../reports/judge/compare_reports.ts";
+import { HOST_SHIFT, hostShifted, isHostShift } from "../../reports/judge/host_noise.ts";
 import { readReport } from "../../reports/read/read_report.ts";
 
 /** The reports in a folder and its subfolders, so that results/ is a history too. */
@@ -31,7 +32,7 @@ export async function addToHistory(folder: string, report: Report): Promise<stri
   }
   const latest = existsSync(folder) ? (await historyFiles(folder)).at(-1) : undefined;
   const previous = latest === undefined ? undefined : await readReport(latest);
-  if (previous && !isHostShift(previous) && !isHostShift(report) && hostShifted(previous, report))
+  if (previous && !isHostShift(previous) && !isHostShift(report) && hostShifted(compareReports(previous, report)))
     report.warnings.push(HOST_SHIFT);
   const path = join(folder, `${(report.created_at ?? "").replace(/\W/g, "")}-${randomUUID().slice(0, 8)}.report.json`);
   await writeJson(path, report);

@@ -5,15 +5,12 @@ import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
 import { type PlainRow, readRows } from "../../engine/tables/row_file.ts";
 import { Tally } from "../../engine/tables/tally.ts";
-import { timeParser } from "../../engine/tables/time_parser.ts";
+import { type DateOrder, timeParser } from "../../engine/tables/time_parser.ts";
 import { looksLikeTime } from "../../engine/tables/time_text.ts";
-import { isHostShift } from "../../reports/judge/host_shift.ts";
+import { isHostShift } from "../../reports/judge/host_noise.ts";
 import { COLUMNS, cellReader, scoreColumns, seriesOfReports, seriesOfTable } from "../../reports/judge/series.ts";
 import { isActionHistory, readActionHistory } from "../../reports/read/action_history.ts";
 import { asReport, combined, readReport, resultsIn } from "../../reports/read/read_report.ts";
-import type { Parsed } from "../cli/arguments.ts";
-import { progress } from "../cli/progress.ts";
-import type { tableFlags } from "../flags/file_flags.ts";
 import { alongBranch } from "./commit_order.ts";
 import { historyFiles } from "./history.ts";
 
@@ -21,14 +18,22 @@ const MAX_CELLS = 2_000_000;
 const YEAR_2000_MS = Date.UTC(2000, 0);
 const YEAR_MS = 365 * 86_400_000;
 
-type Options = Parsed<typeof tableFlags> & { better?: "higher" | "lower"; branch?: string };
+interface Options {
+  /** How to read a table that could be read two ways. */
+  decimal?: "." | ",";
+  dateOrder?: DateOrder;
+  headerRow?: number;
+  better?: "higher" | "lower";
+  branch?: string;
+  progress(line: string): void;
+}
 
-async function rowsIn(path: string, options: Options): Promise<PlainRow[]> {
+async function rowsIn(path: string, { decimal, headerRow, progress }: Options): Promise<PlainRow[]> {
   const rows: PlainRow[] = [];
   const isText = (name: string): boolean =>
     [COLUMNS.commit, COLUMNS.branch, COLUMNS.benchmark, COLUMNS.setting].some((role) => role.test(name));
   const tally = new Tally();
-  for await (const batch of readRows(path, { ...options, isText, tally })) {
+  for await (const batch of readRows(path, { decimal, headerRow, isText, tally })) {
     if (rows.push(...batch) * Object.keys(rows[0]).length > MAX_CELLS) {
       throw new InputError(`Cannot read ${path}: it has more than ${MAX_CELLS} cells. Keep the recent commits.`);
     }
@@ -38,7 +43,7 @@ async function rowsIn(path: string, options: Options): Promise<PlainRow[]> {
 }
 
 /** A column named "time" holds either when a run was made or how long it took. Gives its name if it is the first. */
-function timeAsDates(rows: PlainRow[], path: string, { dateOrder }: Options): string | undefined {
+function timeAsDates(rows: PlainRow[], path: string, { dateOrder, progress }: Options): string | undefined {
   const name = Object.keys(rows[0] ?? {}).find((one) => /^time$/i.test(one));
   if (name === undefined || scoreColumns(rows).every((column) => column === name)) return undefined;
   const values = rows.flatMap((row) => row[name] ?? []);
@@ -89,11 +94,11 @@ async function readTable(path: string, options: Options): Promise<TrendSeries[]>
   const branchOf = cellReader(rows, COLUMNS.branch);
   const ordered = dated === undefined ? rows : oldestFirst(rows, dated, path, options);
   const runs = ordered.map((row) => ({ row, commit: commitOf(row), branch: branchOf(row) }));
-  const followed = alongBranch(runs, options.branch, path).map(({ row }) => row);
+  const followed = alongBranch(runs, options.branch, path, options.progress).map(({ row }) => row);
   return seriesOfTable(followed, measured, options.better);
 }
 
-async function readFolder(path: string, { branch }: Options): Promise<Report[]> {
+async function readFolder(path: string, { branch, progress }: Options): Promise<Report[]> {
   const found: Report[] = [];
   for (const file of await historyFiles(path)) found.push(await readReport(file));
   if (found.length === 0) {
@@ -102,7 +107,7 @@ async function readFolder(path: string, { branch }: Options): Promise<Report[]> 
     );
   }
   found.sort((a, b) => (a.created_at ?? "").localeCompare(b.created_at ?? ""));
-  return alongBranch(found, branch, path);
+  return alongBranch(found, branch, path, progress);
 }
 
 /** A folder, a table or a data.js is put in the order of its commits. Files of single runs keep the order given. */
@@ -119,13 +124,13 @@ export async function readHistory(paths: string[], options: Options): Promise<Tr
         continue;
       }
       for (const suite of readActionHistory(text, path, options.better)) {
-        wholeHistories.push(seriesOfReports(alongBranch(suite, options.branch, path)));
+        wholeHistories.push(seriesOfReports(alongBranch(suite, options.branch, path, options.progress)));
       }
     }
   }
   const runs = reports.flat();
   const marked = runs.filter(isHostShift).length;
-  if (marked > 0) progress(`Left out, as marked as a shift of the host: ${marked} of ${runs.length} runs.`);
+  if (marked > 0) options.progress(`Left out, as marked as a shift of the host: ${marked} of ${runs.length} runs.`);
   const series = [...seriesOfReports(runs), ...wholeHistories.flat()];
   if (series.length === 0)
     throw new InputError(`Cannot use ${paths.join(", ")}: every score is failed, profiled or left out. Measure again.`);

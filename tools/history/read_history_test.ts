@@ -5,7 +5,8 @@ import { refusalOf } from "../../testing/checks.ts";
 import { scratch } from "../../testing/project.ts";
 import { readHistory } from "./read_history.ts";
 
-const read = (name, text, options = {}) => readHistory([join(scratch({ [name]: text }), name)], options);
+const read = (name, text, options = {}) =>
+  readHistory([join(scratch({ [name]: text }), name)], { progress() {}, ...options });
 async function valuesOf(text, options) {
   const series = await read("h.csv", text, options);
   return Object.fromEntries(series.map(({ benchmark, points }) => [benchmark, points.map(({ value }) => value)]));

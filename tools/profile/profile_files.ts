@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import type { RunCaller } from "../../engine/base/caller.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import { labelOf } from "../../engine/formats/report.ts";
@@ -8,7 +9,6 @@ import { flamePage } from "../../reports/documents/exports/flame_page.ts";
 import { joinedRecording, toCollapsed, toSpeedscope } from "../../reports/documents/exports/profile_formats.ts";
 import { stacksOf } from "../../reports/profile/stacks.ts";
 import { summarise } from "../../reports/profile/summary.ts";
-import { keepText } from "../cli/run_folder.ts";
 
 const MAX_NAME_LENGTH = 80;
 
@@ -29,6 +29,7 @@ export async function saveProfile(
   identity: Pick<ProfileSummary, "benchmark" | "params">,
   samples: Samples,
   mode: ProfileMode,
+  keepText: RunCaller["keepText"],
 ): Promise<ProfileSummary> {
   const all = stacksOf(withSources(samples).takes, mode, process.cwd());
   const summary = summarise(all, samples, mode);

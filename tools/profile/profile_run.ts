@@ -1,10 +1,12 @@
 // Profiles one benchmark, in one fork for each combination of its parameters.
+
 import { join, resolve } from "node:path";
+import type { Caller, RunCaller } from "../../engine/base/caller.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import type { Diagnostic, ProfileMode } from "../../engine/formats/diagnostic.ts";
 import { labelOf, quotedSelectorOf, type Result } from "../../engine/formats/report.ts";
 import type { Samples } from "../../engine/formats/samples.ts";
-import { pick, sidesOf } from "../../engine/harness/define/select.ts";
+import { pick, type Selection, sidesOf } from "../../engine/harness/define/select.ts";
 import { identityOf, plannedMs, planOf, type Side, warmsByEvidence } from "../../engine/harness/define/side.ts";
 import { measure } from "../../engine/harness/measure/measure.ts";
 import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.ts";
@@ -13,20 +15,8 @@ import { resultOf } from "../../engine/harness/result/result.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
 import { profileDocument } from "../../reports/documents/profile_document.ts";
 import { toTerminal } from "../../reports/render/terminal.ts";
-import { catalogueOf, namedFiles } from "../bench/catalogue.ts";
-import { option, type Parsed, parseArguments, regex, rest, toggle } from "../cli/arguments.ts";
-import { endStep, progress, startBar } from "../cli/progress.ts";
-import { keepJson, keepText, outputFolder } from "../cli/run_folder.ts";
-import { fileFlag, harnessFlags, selectionOf } from "../flags/harness_flags.ts";
+import { catalogueOf } from "../bench/catalogue.ts";
 import { saveProfile } from "./profile_files.ts";
-
-export const profileFlags = {
-  benchmark: option("The one benchmark to profile", "REGEX", regex),
-  file: fileFlag,
-  builtin: toggle("Choose among Weir's own benchmarks"),
-  output: outputFolder,
-  harness: rest("Flags of bench, such as -wi 1 -i 1 -w 1s -r 1s -p fields=8. One fork is always used."),
-};
 
 /** V8 books an inlined function's time and allocations to its caller. Only those too small to take time stay inlined. */
 export function profiled(side: Side, mode: ProfileMode, intervalUs?: number): Side {
@@ -43,11 +33,10 @@ export function profiled(side: Side, mode: ProfileMode, intervalUs?: number): Si
   };
 }
 
-export async function sidesToProfile(args: Parsed<typeof profileFlags>, signal: AbortSignal): Promise<Side[]> {
-  const given = selectionOf(parseArguments(harnessFlags, args.harness));
-  if ((given.plan?.forks ?? 1) > 1) progress("A profile always uses one fork, so -f is ignored.");
-  const selection = { ...given, include: args.benchmark && [args.benchmark], plan: { ...given.plan, forks: 1 } };
-  const picked = pick(await catalogueOf(".", await namedFiles(args), selection, signal), selection);
+export async function sidesToProfile(files: string[], given: Selection, caller: Caller): Promise<Side[]> {
+  if ((given.plan?.forks ?? 1) > 1) caller.progress("A profile always uses one fork, so -f is ignored.");
+  const selection = { ...given, plan: { ...given.plan, forks: 1 } };
+  const picked = pick(await catalogueOf(".", files, selection, caller), selection);
   if (picked.length === 1) return sidesOf(picked, selection);
   const choices = picked.map(({ name }) => `  ${name}: --benchmark ${quotedSelectorOf(name)}`);
   throw new InputError(
@@ -65,7 +54,7 @@ export async function profileSides(
   sides: Side[],
   mode: ProfileMode,
   folder: string,
-  signal: AbortSignal,
+  { signal, progress, startBar, endStep, keepJson, keepText }: RunCaller,
 ): Promise<Diagnostic> {
   const report = await emptyReport(".", sides[0].nodeArgs, signal);
   const diagnostic: Diagnostic = { ...report, kind: "diagnostic", mode, settings: settingsOf(sides[0]), profiles: [] };
@@ -92,6 +81,7 @@ export async function profileSides(
           identity,
           run.forks[0].profile as Samples,
           mode,
+          keepText,
         ),
       );
     await keepJson(join(folder, "profile.json"), diagnostic);
@@ -112,7 +102,7 @@ const withoutEvidence: typeof plannedSchedule = (runs, playing) => {
 export async function captureTraces(
   sides: Side[],
   folder: string,
-  signal: AbortSignal,
+  { signal, progress }: Caller,
 ): Promise<{ file: string; result: Result }[]> {
   const captures = [];
   for (const [at, side] of sides.entries()) {

@@ -1,3 +1,4 @@
+import { runCommand } from "citty";
 import { messageOf } from "../../../engine/base/errors.ts";
 import capacity from "../../../tools/capacity.ts";
 
@@ -11,5 +12,5 @@ export async function demo(start: () => Promise<string>): Promise<void> {
   });
   process.off("SIGINT", quit).off("SIGTERM", quit);
   console.error(`weir capacity '${target}'`);
-  await capacity([target, ...process.argv.slice(2)]);
+  await runCommand(capacity, { rawArgs: [target, ...process.argv.slice(2)] });
 }

@@ -1,5 +1,6 @@
 // Weir's reading of a body, and a plain loop's. A shared host changes its speed by half within seconds, so the loop
 // runs on the pair's own core, and only while the pair is being measured.
+
 import { once } from "node:events";
 import { join } from "node:path";
 import { Pairing } from "../../../engine/gate/pairing.ts";
@@ -7,6 +8,7 @@ import type { Side } from "../../../engine/harness/define/side.ts";
 import { type Launched, type Machine, THIS_MACHINE } from "../../../engine/harness/measure/machine.ts";
 import { runnable } from "../../../engine/runtime/build/build.ts";
 import { startNode } from "../../../engine/runtime/process.ts";
+import { judgeAgainstFirst } from "../../../reports/judge/against_first.ts";
 
 const PAIRS = 3;
 
@@ -44,7 +46,12 @@ export async function besidePlainLoop(sides: Side[], signal: AbortSignal): Promi
     run(false);
     const [core] = THIS_MACHINE.cores();
     if (!THIS_MACHINE.pin(Number(loop.process.pid), core)) throw new Error("This trial needs taskset.");
-    const pairing = new Pairing(sides, { thresholdPercent: 2, machine: oneCoreMachine(core, run), signal });
+    const pairing = new Pairing(sides, {
+      judge: judgeAgainstFirst,
+      thresholdPercent: 2,
+      machine: oneCoreMachine(core, run),
+      signal,
+    });
     const [baseline, candidate] = (await pairing.measure({ pairs: PAIRS })).results;
     loop.process.send("end");
     run(true);

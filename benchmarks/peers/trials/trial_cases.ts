@@ -1,4 +1,5 @@
 // The cases of `make trials`, and one trial of a case.
+
 import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,6 +7,7 @@ import { measurePaired } from "../../../engine/gate/pairing.ts";
 import { sidesOf } from "../../../engine/harness/define/select.ts";
 import { runnable } from "../../../engine/runtime/build/build.ts";
 import { startNode, startProcess } from "../../../engine/runtime/process.ts";
+import { judgeAgainstFirst } from "../../../reports/judge/against_first.ts";
 import { INPUTS } from "../../real/bodies.ts";
 import { besidePlainLoop } from "./beside_loop.ts";
 import type { PeerRequest } from "./trial_peers.ts";
@@ -94,7 +96,12 @@ async function byWeir({ tool, plant, body }: Case, folders: string[], signal: Ab
     return { ...side, params: { extra: at * extra, period } };
   });
   if (tool === "plain loop") return besidePlainLoop(sides, signal);
-  const { rows, results } = await measurePaired(sides, { thresholdPercent, gate: true, signal });
+  const { rows, results } = await measurePaired(sides, {
+    judge: judgeAgainstFirst,
+    thresholdPercent,
+    gate: true,
+    signal,
+  });
   const [[row]] = rows;
   const [baseline, candidate] = results.map(({ forks }) => forks.flat().map(Math.round));
   return {

@@ -1,4 +1,5 @@
 // Each file is run by its own library and by Weir. Both must make the same calls, in the same order and state.
+// Untimed: it may run beside another.
 import { readFileSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

@@ -91,7 +91,7 @@ export class CommandFork {
     this.#signal?.throwIfAborted();
     if (timeout?.aborted) throw new ForkFailure("it ran for longer than -to allows. If it is only slow, raise -to");
     this.#results = (await printed) ?? undefined;
-    if (!hasSucceeded(text, ended)) {
+    if (!hasSucceeded(text, ended.code)) {
       const lines = `${this.#results ?? ""}${child.outputTail()}`.trim().split("\n");
       const lastWords = lines.slice(-SHOWN_LINES).join(" ").slice(-400);
       const how = ended.signal ?? `exit code ${ended.code}`;

@@ -2,7 +2,7 @@
 
 import { constants } from "node:os";
 import type { Readable } from "node:stream";
-import { type Child, type Exit, type ProcessOptions, startProcess } from "../../runtime/process.ts";
+import { type Child, type Exit, guardGroup, type ProcessOptions, startProcess } from "../../runtime/process.ts";
 import { shellFor } from "../../runtime/shell.ts";
 import { hasPerlOnLinux } from "../../runtime/system.ts";
 
@@ -62,9 +62,9 @@ export function startTimed(
   const fromMs = performance.now();
   const child = startProcess(program, args, {
     ...options,
-    guarded: true,
     stdio: ["ignore", stdout, "pipe", tellsUsage() ? "pipe" : "ignore"],
   });
+  guardGroup(child.process);
   let report = "";
   let wallNs = 0;
   (child.process.stdio[3] as Readable | undefined)?.on("data", (text) => {

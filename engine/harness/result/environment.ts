@@ -1,7 +1,7 @@
 // The fingerprint of a run: what must be equal before two results may be compared.
 
+import { spawnSync } from "node:child_process";
 import { availableParallelism, cpus, totalmem } from "node:os";
-import { git } from "../../../tools/gate/git.ts";
 import type { Report } from "../../formats/report.ts";
 import { allowedCores } from "../../runtime/pinning.ts";
 import { readSystemFile } from "../../runtime/usage.ts";
@@ -29,6 +29,11 @@ function runner(): string {
   const { GITHUB_ACTIONS, RUNNER_ENVIRONMENT, ImageOS, GITLAB_CI, CI } = process.env;
   if (GITHUB_ACTIONS) return ["GitHub Actions", RUNNER_ENVIRONMENT, ImageOS].filter(Boolean).join(" ");
   return GITLAB_CI ? "GitLab CI" : CI ? "CI" : "local";
+}
+
+function git(folder: string, ...args: string[]): string | undefined {
+  const { status, stdout } = spawnSync("git", ["--no-optional-locks", ...args], { cwd: folder, encoding: "utf8" });
+  return status === 0 ? stdout.trim() : undefined;
 }
 
 /** A report with no results yet, for the code in this folder. */

@@ -3,7 +3,7 @@
 import { type Doubt, doubt } from "../../base/doubt.ts";
 import { type Result, unsettledIn } from "../../formats/report.ts";
 import { forkMeans, mean, twoSidedP, variance } from "../../stats/estimate.ts";
-import { MIN_FORKS } from "../../stats/evidence.ts";
+import { MIN_FORKS } from "../../stats/thresholds.ts";
 import { type Iteration, nsPerInvocation, type Run, slicesOf, total } from "../measure/run.ts";
 import { usableCores } from "./environment.ts";
 import { referenceNs } from "./reference.ts";

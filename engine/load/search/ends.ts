@@ -1,6 +1,7 @@
 // What the trials so far say: the highest rate that is sustained, and the lowest that is not.
+
 import type { Trial } from "../../formats/capacity.ts";
-import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
 
 /** A long trial outweighs any short ones. So does a ceiling. */
 const DECIDING_WEIGHT = 100;

@@ -1,6 +1,7 @@
 // Chooses the next rate to try. It keeps nothing but the trials, so a verdict that is overturned reopens the search.
+
 import type { Trial } from "../../formats/capacity.ts";
-import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
 import { deliveryOf, endsOf, type Point } from "./ends.ts";
 
 /** It is low because a service keeps an overload's backlog, which the next trial must wait for. */

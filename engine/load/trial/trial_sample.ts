@@ -1,6 +1,7 @@
 // The sample that follows from what a trial was asked and what it saw.
 
-import { BACKLOG_LIMIT_MS_PER_SECOND, type PipelineSample } from "../../formats/pipeline_sample.ts";
+import type { PipelineSample } from "../../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
 import { backlogOf } from "../backlog.ts";
 import { burstOf } from "../burst.ts";
 import { percentileMs, toHistogram } from "../latency_counts.ts";

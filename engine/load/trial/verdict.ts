@@ -1,6 +1,8 @@
 // A trial in words: why it did not keep up, where the first reason that holds is the one given, and its warnings.
+
 import { type Doubt, doubt } from "../../base/doubt.ts";
-import { BACKLOG_LIMIT_MS_PER_SECOND, type PipelineSample } from "../../formats/pipeline_sample.ts";
+import type { PipelineSample } from "../../formats/pipeline_sample.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
 
 /** A thread that is busy for less of its time mostly waits. */
 export const WAITING_SHARE = 0.5;

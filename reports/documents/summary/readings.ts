@@ -1,9 +1,10 @@
 // What a run's pipeline figures mean, and what to try next.
+
 import { groupBy } from "../../../engine/base/group_by.ts";
-import { labelOf, type Result } from "../../../engine/formats/report.ts";
-import { changeIn, clearAmong, MIN_FORKS } from "../../../engine/stats/evidence.ts";
-import { ALPHA, evidenceOf } from "../../judge/judge.ts";
-import { keyOf } from "../../judge/metrics.ts";
+import { keyOf, labelOf, type Result } from "../../../engine/formats/report.ts";
+import { changeIn, clearAmong } from "../../../engine/stats/evidence.ts";
+import { ALPHA, MIN_FORKS } from "../../../engine/stats/thresholds.ts";
+import { evidenceOf } from "../../judge/judge.ts";
 import { type Block, table } from "../../render/document.ts";
 import { formatChange, formatInterval, formatNumber, formatQuantity, formatShare } from "../../render/numbers.ts";
 

@@ -5,7 +5,6 @@ import { InputError } from "../../../engine/base/errors.ts";
 import { ancestorsOf, isDependency, isInside } from "../../../engine/base/paths.ts";
 import { forgetBuilt } from "../../../engine/runtime/build/build_graph.ts";
 import { scriptsOf } from "../../bench/bench_scripts.ts";
-import { progress } from "../../cli/progress.ts";
 import { git } from "../git.ts";
 import { type InstallOptions, installerOf, installFolderOf, installForScripts } from "./install.ts";
 import { CODE } from "./lend.ts";
@@ -77,10 +76,10 @@ export class Builder {
   }
 
   /** The commands that may make it, each with its folder: the nearest package's first. */
-  #stepsFor({ by, path = by }: Need): { command: string; folder: string }[] {
+  async #stepsFor({ by, path = by }: Need): Promise<{ command: string; folder: string }[]> {
     const candidate = this.#copies[1];
     const project = installFolderOf(candidate);
-    const { manager } = installerOf(project);
+    const { manager } = await installerOf(project);
     const steps = ancestorsOf(join(candidate.root, path)).flatMap((folder) => {
       const script = isInside(candidate.root, folder) && BUILD_SCRIPTS.find((name) => name in scriptsOf(folder));
       return script ? [{ command: `${manager} run ${script}`, folder }] : [];
@@ -91,24 +90,24 @@ export class Builder {
   }
 
   async #build(need: Need): Promise<boolean> {
-    const step = this.#stepsFor(need).find((one) => !this.#tried.has(JSON.stringify(one)));
+    const step = (await this.#stepsFor(need)).find((one) => !this.#tried.has(JSON.stringify(one)));
     // A folder may be an unpacked release, which has a build and nothing to make it from.
     const copies = this.#copies.filter((copy) => copy.kind !== "folder" || (need.path && isIgnored(copy, need.path)));
     if (step === undefined || this.#hasSetup || copies.length === 0) return false;
     this.#tried.add(JSON.stringify(step));
     const place = step.folder === "" ? "" : ` in ${step.folder}`;
-    progress(
+    this.#options.caller.progress(
       `${need.by || "The command"} needs ${need.path ?? "a build"}, so both sides are built with "${step.command}"${place}.`,
     );
     this.hasBuilt = true;
     for (const copy of copies) {
       try {
         await installForScripts(copy, this.#options);
-        await runStep(step.command, join(copy.root, step.folder), copy, this.#options.signal);
+        await runStep(step.command, join(copy.root, step.folder), copy, this.#options.caller);
       } catch (thrown) {
-        if (!(thrown instanceof InputError) || this.#options.signal.aborted) throw thrown;
+        if (!(thrown instanceof InputError) || this.#options.caller.signal.aborted) throw thrown;
         // Benchmarks that need no build can still be judged.
-        progress(thrown.message);
+        this.#options.caller.progress(thrown.message);
         this.hasBuilt = false;
       }
     }
@@ -122,7 +121,7 @@ export class Builder {
     const lacking = this.#copies.filter((copy) => !existsSync(join(copy.root, path)));
     if (!statSync(source, { throwIfNoEntry: false }) || looksBuilt(this.#copies[1], path) || lacking.length === 0)
       return false;
-    progress(`Git ignores ${path}, so both sides get the working tree's.`);
+    this.#options.caller.progress(`Git ignores ${path}, so both sides get the working tree's.`);
     for (const copy of lacking) cpSync(source, join(copy.root, path), { recursive: true });
     return true;
   }

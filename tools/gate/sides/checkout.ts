@@ -1,7 +1,9 @@
 // Puts a revision where it can be built and given the candidate's benchmarks, apart from the user's tree.
+
 import { copyFileSync, mkdirSync, readdirSync, readlinkSync, realpathSync, symlinkSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative, resolve } from "node:path";
+import type { Caller } from "../../../engine/base/caller.ts";
 import { isInside } from "../../../engine/base/paths.ts";
 import { git } from "../git.ts";
 import { isSharedData } from "./lend.ts";
@@ -42,11 +44,11 @@ async function copyFolder({ root, folder, kind }: Revision, home: string): Promi
 }
 
 /** The copy lies at the original's own path, under `home`. */
-export async function checkOut(revision: Revision, home: string): Promise<Copy> {
+export async function checkOut(revision: Revision, home: string, progress: Caller["progress"]): Promise<Copy> {
   const copy = { ...revision, home, root: home + revision.root, folder: home + revision.folder };
   await (revision.commit === undefined
     ? copyFolder(revision, home)
-    : writeCommit(revision.root, revision.commit, copy.root));
+    : writeCommit(revision.root, revision.commit, copy.root, progress));
   mkdirSync(copy.folder, { recursive: true });
   return copy;
 }

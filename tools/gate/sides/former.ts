@@ -3,12 +3,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import type { Caller } from "../../../engine/base/caller.ts";
 import { InputError } from "../../../engine/base/errors.ts";
 import type { Catalogue, Declared } from "../../../engine/harness/define/discover.ts";
 import { isSelected, type Selection, sidesOf } from "../../../engine/harness/define/select.ts";
 import type { Side } from "../../../engine/harness/define/side.ts";
 import { catalogueOf, filesIn, NO_CATALOGUE } from "../../bench/catalogue.ts";
-import { progress } from "../../cli/progress.ts";
 import type { Copy } from "./revision.ts";
 
 const pathOf = ({ folder, file }: Declared | Side): string => relative(folder, file);
@@ -31,12 +31,12 @@ export class Former {
   readonly #listed = new Set<string>();
   readonly #baseline: Copy;
   readonly #selection: Selection;
-  readonly #signal: AbortSignal;
+  readonly #caller: Caller;
 
-  constructor(baseline: Copy, selection: Selection, signal: AbortSignal) {
+  constructor(baseline: Copy, selection: Selection, caller: Caller) {
     this.#baseline = baseline;
     this.#selection = selection;
-    this.#signal = signal;
+    this.#caller = caller;
   }
 
   /** Call it before the baseline is lent any file. Unless `all` is set, only files that differ or are broken are loaded. */
@@ -61,7 +61,7 @@ export class Former {
       this.#baseline.folder,
       unlisted,
       this.#selection,
-      this.#signal,
+      this.#caller,
     ).catch((thrown): Catalogue => {
       if (!(thrown instanceof InputError)) throw thrown;
       const failure = { cause: thrown.message, location: null };
@@ -71,7 +71,7 @@ export class Former {
     this.#declared.push(...declared);
     for (const { file, failure } of broken) {
       this.#broken.add(file);
-      progress(`The baseline's own ${file} cannot be loaded: ${failure.cause}`);
+      this.#caller.progress(`The baseline's own ${file} cannot be loaded: ${failure.cause}`);
     }
   }
 

@@ -3,12 +3,13 @@
 import { cpSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { detect, LOCKS } from "package-manager-detector";
 import { glob } from "zx";
+import type { Caller } from "../../../engine/base/caller.ts";
 import { InputError } from "../../../engine/base/errors.ts";
 import { ancestorsOf, isInside } from "../../../engine/base/paths.ts";
 import { ADAPTER_FILES } from "../../../engine/harness/adapters/libraries.ts";
 import { manifestOf, scriptsOf } from "../../bench/bench_scripts.ts";
-import { progress } from "../../cli/progress.ts";
 import {
   holdsCopyOfOwn,
   type Installed,
@@ -21,15 +22,12 @@ import {
 import { type Copy, isWorkspace } from "./revision.ts";
 import { runStep } from "./step.ts";
 
-const NPM_CI = "npm ci --include=dev --no-audit --no-fund";
-export const INSTALLERS = [
-  { manager: "pnpm", lockfile: "pnpm-lock.yaml", command: "pnpm install --frozen-lockfile --no-prod" },
-  { manager: "yarn", lockfile: "yarn.lock", command: "yarn install" },
-  { manager: "bun", lockfile: "bun.lock", command: "bun install" },
-  { manager: "bun", lockfile: "bun.lockb", command: "bun install" },
-  { manager: "npm", lockfile: "npm-shrinkwrap.json", command: NPM_CI },
-  { manager: "npm", lockfile: "package-lock.json", command: NPM_CI },
-];
+/** How a manager installs just what its lockfile says, also under NODE_ENV=production. Others do so unasked. */
+const FROZEN: Record<string, string | undefined> = {
+  npm: "npm ci --include=dev --no-audit --no-fund",
+  pnpm: "pnpm install --frozen-lockfile --no-prod",
+};
+export const LOCKFILES = Object.keys(LOCKS).filter((name) => !name.includes("workspace"));
 const DEPENDENCY_KEYS = ["dependencies", "devDependencies", "optionalDependencies", "overrides", "resolutions"];
 
 export interface InstallOptions {
@@ -39,15 +37,13 @@ export interface InstallOptions {
   files: string[];
   /** A script or a command will run in the copy, and could write through a link into the user's packages. */
   mayWrite: boolean;
-  signal: AbortSignal;
+  caller: Caller;
 }
 
-export function installerOf(folder: string): { manager: string; lockfile?: string; command: string } {
-  const named = /^(pnpm|yarn|bun|npm)@/.exec(String(manifestOf(folder).packageManager))?.[1];
-  const locked = INSTALLERS.find(
-    ({ manager, lockfile }) => (named ?? manager) === manager && existsSync(join(folder, lockfile)),
-  );
-  return locked ?? { manager: named ?? "npm", command: `${named ?? "npm"} install` };
+export async function installerOf(folder: string): Promise<{ manager: string; lockfiles: string[]; command: string }> {
+  const manager = (await detect({ cwd: folder, stopDir: folder }))?.name ?? "npm";
+  const lockfiles = LOCKFILES.filter((name) => LOCKS[name] === manager && existsSync(join(folder, name)));
+  return { manager, lockfiles, command: (lockfiles.length > 0 && FROZEN[manager]) || `${manager} install` };
 }
 
 /** A dependency such as "file:../lib" lies outside the repository, and is copied to where the copy expects it. */
@@ -67,14 +63,14 @@ function doesMoreThanFetch(folder: string): boolean {
 }
 
 /** `own` is the user's twin of the folder from which the copy is installed. */
-function asksForTheSame(own: string, packages: string[], home: string): boolean {
-  const { lockfile } = installerOf(home + own);
-  if (lockfile === undefined) {
+async function asksForTheSame(own: string, packages: string[], home: string): Promise<boolean> {
+  const { lockfiles } = await installerOf(home + own);
+  if (lockfiles.length === 0) {
     const asked = (folder: string): unknown[] => DEPENDENCY_KEYS.map((key) => manifestOf(folder)[key]);
     return packages.every((folder) => isDeepStrictEqual(asked(folder), asked(home + folder)));
   }
-  const path = join(own, lockfile);
-  return existsSync(path) && readFileSync(path).equals(readFileSync(home + path));
+  const paths = lockfiles.map((name) => join(own, name));
+  return paths.every((path) => existsSync(path) && readFileSync(path).equals(readFileSync(home + path)));
 }
 
 /** The user's packages in and under a folder of the copy, where the copy has none yet. */
@@ -90,24 +86,24 @@ function neededBy(folder: string): string[] {
   return Object.keys({ ...Object(dependencies), ...Object(devDependencies) });
 }
 
-async function reused(copy: Copy, folder: string, { mayWrite, signal }: InstallOptions): Promise<boolean> {
+async function reused(copy: Copy, folder: string, { mayWrite, caller }: InstallOptions): Promise<boolean> {
   const { home } = copy;
   const own = folder.slice(home.length);
   const isInstalled = ["", ...neededBy(folder)].every((name) => existsSync(join(own, "node_modules", name)));
   // Run through another manager, a command would first find that it did not make this node_modules.
-  const mayBeChecked = installerOf(folder).manager !== "npm" && mayWrite;
+  const mayBeChecked = (await installerOf(folder)).manager !== "npm" && mayWrite;
   if (!isInstalled || mayBeChecked || existsSync(join(folder, "node_modules"))) return false;
 
   const installed = await installedFor(copy, folder);
   const members = [...new Set([...linkedPackages(installed), ...installed.packages.toReversed()])];
   const isSpecial = holdsCopyOfOwn(installed) || members.some((one) => doesMoreThanFetch(home + one));
-  if (isSpecial || !asksForTheSame(own, members, home)) return false;
+  if (isSpecial || !(await asksForTheSame(own, members, home))) return false;
 
-  progress(`${copy.name}: reusing the installed packages`);
+  caller.progress(`${copy.name}: reusing the installed packages`);
   const prepared = members.filter((member) => "prepare" in scriptsOf(home + member));
   await reuseInstalled(installed, mayWrite || prepared.length > 0);
   try {
-    for (const one of prepared) await runStep("npm run prepare", home + one, copy, signal);
+    for (const one of prepared) await runStep("npm run prepare", home + one, copy, caller);
     return true;
   } catch (thrown) {
     if (!(thrown instanceof InputError)) throw thrown;
@@ -124,14 +120,14 @@ export function installFolderOf({ root, folder }: Copy): string {
 }
 
 async function installProject(copy: Copy, folder: string, options: InstallOptions): Promise<void> {
-  const { install, mayWrite, signal } = options;
+  const { install, mayWrite, caller } = options;
   if (install === undefined && (await reused(copy, folder, options))) return;
   const isInstalled = existsSync(join(folder.slice(copy.home.length), "node_modules"));
   const needsNone = Object.keys(rangesOf(folder)).length === 0 && !isWorkspace(folder);
   const keepsOwn = copy.kind === "working tree" && isInstalled && (install !== undefined || needsNone);
   if (keepsOwn) return reuseInstalled(await installedFor(copy, folder), mayWrite);
   if (install === "none" || (install === undefined && needsNone)) return;
-  await runStep(install ?? installerOf(folder).command, folder, copy, signal);
+  await runStep(install ?? (await installerOf(folder)).command, folder, copy, caller);
 }
 
 /** A package around the benchmarks or the project, which the project's own install has not served. */
@@ -143,12 +139,12 @@ async function installFurther(copy: Copy, folder: string, project: string, optio
     [".pnp.cjs", `node_modules/${name}`].some((path) => existsSync(join(project, path))) ||
     existsSync(join(modules, name));
   if (isWorkspace(project) && isInside(project, folder) && needed.every(isFound)) return;
-  if (existsSync(modules) && asksForTheSame(own, [own], copy.home)) return;
+  if (existsSync(modules) && (await asksForTheSame(own, [own], copy.home))) return;
   rmSync(modules, { recursive: true, force: true });
   if ((await reused(copy, folder, options)) || needed.length === 0 || options.install === "none") return;
   // One above the project that the user has not installed either is none of its business.
   if (isInside(folder, project) && !existsSync(join(own, "node_modules"))) return;
-  await runStep(installerOf(folder).command, folder, copy, options.signal);
+  await runStep((await installerOf(folder)).command, folder, copy, options.caller);
 }
 
 /** A folder is taken as it stands. */

@@ -1,6 +1,8 @@
 // From two revisions to two copies that are ready to be measured. What can be refused is, before anything is installed.
+
 import { existsSync, readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
+import type { Caller } from "../../../engine/base/caller.ts";
 import type { Doubt } from "../../../engine/base/doubt.ts";
 import { isInside } from "../../../engine/base/paths.ts";
 import type { Catalogue } from "../../../engine/harness/define/discover.ts";
@@ -8,26 +10,28 @@ import { isSelected, pick, type Selection, sidesOf } from "../../../engine/harne
 import type { Failure } from "../../../engine/harness/fork/failure.ts";
 import { temporaryFolder } from "../../../engine/runtime/temporary_folder.ts";
 import { checkNamedFiles, filesIn, listOrigins, NO_CATALOGUE, originsIn } from "../../bench/catalogue.ts";
-import { progress } from "../../cli/progress.ts";
+import { type Commands, usesFiles } from "../../bench/commands.ts";
 import { Builder, type Need, oldBuildAmong } from "./build.ts";
 import { checkOut } from "./checkout.ts";
 import { environmentOf, withOwnPaths } from "./environment.ts";
-import { INSTALLERS, type InstallOptions, install } from "./install.ts";
+import { type InstallOptions, install, LOCKFILES } from "./install.ts";
 import { lendBenchmarks, lendManifests } from "./lend.ts";
 import type { Copy, Revision } from "./revision.ts";
 import { doubtsOfPrograms } from "./shared_programs.ts";
 import { runStep } from "./step.ts";
 
-export interface Preparation {
+/** What both sides are to run. */
+export interface Wanted {
   /** As the user has named them. */
   files: string[];
-  /** False where only commands are measured. */
-  usesFiles: boolean;
   selection: Selection;
+  commands: Commands;
+}
+
+/** The user's own commands, in place of those that Weir would choose. */
+export interface Recipe {
   install: string | undefined;
   setup: string | undefined;
-  exec: string[];
-  signal: AbortSignal;
 }
 
 export interface Prepared {
@@ -60,7 +64,7 @@ function checkSelection(catalogue: Catalogue, selection: Selection): void {
 }
 
 /** Gives a commit the working tree's benchmark files that it lacks. */
-async function borrowFiles(copy: Copy, { folder }: Revision, named: string[]): Promise<boolean> {
+async function borrowFiles(copy: Copy, { folder }: Revision, named: string[], { progress }: Caller): Promise<boolean> {
   const lacking = (await filesIn(folder, named)).filter((file) => !existsSync(resolve(copy.folder, file)));
   if (lacking.length === 0) return false;
   progress(`${copy.name} has no ${lacking.join(", ")}, so both sides run the working tree's.`);
@@ -73,9 +77,9 @@ async function checkBeforeInstall(
   copy: Copy,
   { folder }: Revision,
   named: string[],
-  request: Preparation,
+  selection: Selection,
+  caller: Caller,
 ): Promise<void> {
-  const { selection, signal } = request;
   const files = await filesIn(copy.folder, named);
   const isSame = (file: string): boolean =>
     existsSync(resolve(folder, file)) &&
@@ -84,56 +88,70 @@ async function checkBeforeInstall(
   const isAll = (await filesIn(folder, named)).length === files.length;
   if (!mayBeWrong || files.length === 0 || !isAll || !files.every(isSame)) return;
   const origins = files.map((file) => ({ folder, file: resolve(folder, file), line: 1 }));
-  checkSelection(await listOrigins(origins, selection, signal), selection);
+  checkSelection(await listOrigins(origins, selection, caller), selection);
 }
 
-async function catalogueIn(copy: Copy, named: string[], { selection, signal }: Preparation): Promise<Catalogue> {
+async function catalogueIn(copy: Copy, named: string[], selection: Selection, caller: Caller): Promise<Catalogue> {
   const env = environmentOf(copy);
-  const { origins, doubts } = await originsIn(copy.folder, named, signal);
+  const { origins, doubts } = await originsIn(copy.folder, named, caller.signal);
   const catalogue = await listOrigins(
     origins.map((origin) => ({ ...origin, env })),
     selection,
-    signal,
+    caller,
   );
   return { ...catalogue, doubts: [...doubts, ...catalogue.doubts] };
 }
 
-export async function prepare([base, candidate]: Revision[], request: Preparation): Promise<Prepared> {
-  const { usesFiles, selection, setup, exec, signal } = request;
+export async function prepare(
+  [base, candidate]: Revision[],
+  wanted: Wanted,
+  recipe: Recipe,
+  caller: Caller,
+): Promise<Prepared> {
+  const { selection, commands } = wanted;
+  const { setup } = recipe;
+  const hasFiles = usesFiles(commands, wanted.files);
+  // Both sides have the same to say of their submodules.
+  const said = new Set<string>();
+  function sayOnce(line: string): void {
+    if (!said.has(line)) caller.progress(line);
+    said.add(line);
+  }
   const home = temporaryFolder("compare");
-  const named = namesWithin(candidate, request.files);
-  const after = await checkOut(candidate, join(home, "b"));
+  const named = namesWithin(candidate, wanted.files);
+  const after = await checkOut(candidate, join(home, "b"), sayOnce);
   const isCommit = candidate.kind === "commit";
   const mayLackFiles =
     named.length > 0 ? candidate.kind !== "folder" : isCommit && (await filesIn(after.folder, [])).length === 0;
-  if (usesFiles && mayLackFiles) await borrowFiles(after, candidate, named);
+  if (hasFiles && mayLackFiles) await borrowFiles(after, candidate, named, caller);
   // A build may make the files, as it may the code that they load.
   if (setup === undefined) await checkNamedFiles(after.folder, named);
-  const files = usesFiles ? await filesIn(after.folder, named) : [];
-  if (usesFiles && isCommit && request.install !== undefined)
-    await checkBeforeInstall(after, candidate, named, request);
+  const files = hasFiles ? await filesIn(after.folder, named) : [];
+  if (hasFiles && isCommit && recipe.install !== undefined)
+    await checkBeforeInstall(after, candidate, named, selection, caller);
 
   const options: InstallOptions = {
-    install: request.install,
+    install: recipe.install,
     files,
-    mayWrite: setup !== undefined || exec.length > 0,
-    signal,
+    mayWrite: setup !== undefined || commands.exec.length > 0,
+    caller,
   };
   async function installAndSetUp(copy: Copy): Promise<void> {
     await install(copy, options);
-    if (setup !== undefined) await runStep(withOwnPaths(setup, copy), copy.folder, copy, signal);
+    if (setup !== undefined) await runStep(withOwnPaths(setup, copy), copy.folder, copy, caller);
   }
   await installAndSetUp(after);
-  let catalogue = usesFiles ? await catalogueIn(after, named, request) : NO_CATALOGUE;
+  let catalogue = hasFiles ? await catalogueIn(after, named, selection, caller) : NO_CATALOGUE;
   const lacksSelected = selection.include?.length && !catalogue.declared.some((one) => isSelected(one, selection));
-  if (usesFiles && isCommit && lacksSelected && (await borrowFiles(after, candidate, named)))
-    catalogue = await catalogueIn(after, named, request);
-  if (usesFiles) checkSelection(catalogue, selection);
+  if (hasFiles && isCommit && lacksSelected && (await borrowFiles(after, candidate, named, caller)))
+    catalogue = await catalogueIn(after, named, selection, caller);
+  if (hasFiles) checkSelection(catalogue, selection);
 
-  const before = await checkOut(base, join(home, "a"));
-  lendManifests(after, before, files, ["package.json", ...INSTALLERS.map(({ lockfile }) => lockfile)]);
-  const doubtsOfCommands = await doubtsOfPrograms(exec, after, () => installAndSetUp(before));
+  const before = await checkOut(base, join(home, "a"), sayOnce);
+  lendManifests(after, before, files, ["package.json", ...LOCKFILES]);
+  const doubtsOfCommands = await doubtsOfPrograms(commands.exec, after, () => installAndSetUp(before));
   const builder = new Builder([before, after], options, setup !== undefined);
-  while (await builder.provide(needsOf(after, catalogue))) catalogue = await catalogueIn(after, named, request);
+  while (await builder.provide(needsOf(after, catalogue)))
+    catalogue = await catalogueIn(after, named, selection, caller);
   return { copies: [before, after], catalogue, builder, doubtsOfCommands };
 }

@@ -1,11 +1,12 @@
 // Writes a commit's files into a folder, and makes that a repository for scripts that ask git. The user's own
 // repository lends its objects, and gets no worktree, index entry or hook from it.
+
 import { existsSync } from "node:fs";
 import { copyFile, mkdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { $ } from "zx";
+import type { Caller } from "../../../engine/base/caller.ts";
 import { InputError } from "../../../engine/base/errors.ts";
-import { progress, progressOnce } from "../../cli/progress.ts";
 import { git } from "../git.ts";
 
 /** Inside a hook, these would lead git to the user's repository from any folder. */
@@ -42,14 +43,14 @@ export async function attachRepository(root: string, to: string): Promise<void> 
   await run(to, ["read-tree", commit]);
 }
 
-async function writeSubmodules(root: string, to: string): Promise<void> {
+async function writeSubmodules(root: string, to: string, progress: Caller["progress"]): Promise<void> {
   const index = await run(to, ["ls-files", "--stage", "-z"]);
   const empty: string[] = [];
   for (const [, commit, path] of index.matchAll(/(?<=^|\0)160000 (\w+) \d\t([^\0]+)/g)) {
     const own = join(root, path);
     const isCheckedOut = existsSync(join(own, ".git"));
     if (isCheckedOut && git(own, "cat-file", "-e", `${commit}^{commit}`) !== undefined) {
-      await writeCommit(own, commit, join(to, path));
+      await writeCommit(own, commit, join(to, path), progress);
     } else if (!isCheckedOut && existsSync(own)) {
       empty.push(path);
     } else {
@@ -58,13 +59,18 @@ async function writeSubmodules(root: string, to: string): Promise<void> {
     }
   }
   if (empty.length === 0) return;
-  progressOnce(`Submodules left empty, as here: ${empty.join(", ")}. To have them, run: git submodule update --init`);
+  progress(`Submodules left empty, as here: ${empty.join(", ")}. To have them, run: git submodule update --init`);
 }
 
-export async function writeCommit(root: string, commit: string, to: string): Promise<void> {
+export async function writeCommit(
+  root: string,
+  commit: string,
+  to: string,
+  progress: Caller["progress"],
+): Promise<void> {
   await borrowRepository(root, commit, to);
   // The user's repository does the writing, with its filters. Where it lacks the files, this fetches them all at once.
   const index = { GIT_INDEX_FILE: join(to, ".git/index") };
   await run(root, [`--work-tree=${to}`, "read-tree", "--reset", "-u", commit], index);
-  if (existsSync(join(to, ".gitmodules"))) await writeSubmodules(root, to);
+  if (existsSync(join(to, ".gitmodules"))) await writeSubmodules(root, to, progress);
 }

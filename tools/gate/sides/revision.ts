@@ -1,12 +1,11 @@
 // What BASE and CANDIDATE name: a folder as it stands, or a commit. Nothing here writes to the repository.
 
-import { spawnSync } from "node:child_process";
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../../../engine/base/errors.ts";
 import { ancestorsOf } from "../../../engine/base/paths.ts";
 import { manifestOf } from "../../bench/bench_scripts.ts";
-import { git, tipOf } from "../git.ts";
+import { askGit, git, tipOf } from "../git.ts";
 
 export interface Revision {
   name: string;
@@ -64,9 +63,10 @@ function noRepository(name: string): InputError {
   const found = ancestorsOf(process.cwd()).find((folder) => existsSync(join(folder, ".git")));
   if (found === undefined)
     return new InputError(`Cannot compare ${name}: it is no folder, and this is no git repository. Check the path.`);
-  const { stderr, error } = spawnSync("git", ["rev-parse", "--show-toplevel"], { encoding: "utf8" });
-  const cause = error ? "git cannot be started. Install it." : `git refuses it. It says:\n${stderr.trim()}`;
-  return new InputError(`Cannot compare ${name}: ${found} is a repository, but ${cause}`);
+  const { stderr } = askGit(".", ["rev-parse", "--show-toplevel"]);
+  return new InputError(
+    `Cannot compare ${name}: ${found} is a repository, but git cannot be asked about it:\n${stderr.trim()}`,
+  );
 }
 
 /** With `mergeWith`, a branch stands for its merge base with that commit. */

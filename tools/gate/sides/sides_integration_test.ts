@@ -1,4 +1,5 @@
 // Checking out and installing, with the real git, npm, pnpm and Yarn.
+// Untimed: it may run beside another.
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

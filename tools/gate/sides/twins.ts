@@ -1,6 +1,7 @@
 // What the two sides of a comparison run: each of the candidate's benchmarks, and its twin in the baseline.
 
 import { join, relative } from "node:path";
+import type { Caller } from "../../../engine/base/caller.ts";
 import { about, type Doubt, doubt } from "../../../engine/base/doubt.ts";
 import { InputError } from "../../../engine/base/errors.ts";
 import { isInside } from "../../../engine/base/paths.ts";
@@ -9,12 +10,12 @@ import { isSelected, pick, sidesOf } from "../../../engine/harness/define/select
 import type { Side } from "../../../engine/harness/define/side.ts";
 import { forgetBuilt } from "../../../engine/runtime/build/build_graph.ts";
 import { doubtsOfSelected } from "../../bench/catalogue.ts";
-import { type Commands, commandSides } from "../../bench/commands.ts";
+import { commandSides, usesFiles } from "../../bench/commands.ts";
 import { isMade } from "./build.ts";
 import { environmentOf, withOwnPaths } from "./environment.ts";
 import { Former } from "./former.ts";
 import { type Loan, lendBenchmarks } from "./lend.ts";
-import { namesWithin, needOf, type Preparation, type Prepared } from "./prepare.ts";
+import { namesWithin, needOf, type Prepared, type Wanted } from "./prepare.ts";
 import type { Copy, Revision } from "./revision.ts";
 
 export interface Twins {
@@ -61,16 +62,18 @@ function sortBroken(
   return sorted;
 }
 
+/** `findRemoved` loads all the baseline's own benchmark files, and not only those that differ. */
 export async function twinsOf(
   prepared: Prepared,
   original: Revision,
-  request: Preparation & Commands & { findRemoved: boolean },
+  { files: named, selection, commands }: Wanted,
+  findRemoved: boolean,
+  caller: Caller,
 ): Promise<Twins> {
   const { copies, catalogue } = prepared;
   const [before, after] = copies;
-  const { selection, usesFiles, signal } = request;
-  const former = new Former(before, selection, signal);
-  if (usesFiles) await former.read(after, namesWithin(original, request.files), catalogue.broken, request.findRemoved);
+  const former = new Former(before, selection, caller);
+  if (usesFiles(commands, named)) await former.read(after, namesWithin(original, named), catalogue.broken, findRemoved);
   const hasSelected = catalogue.declared.some((one) => isSelected(one, selection));
   // Where nothing else is selected, it may lie in any file that is broken.
   const { broken, doubts } = sortBroken(prepared, former, !selection.include?.length || !hasSelected);
@@ -88,8 +91,8 @@ export async function twinsOf(
     before.folder,
     [...files].filter((file) => isInside(after.root, file)).map(pathOf),
   );
-  if (former.changed.length > 0 || catalogue.broken.length > 0 || request.findRemoved) forgetBuilt(before.root);
-  const twins = [...sides, ...commandSides(after.folder, request)].map((side) => [
+  if (former.changed.length > 0 || catalogue.broken.length > 0 || findRemoved) forgetBuilt(before.root);
+  const twins = [...sides, ...commandSides(after.folder, commands, selection)].map((side) => [
     { ...sideIn(before, side, after), mayLackImports: former.changed.includes(pathOf(side.file)) },
     sideIn(after, side, after),
   ]);
