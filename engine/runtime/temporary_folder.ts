@@ -1,22 +1,16 @@
 // Temporary folders that go when their process ends. After a `kill -9`, the next process removes them.
 import { mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
-import { hostname, tmpdir } from "node:os";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { hashOf } from "../base/hash.ts";
-import { isRunning, processNamespace } from "./usage.ts";
+import { hostId, isRunning } from "./usage.ts";
 
-const NAME = /^weir-[a-z]+-(?<place>\w+)-(?<pid>\d+)-\w{6}$/;
+const NAME = /^weir-[a-z]+-(?<host>\w+)-(?<pid>\d+)-\w{6}$/;
 const REMOVAL = { recursive: true, force: true, maxRetries: 3 };
 
-/** Where our process ids mean something. Hosts and containers may share one temporary folder. */
-function thisPlace(): string {
-  return (hashOf([hostname(), processNamespace()]) >>> 0).toString(36);
-}
-
-function reclaim(home: string, place: string): void {
+function reclaim(home: string, host: string): void {
   for (const name of readdirSync(home)) {
     const owner = NAME.exec(name)?.groups;
-    if (owner?.place !== place || isRunning(Number(owner.pid))) continue;
+    if (owner?.host !== host || isRunning(Number(owner.pid))) continue;
     try {
       rmSync(join(home, name), REMOVAL);
     } catch {
@@ -28,9 +22,9 @@ function reclaim(home: string, place: string): void {
 /** `purpose` is one word in lower case. */
 export function temporaryFolder(purpose: string): string {
   const home = realpathSync(tmpdir());
-  const place = thisPlace();
-  reclaim(home, place);
-  const folder = mkdtempSync(join(home, `weir-${purpose}-${place}-${process.pid}-`));
+  const host = hostId();
+  reclaim(home, host);
+  const folder = mkdtempSync(join(home, `weir-${purpose}-${host}-${process.pid}-`));
   process.on("exit", () => rmSync(folder, REMOVAL));
   return folder;
 }

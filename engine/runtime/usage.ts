@@ -1,7 +1,9 @@
 // What processes and threads use, from Linux's /proc. Elsewhere each answer is null or empty.
 
 import { readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
 import { basename } from "node:path";
+import { hashOf } from "../base/hash.ts";
 import { PROC } from "./system.ts";
 
 /** /proc counts in ticks of 10 ms on every architecture that Node supports. */
@@ -30,9 +32,10 @@ export function isRunning(pid: number): boolean {
   return statFieldsOf(pid)?.[0] !== "Z";
 }
 
-/** Differs between containers. */
-export function processNamespace(): string | null {
-  return attempt(() => readlinkSync(`${PROC}/self/ns/pid`)) ?? null;
+/** Names the host or container within which a process id means one thing. Several may share a folder. */
+export function hostId(): string {
+  const namespace = attempt(() => readlinkSync(`${PROC}/self/ns/pid`)) ?? null;
+  return (hashOf([hostname(), namespace]) >>> 0).toString(36);
 }
 
 function threadsOf(pid: number): string[] {

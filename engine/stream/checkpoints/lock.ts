@@ -1,26 +1,23 @@
 // Keeps two runs from writing in one place. Node has no file locks, so a lock is a folder with one entry that names its
 // holder. Renaming a folder over another succeeds only while that one is empty, so only one contender can win.
+// proper-lockfile cannot name a holder or see at once that it has died, and the kernel's locks need a native add-on.
 
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, utimesSync } from "node:fs";
-import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../../base/errors.ts";
 import { fileError } from "../../base/files.ts";
-import { hashOf } from "../../base/hash.ts";
 import { PROC } from "../../runtime/system.ts";
-import { isRunning, processNamespace, readSystemFile, statFieldsOf } from "../../runtime/usage.ts";
+import { hostId, isRunning, readSystemFile, statFieldsOf } from "../../runtime/usage.ts";
 
 /** A process in another container or on another host cannot be looked up, so each holder keeps touching its entry. */
 const TOUCH_MS = 500;
 const SILENCE_MS = 5000;
 
-/** Names the processes among which a pid means one thing. */
+/** The boot tells apart two hosts that have one name. */
 function pidSpace(): string {
-  return (hashOf([hostname(), readSystemFile(`${PROC}/sys/kernel/random/boot_id`), processNamespace()]) >>> 0).toString(
-    36,
-  );
+  return hostId() + (readSystemFile(`${PROC}/sys/kernel/random/boot_id`)?.slice(0, 8) ?? "");
 }
 
 /** What tells a process from a later one with its pid: its start time, where the system says. See proc(5). */
