@@ -1,7 +1,7 @@
 // Turns a job file's content into a graph whose wiring, fields and threads are all settled before anything runs.
 
+import { formatCount } from "../base/count.ts";
 import { InputError } from "../base/errors.ts";
-import { counted } from "../tables/tally.ts";
 import { type Expression, parseExpression } from "./expression.ts";
 import type { Job, JobNode, NodeRules, NodeSpec, Planner, Role, Stream } from "./job.ts";
 import { type JobText, type Path, readSettings, refusal } from "./job_text.ts";
@@ -91,7 +91,9 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
   const [least, most] = role === "source" ? [0, 0] : (rules.inputs ?? [1, 1]);
   if (inputs.length < least || inputs.length > most) {
     const wanted = least === most ? least : `${least} or more`;
-    refuse(`this ${spec.type} has ${counted(inputs.length, "input")}, and takes ${wanted}. Change "input".`, ["input"]);
+    refuse(`this ${spec.type} has ${formatCount(inputs.length, "input")}, and takes ${wanted}. Change "input".`, [
+      "input",
+    ]);
   }
 
   const reads = new Set<string>();

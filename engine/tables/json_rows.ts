@@ -1,4 +1,6 @@
 // Rows as lines of JSON. JSON.parse rounds a 64-bit id, so that neighbouring ids become one: here it keeps its digits.
+
+import { formatCount } from "../base/count.ts";
 import { InputError } from "../base/errors.ts";
 import { parseJson } from "../formats/stored.ts";
 import { Batcher } from "./batcher.ts";
@@ -8,7 +10,7 @@ import { LINE, type PlainRow, type RecordReader } from "./record_reader.ts";
 import { NEWLINE } from "./scan/bytes.ts";
 import type { LineColumn, LineLayout } from "./scan/line_layout.ts";
 import { MAX_COLUMNS } from "./table_layout.ts";
-import { counted, type Tally } from "./tally.ts";
+import type { Tally } from "./tally.ts";
 
 export type { PlainRow };
 
@@ -135,6 +137,6 @@ export class NdjsonReader implements RecordReader {
   end(): void {}
 
   #noteLongInteger(first: number): void {
-    this.#tally.add("long_integers", (count) => [this.#path, counted(count, "row"), String(first)]);
+    this.#tally.add("long_integers", (count) => [this.#path, formatCount(count, "row"), String(first)]);
   }
 }

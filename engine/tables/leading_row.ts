@@ -1,6 +1,7 @@
 // Finds the row whose time is ahead of the most rows after it, as one with a wrong year or zone is.
+
+import { formatCount } from "../base/count.ts";
 import { type Doubt, doubt } from "../base/doubt.ts";
-import { counted } from "./tally.ts";
 import { shownTime } from "./time_parser.ts";
 
 /** A row is named if it outran this many, or most of all that were behind. */
@@ -43,5 +44,7 @@ export function leadWarnings({ worst, rowsBehind }: Leads, source: string): Doub
   if (!standsOut || worst.timeMs <= worst.firstBehindMs) return [];
   const { rowId, timeMs, rowsBehind: count, firstBehindMs } = worst;
   const row = `${rowId + 1} of ${source}`;
-  return [{ ...doubt("row_ahead", row, shownTime(timeMs), counted(count, "row"), shownTime(firstBehindMs)), count }];
+  return [
+    { ...doubt("row_ahead", row, shownTime(timeMs), formatCount(count, "row"), shownTime(firstBehindMs)), count },
+  ];
 }

@@ -1,6 +1,8 @@
 // What was odd in a table, at the row that is being read.
+
+import { formatCount } from "../base/count.ts";
 import type { Column } from "./column_types.ts";
-import { counted, quoted, type Tally } from "./tally.ts";
+import { quoted, type Tally } from "./tally.ts";
 
 export class Oddities {
   rowNumber = 0;
@@ -17,7 +19,7 @@ export class Oddities {
     const others = heading.filter((row) => !isHeader(row));
     const shown = others.slice(0, 3).map((row) => quoted(row.filter((cell) => cell !== "").join(", ")));
     for (const _ of others)
-      this.#tally.add("heading_rows", (count) => [this.#path, counted(count, "row"), shown.join("; ")]);
+      this.#tally.add("heading_rows", (count) => [this.#path, formatCount(count, "row"), shown.join("; ")]);
   }
 
   textColumns(columns: Column[]): void {
@@ -30,23 +32,23 @@ export class Oddities {
 
   repeatedHeader(): void {
     const row = String(this.rowNumber);
-    this.#tally.add("repeated_header", (count) => [this.#path, counted(count, "row"), row]);
+    this.#tally.add("repeated_header", (count) => [this.#path, formatCount(count, "row"), row]);
   }
 
   stray({ name, type }: Column, cell: string): void {
     const first = `${quoted(cell)} in row ${this.rowNumber}`;
-    const cells = (count: number): string => `${counted(count, "cell")} of text among its ${type}s`;
+    const cells = (count: number): string => `${formatCount(count, "cell")} of text among its ${type}s`;
     this.#tally.add("stray_cells", (count) => [this.#path, quoted(name), cells(count), first], name);
   }
 
   unnamed(cell: string): void {
     const first = `${quoted(cell)} in row ${this.rowNumber}`;
-    this.#tally.add("unnamed_cells", (count) => [this.#path, counted(count, "cell"), first]);
+    this.#tally.add("unnamed_cells", (count) => [this.#path, formatCount(count, "cell"), first]);
   }
 
   shortRow(): void {
     const row = String(this.rowNumber);
-    this.#tally.add("short_rows", (count) => [this.#path, counted(count, "row"), row]);
+    this.#tally.add("short_rows", (count) => [this.#path, formatCount(count, "row"), row]);
   }
 
   total(cell: string): void {

@@ -10,11 +10,6 @@ export function quoted(text: string): string {
   return JSON.stringify(text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text);
 }
 
-/** "1 row", "2 rows". */
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 export class Tally {
   readonly #kinds = new Map<string, { count: number; doubtOf(count: number): Doubt }>();
 

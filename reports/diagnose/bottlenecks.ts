@@ -1,8 +1,9 @@
 // Rules that find the one place where rows are held up. Those before it only suffer from it, and are not named.
 
+import { formatCount } from "../../engine/base/count.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Finding } from "../../engine/formats/diagnosis.ts";
-import { formatCount, formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
+import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { setParallelism } from "./advice.ts";
 import { demandsOf } from "./demand.ts";
 import {

@@ -1,9 +1,10 @@
 // Rules for a consumer group. Its lag leaps at each commit and creeps up between them, so only the lows are compared.
 
 import { min } from "simple-statistics";
+import { formatCount } from "../../engine/base/count.ts";
 import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { sum } from "../../engine/stats/estimate.ts";
-import { formatCount, formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
+import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { durationMs, findingOf, last, type Rule, stretchesOf, type Timeline } from "./episodes.ts";
 import { type OperatorLoad, operatorIn, type Period } from "./intervals.ts";
 import { isSkewed } from "./sizing.ts";

@@ -1,9 +1,10 @@
 // Rules about what a job is short of: cores, memory, caches and compaction.
 
 import { median } from "simple-statistics";
+import { formatCount } from "../../engine/base/count.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { mean } from "../../engine/stats/estimate.ts";
-import { formatBytes, formatCount, formatNumber, formatShare } from "../render/numbers.ts";
+import { formatBytes, formatNumber, formatShare } from "../render/numbers.ts";
 import { cacheSetting, MEMORY_SETTING } from "./advice.ts";
 import { average, durationMs, findingOf, last, perSecond, type Rule, type Timeline, troubles } from "./episodes.ts";
 import { coresUsed, isLagging, type Period, ratio, rise, riseOf } from "./intervals.ts";

@@ -1,6 +1,8 @@
 // From what a load asks of each operator to the settings that meet it, and to the words for them.
+
+import { formatCount } from "../../engine/base/count.ts";
 import type { Finding } from "../../engine/formats/diagnosis.ts";
-import { formatCount, formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
+import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { setParallelism } from "./advice.ts";
 import { type Demand, type Demands, demandsOf } from "./demand.ts";
 import type { Goal, JobSystem } from "./episodes.ts";

@@ -1,8 +1,10 @@
 // Rules for a Node pipeline, whose stages share one thread. A stage holds it up by computing or by waiting.
+
+import { formatCount } from "../../engine/base/count.ts";
 import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import type { Finding } from "../../engine/formats/diagnosis.ts";
 import { sum, sumKnown } from "../../engine/stats/estimate.ts";
-import { formatCount, formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
+import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";
 import { type Demand, type Demands, demandsOf } from "./demand.ts";
 import { climbsDuring, findingOf, type Goal, last, perSecond, type Rule, type Timeline, troubles } from "./episodes.ts";
 import { type Known, LAG_MS, meanKnown, type OperatorLoad, operatorIn, type Period, total } from "./intervals.ts";

@@ -1,4 +1,6 @@
 // What a terminal shows of a running job.
+
+import { formatCount } from "../../engine/base/count.ts";
 import { sumKnown } from "../../engine/stats/estimate.ts";
 import { durationMs } from "../diagnose/episodes.ts";
 import {
@@ -13,7 +15,7 @@ import {
 } from "../diagnose/intervals.ts";
 import { type Flow, flowsOf, totalFlow } from "../diagnose/partitions.ts";
 import { type Block, type Document, table } from "../render/document.ts";
-import { formatCount, formatDurationMs, formatMoment, formatNumber, formatShare } from "../render/numbers.ts";
+import { formatDurationMs, formatMoment, formatNumber, formatShare } from "../render/numbers.ts";
 
 /** The weight of the latest interval in the time a row takes. */
 const SMOOTHING = 0.3;

@@ -1,17 +1,11 @@
+import { formatCount } from "../../engine/base/count.ts";
 import type { Comparison, Explanation } from "../../engine/formats/comparison.ts";
 import type { Diagnostic, ProfileMode, ProfileSummary } from "../../engine/formats/diagnostic.ts";
 import { labelOf, type Result } from "../../engine/formats/report.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import { frameText, placeText } from "../profile/stacks.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
-import {
-  formatBytes,
-  formatCount,
-  formatDurationMs,
-  formatNumber,
-  formatQuantity,
-  formatShare,
-} from "../render/numbers.ts";
+import { formatBytes, formatDurationMs, formatNumber, formatQuantity, formatShare } from "../render/numbers.ts";
 
 const SHOWN = 15;
 const SHOWN_GAINS = 5;

@@ -1,8 +1,9 @@
+import { formatCount } from "../../engine/base/count.ts";
 import type { Doubt } from "../../engine/base/doubt.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { type Block, type Document, table } from "../render/document.ts";
-import { formatCount, formatInterval, formatNumber } from "../render/numbers.ts";
+import { formatInterval, formatNumber } from "../render/numbers.ts";
 import { doubtNote } from "./doubt_notes.ts";
 import { changeWords } from "./row_words.ts";
 import { describeRun } from "./summary/environment.ts";

@@ -1,13 +1,7 @@
+import { formatCount } from "../../engine/base/count.ts";
 import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
-import {
-  formatBytes,
-  formatCount,
-  formatDurationMs,
-  formatNumber,
-  formatQuantity,
-  formatShare,
-} from "../render/numbers.ts";
+import { formatBytes, formatDurationMs, formatNumber, formatQuantity, formatShare } from "../render/numbers.ts";
 import { doubtNote } from "./doubt_notes.ts";
 import { sampleCharts } from "./sample_charts.ts";
 

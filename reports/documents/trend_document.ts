@@ -1,8 +1,9 @@
+import { formatCount } from "../../engine/base/count.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
 import { seriesLabel } from "../judge/find_trend.ts";
 import { type Block, type Document, type Series, section, table } from "../render/document.ts";
-import { formatChange, formatCount, formatNumber, UNKNOWN } from "../render/numbers.ts";
+import { formatChange, formatNumber, UNKNOWN } from "../render/numbers.ts";
 import { shortCommit } from "./summary/environment.ts";
 import { firstCharts } from "./summary/result_charts.ts";
 

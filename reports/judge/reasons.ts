@@ -1,8 +1,9 @@
 // What an inconclusive row did rule out, and what would settle it.
+
+import { formatCount } from "../../engine/base/count.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
 import { type Change, MIN_FORKS, MIN_SAMPLES } from "../../engine/stats/evidence.ts";
 import { MIN_PAIRS } from "../../engine/stats/sequential.ts";
-import { formatCount } from "../render/numbers.ts";
 
 const MAX_ADVISED_FORKS = 50;
 const NOTHING = "nothing is ruled out";

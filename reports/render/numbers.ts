@@ -73,11 +73,6 @@ export function sizeIn(text: string): number | undefined {
   return Number(digits.replaceAll(",", "")) * size;
 }
 
-/** "1 fork", "3 forks". */
-export function formatCount(count: number, noun: string, plural = `${noun}s`): string {
-  return `${formatNumber(count)} ${count === 1 ? noun : plural}`;
-}
-
 /** "2025-03-01 14:05:00", in UTC. */
 export function formatMoment(timeMs: number): string {
   return new Date(timeMs).toISOString().slice(0, 19).replace("T", " ");

@@ -1,6 +1,7 @@
 // Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
 
 import { join } from "node:path";
+import { formatCount } from "../../engine/base/count.ts";
 import { accepting, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { identityOf, plannedMs, type Side } from "../../engine/harness/define/side.ts";
@@ -9,7 +10,7 @@ import { plannedSchedule } from "../../engine/harness/measure/planned_schedule.t
 import { warningsOf } from "../../engine/harness/result/warnings.ts";
 import { mean } from "../../engine/stats/estimate.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
-import { formatCount, formatQuantity } from "../../reports/render/numbers.ts";
+import { formatQuantity } from "../../reports/render/numbers.ts";
 import { endStep, progress, startBar } from "../cli/progress.ts";
 import { keepJson } from "../cli/run_folder.ts";
 import { type ResultsReader, resultsOfSides } from "./commands.ts";

@@ -2,13 +2,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { glob } from "zx";
+import { formatCount } from "../../engine/base/count.ts";
 import { type Doubt, withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { type Catalogue, discover } from "../../engine/harness/define/discover.ts";
 import { isSelected, type Selection } from "../../engine/harness/define/select.ts";
 import type { Origin } from "../../engine/harness/define/side.ts";
 import { WEIR_ROOT } from "../../engine/runtime/build/build_folder.ts";
-import { formatCount } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
 import { originsOf } from "./file_settings.ts";
 import { findBenchmarkFiles, IGNORED } from "./find_files.ts";

@@ -3,6 +3,7 @@
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
+import { formatCount } from "../../engine/base/count.ts";
 import { messageOf } from "../../engine/base/errors.ts";
 import type { Finding, Verification } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
@@ -16,7 +17,7 @@ import { jobFrom } from "../../engine/stream/client/load_job.ts";
 import type { JobResult } from "../../engine/stream/client/running_job.ts";
 import { total } from "../../reports/diagnose/intervals.ts";
 import { adviseOn } from "../../reports/diagnose/job_rules.ts";
-import { formatChange, formatCount } from "../../reports/render/numbers.ts";
+import { formatChange } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
 import { keepText } from "../cli/run_folder.ts";
 import { measurePaired, type PairedOptions } from "../gate/paired.ts";

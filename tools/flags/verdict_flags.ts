@@ -1,10 +1,10 @@
 // The flags and the exit code of every tool that gives verdicts.
 
+import { formatCount } from "../../engine/base/count.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { oneOf } from "../../engine/base/quantity.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
 import { withGateDoubts } from "../../reports/judge/gate.ts";
-import { formatCount } from "../../reports/render/numbers.ts";
 import { option, regex } from "../cli/arguments.ts";
 import type { Outcome } from "../cli/exit_code.ts";
 import { progress } from "../cli/progress.ts";

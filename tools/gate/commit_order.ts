@@ -1,10 +1,10 @@
 // A shift is blamed on a commit, so a history follows one branch, in the order of its commits.
 import { spawnSync } from "node:child_process";
+import { formatCount } from "../../engine/base/count.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { git, tipOf } from "../../engine/runtime/git.ts";
 import { textMs } from "../../engine/tables/time_text.ts";
-import { formatCount } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
 
 const ALL_BRANCHES = "all";

@@ -2,6 +2,7 @@
 
 import { randomUUID } from "node:crypto";
 import { join, relative } from "node:path";
+import { formatCount } from "../../engine/base/count.ts";
 import { type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { labelOf, type Report, type Result } from "../../engine/formats/report.ts";
@@ -14,7 +15,7 @@ import { emptyBody } from "../../engine/harness/result/warnings.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import { worstFirst } from "../../reports/judge/compare_reports.ts";
 import { keyOf } from "../../reports/judge/metrics.ts";
-import { formatChange, formatCount, formatDurationMs, formatNames } from "../../reports/render/numbers.ts";
+import { formatChange, formatDurationMs, formatNames } from "../../reports/render/numbers.ts";
 import { type Commands, commandWarnings, resultsReader } from "../bench/commands.ts";
 import { endBar, endStep, progress, startBar } from "../cli/progress.ts";
 import { createRunFolder, keepJson } from "../cli/run_folder.ts";

@@ -1,6 +1,7 @@
 // Counts how often a trial offers a file's rows, over all its phases. A target may answer a repeat without its work.
+
+import { formatCount } from "../../base/count.ts";
 import { type Doubt, doubt } from "../../base/doubt.ts";
-import { counted } from "../../tables/tally.ts";
 
 export class Repeats {
   /** Unknown until the file has been read to its end. */
@@ -17,7 +18,7 @@ export class Repeats {
   warnings(name: string): Doubt[] {
     if (!this.#looped) return [];
     const times = Number((this.#offered / this.fileRows).toPrecision(2));
-    const looped = doubt("repeated_rows", name, counted(this.fileRows, "row"), counted(times, "time"));
+    const looped = doubt("repeated_rows", name, formatCount(this.fileRows, "row"), formatCount(times, "time"));
     return [{ ...looped, count: this.#offered - this.fileRows }];
   }
 }

@@ -1,9 +1,9 @@
 // What a job runs as: its threads, its chains, and the code of their loops.
 
+import { formatCount } from "../../base/count.ts";
 import { chainsOf, type Job, type JobNode } from "../../job/job.ts";
 import { withLiveFields } from "../../job/live_fields.ts";
 import { fieldNames } from "../../job/schema.ts";
-import { counted } from "../../tables/tally.ts";
 import { type LoopStart, loopCode, loopStarts } from "./chain_loops.ts";
 
 /** One statement to a line, indented by its braces. It is for reading, and may move the lines of a template literal. */
@@ -45,7 +45,7 @@ export function explain(checked: Job): string {
     const [head] = nodes;
     const scanners = head.scanners ? `, and ${head.scanners} more to scan the file` : "";
     return [
-      `Chain "${head.name}", on ${counted(head.parallelism, "thread")}${scanners}: ${nodes.map(({ name }) => name).join(", ")}`,
+      `Chain "${head.name}", on ${formatCount(head.parallelism, "thread")}${scanners}: ${nodes.map(({ name }) => name).join(", ")}`,
       ...nodes.flatMap((node) => fieldsLine(checked.nodes[job.nodes.indexOf(node)], node)),
     ];
   });

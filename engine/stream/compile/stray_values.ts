@@ -1,6 +1,8 @@
 // Counts the values that an aggregate's code leaves out because they are no numbers: one would make its result NaN.
+
+import { formatCount } from "../../base/count.ts";
 import { type Doubt, doubt } from "../../base/doubt.ts";
-import { counted, quoted } from "../../tables/tally.ts";
+import { quoted } from "../../tables/tally.ts";
 
 /** Takes the index of the aggregate. */
 export type LeaveOut = (rowId: number, aggregate: number, value: unknown) => void;
@@ -24,7 +26,7 @@ export function strayValues(
     },
     warnings: () =>
       Object.entries(kept.strays ?? {}).map(([aggregate, { count, first }]) => ({
-        ...doubt("not_a_number", operator, counted(count, "value"), aggregates[Number(aggregate)].name, first),
+        ...doubt("not_a_number", operator, formatCount(count, "value"), aggregates[Number(aggregate)].name, first),
         count,
       })),
   };

@@ -2,10 +2,11 @@
 
 import { resolve } from "node:path";
 import * as v from "valibot";
+import { formatCount } from "../../base/count.ts";
 import { type Doubt, doubt } from "../../base/doubt.ts";
 import type { Planner } from "../../job/job.ts";
 import { choices, type Field, fieldNames } from "../../job/schema.ts";
-import { counted, quoted } from "../../tables/tally.ts";
+import { quoted } from "../../tables/tally.ts";
 import { withComputed } from "../compile/fragment.ts";
 import { defineOperator } from "../operator.ts";
 import { fileOptions, type ListedFields, type SurveyedFile, surveyFile } from "../sources/file_fields.ts";
@@ -94,7 +95,10 @@ export const lookup = defineOperator({
     }
     function noMatch({ count, first }: Misses): Doubt {
       const fate = keeps ? "Their new fields are null." : "They were left out.";
-      return { ...doubt("no_match", node.name, file.path, `${counted(count, "row")}, first ${first}`, fate), count };
+      return {
+        ...doubt("no_match", node.name, file.path, `${formatCount(count, "row")}, first ${first}`, fate),
+        count,
+      };
     }
     return {
       inLoop: { rows, missed },

@@ -1,10 +1,12 @@
 // Reasons to doubt a run's rows. Each kind is said once, and marks the rows that it covers.
+
+import { formatCount } from "../../../engine/base/count.ts";
 import { type Doubt, doubt, generalWordsOf } from "../../../engine/base/doubt.ts";
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../../engine/formats/pipeline_sample.ts";
 import { labelOf, quotedSelectorOf, type Result } from "../../../engine/formats/report.ts";
 import type { Block } from "../../render/document.ts";
-import { formatCount, formatNames, formatNumber } from "../../render/numbers.ts";
+import { formatNames, formatNumber } from "../../render/numbers.ts";
 import { doubtNote } from "../doubt_notes.ts";
 import { instabilityOf, type RowDoubt } from "./instability.ts";
 

@@ -1,5 +1,6 @@
+import { formatCount } from "../../../engine/base/count.ts";
 import type { Report } from "../../../engine/formats/report.ts";
-import { formatBytes, formatCount } from "../../render/numbers.ts";
+import { formatBytes } from "../../render/numbers.ts";
 
 /** A hash is shortened as git shows it, and any other name is kept. */
 export function shortCommit(commit: string): string {

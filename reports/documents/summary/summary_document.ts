@@ -1,10 +1,11 @@
+import { formatCount } from "../../../engine/base/count.ts";
 import { isVoiding } from "../../../engine/base/doubt.ts";
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { labelOf, type Metric, type Report, type Result, settingsOf } from "../../../engine/formats/report.ts";
 import { coefficientOfVariation } from "../../../engine/stats/estimate.ts";
 import { isPaced } from "../../judge/metrics.ts";
 import { type Block, type Document, type RowDetail, section, table } from "../../render/document.ts";
-import { formatCount, formatInterval, formatNumber, formatShare, UNKNOWN } from "../../render/numbers.ts";
+import { formatInterval, formatNumber, formatShare, UNKNOWN } from "../../render/numbers.ts";
 import { doubtNote } from "../doubt_notes.ts";
 import { labeller } from "../row_words.ts";
 import { doubtsIn } from "./doubts.ts";
