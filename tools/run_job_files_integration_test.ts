@@ -18,7 +18,7 @@ test("a stray cell and a row in the future are named in the summary, and counted
   assert.equal(outputOf(folder), ["0,1000,20,190", "9000,10000,1,10"]);
   assert.equal(
     JSON.parse(readFileSync(join(folder, "sample.json"), "utf8")).warnings.map(({ code, count }) => `${code} ${count}`),
-    ["stray_cells 1", "row_ahead 9", "not_a_number 1"],
+    ["stray_cells 1", "row_ahead 9", "not_a_number 1", "late_rows 9"],
   );
 });
 
