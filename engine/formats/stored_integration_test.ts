@@ -13,8 +13,12 @@ for (const state of ["memory", "disk"]) {
     const folders = [scratch(), scratch()];
     cpSync(join(STORED, "checkpoint.v1", state), folders[0], { recursive: true });
     cpSync(join(folders[0], "job.yaml"), join(folders[1], "job.yaml"));
-    ended(await weir(folders[0], "run_job", "job.yaml", "--restore", "saved"), 0, "Going on from");
-    ended(await weir(folders[1], "run_job", "job.yaml"), 0);
+    const [restoring, running] = await Promise.all([
+      weir(folders[0], "run_job", "job.yaml", "--restore", "saved"),
+      weir(folders[1], "run_job", "job.yaml"),
+    ]);
+    ended(restoring, 0, "Going on from");
+    ended(running, 0);
     const [restored, unbroken] = folders.map((folder) =>
       readFileSync(join(folder, "out.csv"), "utf8").split("\n").sort(),
     );

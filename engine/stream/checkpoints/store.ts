@@ -3,6 +3,7 @@ import { createHash } from "node:crypto";
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { mkdir, open, readdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import type { Doubt } from "../../base/doubt.ts";
 import { InputError, messageOf } from "../../base/errors.ts";
 import { fileError, writeJson } from "../../base/files.ts";
 import { type Manifest, manifestSchema } from "../../formats/checkpoint.ts";
@@ -13,7 +14,9 @@ import { checkpointPath } from "../task/task_spec.ts";
 export interface Restored {
   /** The highest id that the folder has used. */
   lastCheckpointId: number;
-  restoreFrom: string | undefined;
+  restoreFrom?: string;
+  /** About the checkpoint. */
+  doubts?: Doubt[];
 }
 
 /** Settings that change how fast a job runs, and not what it writes. */
@@ -66,7 +69,7 @@ export async function persist(
     const hashes = await Promise.all(files.map(async ([name, file]) => [name, await sha256Of(file)]));
     const manifest: Manifest = {
       kind: "checkpoint",
-      version: 1,
+      version: 2,
       id,
       job: job.name,
       fingerprint: fingerprintOf(job),
@@ -124,9 +127,9 @@ export async function startingPoint(job: Job, folder: string, { restore, notify 
     );
   }
   for (const path of complete) {
-    const manifest = await verified(path).catch((thrown) =>
-      notify?.(`${path} is damaged (${messageOf(thrown)}). Trying the one before it.`),
-    );
+    const manifest = await verified(path).catch((thrown) => {
+      notify?.(`${path} is damaged (${messageOf(thrown)}). Trying the one before it.`);
+    });
     if (!manifest) continue;
     // A job that stopped to ask for a date_order goes on with one. Its source checks that it fits the earlier rows.
     if (![fingerprintOf(job), fingerprintOf(job, [...TUNING, "date_order"])].includes(manifest.fingerprint)) {
@@ -135,12 +138,14 @@ export async function startingPoint(job: Job, folder: string, { restore, notify 
       );
     }
     notify?.(`Going on from ${path}`);
-    return { lastCheckpointId, restoreFrom: path };
+    if (manifest.version === 2) return { lastCheckpointId, restoreFrom: path };
+    const { migrate } = await import("./migrate.ts");
+    return { lastCheckpointId, ...(await migrate(job, path)) };
   }
   if (complete.length > 0)
     throw new InputError(
       `Cannot restore ${folder}: every checkpoint in it is damaged. Run the job anew, with another folder.`,
     );
   if (restore) notify?.(`${folder} holds no complete checkpoint, so the job starts from its beginning.`);
-  return { lastCheckpointId, restoreFrom: undefined };
+  return { lastCheckpointId };
 }

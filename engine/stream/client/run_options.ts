@@ -37,9 +37,7 @@ export async function prepareRun(job: Job, options: RunOptions): Promise<Prepare
       unlocks.push(await lock(join(checkpointFolder, ".lock"), `checkpoints to ${checkpointFolder}`));
     for (const { writes } of job.nodes)
       if (writes && !isStream(writes)) unlocks.push(await lock(`${writes}.part.lock`, writes));
-    const restored = checkpointFolder
-      ? await startingPoint(job, checkpointFolder, options)
-      : { lastCheckpointId: 0, restoreFrom: undefined };
+    const restored = checkpointFolder ? await startingPoint(job, checkpointFolder, options) : { lastCheckpointId: 0 };
     // Inside the tool's own temporary folder, it goes with the tool, however this process ends.
     const workFolder = state === "disk" ? await mkdtemp(join(buildFolder(), "state-")) : "";
     return { ...options, ...restored, checkpointFolder, workFolder, unlock };

@@ -164,7 +164,7 @@ export class RunningJob {
     const snapshot = this.snapshot();
     const durationUs = this.#endUs - this.#observer.startUs;
     const sample = sampleOf(job, results, snapshot, { ...run, cpuTimeUs: user + system, durationUs });
-    const warnings = [...this.#observer.warnings(), ...doubtsOfJob(snapshot)];
+    const warnings = [...(run.doubts ?? []), ...this.#observer.warnings(), ...doubtsOfJob(snapshot)];
     return { results, snapshot, sample: warnings.length > 0 ? { ...sample, warnings } : sample };
   }
 }

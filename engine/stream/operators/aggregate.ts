@@ -10,7 +10,7 @@ import { type Aggregate, addingCode, emptySumsCode, merger, resultCode, type Sum
 import { defineOperator } from "../operator.ts";
 import { asKey, type Key } from "../state/store.ts";
 import { Windows } from "../state/windows.ts";
-import { cacheOption, keyReaders, openState, openWindows, requireEventTime, timeOf } from "./stateful.ts";
+import { cacheOption, keyReaders, openState, requireEventTime, timeOf } from "./stateful.ts";
 
 const MAX_PANES = 1000;
 
@@ -108,7 +108,7 @@ export const aggregate = defineOperator({
     const resultOf = compile<(key: Key, sums: Sums, start: number, end: number, time: number) => Row>(
       `function windowRow(key, sums, start, end, time) { return ${literal}; }`,
     );
-    const slides = await openWindows(slide, store);
+    const slides = new Windows(slide);
     const paneOf = (row: Row): number => slides.startOf(timeOf(row));
     const nextEndMs = (): number => slides.shifted(Math.max(store.firstSpace(), kept.closedMs), 1);
 

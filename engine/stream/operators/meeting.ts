@@ -5,7 +5,7 @@ import { compile, type Row, rowLiteral } from "../compile/row.ts";
 import type { Awaitable, Context } from "../operator.ts";
 import type { Key } from "../state/store.ts";
 import { Windows } from "../state/windows.ts";
-import { keyReaders, openState, openWindows, type State, timeOf } from "./stateful.ts";
+import { keyReaders, openState, type State, timeOf } from "./stateful.ts";
 
 /** The fields of all the inputs. A name that is taken gets its input's name in front. */
 export function sideBySide(inputs: Stream[]): {
@@ -74,7 +74,7 @@ export async function openMeeting(
   const state = await openState<Row[][], { heldRows: number }>(context, cache, { heldRows: 0 });
   const { store, kept } = state;
   const keys = keyReaders(context);
-  const windows = window === undefined ? undefined : await openWindows(window, store);
+  const windows = window === undefined ? undefined : new Windows(window);
   const spaceOf = (row: Row): number => windows?.startOf(timeOf(row)) ?? 0;
   const addressOf: Meeting["addressOf"] = (row, input) => [spaceOf(row), keys[input](row)];
   return {

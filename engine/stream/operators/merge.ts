@@ -24,18 +24,16 @@ interface Place {
 type Placed = Place & { row: Row };
 type Page = Place & { id: number; bytes: number };
 
-interface Waiting {
+export interface Waiting {
   heldRows: number;
   /** The id of the next page. */
   batches: number;
-  arrivals?: number;
+  arrivals: number;
   /** A heap. */
-  pages?: Page[];
-  /** In a checkpoint of release 0.1, in place of `pages`. Its pages are plain rows. */
-  earliestMs?: Map<number, number>;
+  pages: Page[];
 }
 
-const byPlace = (a: Place, b: Place): number => a.timeMs - b.timeMs || a.turn - b.turn;
+export const byPlace = (a: Place, b: Place): number => a.timeMs - b.timeMs || a.turn - b.turn;
 
 /** Puts the rows of its inputs in order of event time. A row leaves once no input can bring an earlier one. */
 export const merge = defineOperator({
@@ -60,10 +58,10 @@ export const merge = defineOperator({
     return { config: options, schema: { fields, timed: true }, single: planner.keys.length === 0 };
   },
   async open({ cache }, context) {
-    const { store, kept, hooks } = await openState<Placed[], Waiting>(context, cache, { heldRows: 0, batches: 0 });
+    const nothing: Waiting = { heldRows: 0, batches: 0, arrivals: 0, pages: [] };
+    const { store, kept, hooks } = await openState<Placed[], Waiting>(context, cache, nothing);
     const { batch_rows, memory = Number.POSITIVE_INFINITY } = context.job.settings;
     const roundBytes = ROUND_SHARE * Math.min(cache, (memory * USABLE_SHARE) / context.node.parallelism);
-    kept.pages ??= [];
     const pages = new Heap<Page>(byPlace, kept.pages);
 
     function hold(sorted: Placed[]): void {
@@ -76,8 +74,8 @@ export const merge = defineOperator({
     }
 
     function admit(rows: Row[], input: number): void {
-      const firstTurn = input * TURNS_PER_INPUT + (kept.arrivals ?? 0);
-      kept.arrivals = (kept.arrivals ?? 0) + rows.length;
+      const firstTurn = input * TURNS_PER_INPUT + kept.arrivals;
+      kept.arrivals += rows.length;
       hold(rows.map((row, at) => ({ timeMs: timeOf(row), turn: firstTurn + at, row })).sort(byPlace));
     }
 
@@ -116,14 +114,6 @@ export const merge = defineOperator({
         await context.drained();
       }
     }
-
-    for (const id of kept.earliestMs?.keys() ?? []) {
-      await store.using(
-        () => [[0, id]],
-        () => admit(take(id) as unknown as Row[], 0),
-      );
-    }
-    kept.earliestMs = undefined;
 
     return {
       ...hooks,

@@ -6,7 +6,6 @@ import type { Row } from "../compile/row.ts";
 import type { Context, Operator } from "../operator.ts";
 import { MemoryStore } from "../state/memory_store.ts";
 import { type Key, keyReader, type Store } from "../state/store.ts";
-import { Windows } from "../state/windows.ts";
 
 /** Of each subtask, where state is on disk. */
 export const cacheOption = { cache: v.optional(size, "32mb") };
@@ -20,7 +19,7 @@ export interface State<Value, Extra = object> {
 }
 
 export async function openState<Value, Extra = object>(
-  context: Context,
+  context: Pick<Context, "job" | "restored" | "heldBytes" | "workFolder">,
   cacheBytes: number,
   extra = {} as Extra,
 ): Promise<State<Value, Extra>> {
@@ -46,13 +45,6 @@ export function requireEventTime({ inputs, refuse }: Planner): void {
 
 export function requireKey({ keys, refuse }: Planner): void {
   if (keys.length === 0) refuse('"key" is missing. Add the expression that its rows are matched by.');
-}
-
-/** The windows of an operator's store, which may have been restored. */
-export async function openWindows<Value>(lengthMs: number, store: Store<Value>): Promise<Windows> {
-  const windows = new Windows(lengthMs);
-  await windows.align(store);
-  return windows;
 }
 
 export function timeOf(row: Row): number {

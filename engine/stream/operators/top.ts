@@ -1,15 +1,23 @@
 import { expressionText, positiveDuration } from "../../job/settings.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
-import { cacheOption, keyReaders, openState, openWindows, requireEventTime, timeOf } from "./stateful.ts";
+import { Windows } from "../state/windows.ts";
+import { cacheOption, keyReaders, openState, requireEventTime, timeOf } from "./stateful.ts";
 
-function isRank(value: number | null | undefined): value is number {
+export function isRank(value: number | null | undefined): value is number {
   return value !== null && value !== undefined && !Number.isNaN(value);
 }
 
 /** No number is greater than text such as "#DIV/0!", so a stray cell that came first would stay the highest. */
 function outranks(rank: number, best: number): boolean {
   return rank > best || (typeof rank === "number" && Number.isNaN(Number(best)));
+}
+
+/** Adds a row that has this rank to the leaders, or puts it in their place, unless it is behind them. */
+export function compete(leaders: Row[], row: Row, rank: number, rankOf: (row: Row) => unknown): void {
+  const best = leaders.length > 0 ? (rankOf(leaders[0]) as number) : rank;
+  if (outranks(rank, best)) leaders.length = 0;
+  if (leaders.length === 0 || rank === best) leaders.push(row);
 }
 
 const noRows = (): Row[] => [];
@@ -27,19 +35,14 @@ export const top = defineOperator({
     const { store, kept, hooks } = await openState<Row[]>(context, cache);
     const [keyOf] = keyReaders(context);
     const rankOf = evaluator<number | null | undefined>(by, context.functions);
-    const windows = await openWindows(window, store);
+    const windows = new Windows(window);
     const windowOf = (row: Row): number => windows.startOf(timeOf(row));
 
     function take(row: Row, openMs: number): void {
       const startMs = windowOf(row);
       if (startMs < openMs) return void kept.lateRows++;
       const rank = rankOf(row);
-      if (!isRank(rank)) return;
-      const leaders = store.update(startMs, keyOf(row), noRows);
-      // A checkpoint of release 0.1 can hold leaders that have no rank.
-      const best = leaders.length > 0 ? rankOf(leaders[0]) : null;
-      if (!isRank(best) || outranks(rank, best)) leaders.length = 0;
-      if (leaders.length === 0 || rank === best) leaders.push(row);
+      if (isRank(rank)) compete(store.update(startMs, keyOf(row), noRows), row, rank, rankOf);
     }
     return {
       ...hooks,

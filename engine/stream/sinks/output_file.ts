@@ -32,14 +32,14 @@ export interface Output {
   close(): void;
 }
 
-/** What a checkpoint knows of the file. One of release 0.1 has only the length. */
-interface Written {
+/** What a checkpoint knows of the file. */
+export interface Written {
   bytes: number;
-  crc?: number;
+  crc: number;
   /** It survives the renaming of the file, and not a copy. */
   identity?: string;
   /** The run was allowed to replace a file at PATH. */
-  overwrite?: boolean;
+  overwrite: boolean;
 }
 
 /** Whether the path is a pipe or a device, which is written to and never replaced. */
@@ -57,47 +57,42 @@ function identityOf({ ino, birthtimeMs }: Stats): string | undefined {
   return birthtimeMs > 0 ? `${ino}/${birthtimeMs}` : undefined;
 }
 
-async function scanStart(path: string, bytes: number): Promise<{ crc: number; endsLine: boolean }> {
-  const found = { crc: 0, endsLine: true };
-  for await (const chunk of bytes > 0 ? createReadStream(path, { end: bytes - 1 }) : []) {
-    found.crc = crc32(chunk, found.crc);
-    found.endsLine = chunk.at(-1) === "\n".charCodeAt(0);
-  }
-  return found;
+async function checksumOf(path: string, bytes: number): Promise<number> {
+  let crc = 0;
+  for await (const chunk of bytes > 0 ? createReadStream(path, { end: bytes - 1 }) : []) crc = crc32(chunk, crc);
+  return crc;
 }
 
-/** Changes nothing unless the file is the one that the checkpoint was taken of. Returns the checksum of what is kept. */
-async function reclaim(path: string, part: string, written: Written, overwrite: boolean): Promise<number> {
+/** Changes nothing unless the file is the one that the checkpoint was taken of. */
+async function reclaim(path: string, part: string, written: Written, overwrite: boolean): Promise<void> {
   const candidate = existsSync(part) || !existsSync(path) ? part : path;
-  if (candidate === part && existsSync(path) && !overwrite && written.overwrite === false)
+  if (candidate === part && existsSync(path) && !overwrite && !written.overwrite)
     throw new Error("it exists, and is not this run's. Move it away, or pass --overwrite.");
-  if (!existsSync(candidate) && written.bytes === 0) return 0;
-  const stats = existsSync(candidate) ? statSync(candidate) : undefined;
+  const stats = statSync(candidate, { throwIfNoEntry: false });
+  if (stats === undefined && written.bytes === 0) return;
   if (stats === undefined || stats.size < written.bytes)
     throw new Error(`${candidate} is shorter than it was at the checkpoint. Put it back, or run the job anew.`);
-  const { crc, endsLine } = await scanStart(candidate, written.bytes);
-  if (!endsLine || crc !== (written.crc ?? crc))
+  if ((await checksumOf(candidate, written.bytes)) !== written.crc)
     throw new Error(`${candidate} is not the file that this run wrote. Put that one back, or run the job anew.`);
-  if (candidate === part) return crc;
+  if (candidate === part) return;
   // Another run's finished output can begin with the very same rows.
   const isOwn = stats.size === written.bytes || (written.identity && written.identity === identityOf(stats));
   if (!isOwn && !overwrite)
     throw new Error("it goes on past the checkpoint, and may be another run's. To cut it back, pass --overwrite.");
   renameSync(path, part);
-  return crc;
 }
 
 async function openFile(path: string, { restored, overwrite }: Context): Promise<Output> {
   const part = `${path}.part`;
-  const saved = restored?.state as Written | number | undefined;
-  const written: Written = typeof saved === "number" ? { bytes: saved } : (saved ?? { bytes: 0, overwrite });
+  const saved = restored?.state as Written | undefined;
   if (saved === undefined && existsSync(path) && !overwrite)
     throw new Error("it exists. Move it away, or pass --overwrite.");
   mkdirSync(dirname(path), { recursive: true });
   if (saved === undefined) rmSync(part, { force: true });
-  let crc = saved === undefined ? 0 : await reclaim(path, part, written, overwrite);
+  else await reclaim(path, part, saved, overwrite);
+  let crc = saved?.crc ?? 0;
   const descriptor = openSync(part, "a");
-  ftruncateSync(descriptor, written.bytes);
+  ftruncateSync(descriptor, saved?.bytes ?? 0);
   return {
     append(text) {
       const bytes = Buffer.from(text);
@@ -107,7 +102,7 @@ async function openFile(path: string, { restored, overwrite }: Context): Promise
     snapshot({ flush }): Written {
       flush(part);
       const stats = fstatSync(descriptor);
-      return { bytes: stats.size, crc, identity: identityOf(stats), overwrite: overwrite || written.overwrite };
+      return { bytes: stats.size, crc, identity: identityOf(stats), overwrite: overwrite || saved?.overwrite === true };
     },
     commit() {
       fsyncSync(descriptor);
@@ -138,7 +133,7 @@ async function openStream(path: string, { restored }: Context): Promise<Output> 
   const descriptor = await openOnceRead(path);
   return {
     append: (text) => writeFileSync(descriptor, text),
-    snapshot: (): Written => ({ bytes: 0 }),
+    snapshot: (): Written => ({ bytes: 0, crc: 0, overwrite: true }),
     commit() {},
     close: () => closeSync(descriptor),
   };

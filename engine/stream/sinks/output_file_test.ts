@@ -6,9 +6,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { refusalOf } from "../../../testing/checks.ts";
-import { ROOT, scratch } from "../../../testing/project.ts";
+import { scratch } from "../../../testing/project.ts";
 import { Engine } from "../client/engine.ts";
-import { jobFrom, readJob, revised } from "../client/load_job.ts";
+import { jobFrom } from "../client/load_job.ts";
 
 const engine = new Engine();
 test.after(() => engine.close());
@@ -88,22 +88,5 @@ test("a pipe is written to and a link is followed, and neither is replaced", asy
   assert.equal([piped, textOf(folder, "real.csv")], [ids(100), ids(100)]);
   assert.ok(lstatSync(join(folder, "pipe")).isFIFO() && lstatSync(join(folder, "link")).isSymbolicLink());
 });
-
-for (const state of ["memory", "disk"]) {
-  test(`rows that wait in a merge, a gather and a top of release 0.1, in ${state}, are restored`, async () => {
-    const outputs = [];
-    for (const isRestore of [true, false]) {
-      const folder = scratch();
-      cpSync(join(ROOT, `fixtures/stored/checkpoint.v1/waiting_${state}`), folder, { recursive: true });
-      const job = await readJob(join(folder, "job.yaml"));
-      const unpaced = await revised(job, { sources: job.spec.sources.map((source) => ({ ...source, rate: 0 })) });
-      const options = isRestore ? { checkpointFolder: join(folder, "saved"), restore: true } : {};
-      await (await engine.submit(unpaced, options)).done;
-      outputs.push(["out.csv", "top.csv"].map((name) => textOf(folder, name).split("\n").sort()));
-    }
-    assert.ok(outputs[1][0].length > 180 && outputs[1][1].length > 30);
-    assert.equal(outputs[0], outputs[1]);
-  });
-}
 
 test.run();

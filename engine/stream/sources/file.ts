@@ -4,7 +4,6 @@ import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { type Doubt, doubt, findDoubt } from "../../base/doubt.ts";
 import type { JobNode } from "../../job/job.ts";
 import { type Field, fieldNames, localOf } from "../../job/schema.ts";
 import type { TableFormat } from "../../tables/csv_rows.ts";
@@ -43,11 +42,6 @@ function changed(path: string, how: string): Error {
   return new Error(`${path} has changed since the checkpoint: ${how}. Put it back, or run the job anew.`);
 }
 
-/** The first release took a repeated header for a row, so the place that its checkpoint keeps may be too far on. */
-function shiftWarnings(warnings: Doubt[], path: string): Doubt[] {
-  return findDoubt(warnings, "repeated_header") ? [doubt("shifted_rows", path)] : [];
-}
-
 /** The file's layout, with cells only for what this job reads. */
 function layoutFor({ layout }: SurveyedFile, node: JobNode): LineLayout | undefined {
   const time = node.source?.event_time;
@@ -69,7 +63,7 @@ function head(file: SurveyedFile, { node, before }: HeadFragment): Head {
 
 async function open(file: SurveyedFile, { node, restored }: SourceContext): Promise<Source> {
   const { path, fields } = file;
-  // Null in a checkpoint that was taken before the first row, and missing in one of the first release.
+  // Null in a checkpoint that was taken before the first row.
   const saved = restored?.state as Learned | null | undefined;
   if (saved && !sameFields(saved.fields, fields)) throw changed(path, "its fields or their types differ");
   const convert = rowConverter(file);
@@ -130,10 +124,7 @@ async function open(file: SurveyedFile, { node, restored }: SourceContext): Prom
     read: (firstId, _, count) => (firstId < runFromId + run.length ? batchOf(firstId, count) : readOn(firstId, count)),
     firstRows: () => opening.map(rowImporter({ fields, timed: true })),
     snapshot: () => learned,
-    warnings: () => [
-      ...tally.warnings(),
-      ...(restored && saved === undefined ? shiftWarnings(tally.warnings(), path) : []),
-    ],
+    warnings: () => tally.warnings(),
     async close() {
       await runs.return(undefined);
       releaseScanners(scanners.splice(0));

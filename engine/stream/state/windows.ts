@@ -53,21 +53,4 @@ export class Windows {
       }
     })();
   }
-
-  /** Release 0.1 read a length such as 4.1s as 4099.999… ms, and its checkpoints hold windows under those starts. */
-  async align<Value>(store: Store<Value>): Promise<void> {
-    for (const savedMs of store.spaces()) {
-      const startMs = this.shifted(savedMs, 0);
-      if (startMs === savedMs) continue;
-      for await (const entries of store.scan(savedMs)) {
-        await store.using(
-          () => [],
-          () => {
-            for (const [key, value] of entries) store.set(startMs, key, value);
-          },
-        );
-      }
-      await store.drop(savedMs);
-    }
-  }
 }

@@ -25,7 +25,7 @@ export type Surroundings = Pick<Context, "subtask" | "overwrite" | "workFolder" 
 
 const NO_FUNCTIONS: UserFunctions = {};
 
-async function functionsOf(job: Job): Promise<UserFunctions> {
+export async function functionsOf(job: Job): Promise<UserFunctions> {
   return job.settings.functions === undefined
     ? NO_FUNCTIONS
     : importModule(resolve(job.folder, job.settings.functions));

@@ -1,5 +1,4 @@
 // Gives a source's rows their event times. How they are spelled is settled once, and kept by each checkpoint.
-import { doubt } from "../../base/doubt.ts";
 import type { Expression } from "../../job/expression.ts";
 import {
   settleTimes,
@@ -10,12 +9,6 @@ import {
 } from "../../tables/time_parser.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Source } from "../operator.ts";
-
-const KEPT_UNIT = doubt(
-  "time_unit",
-  "event_time",
-  "milliseconds up to the checkpoint, and still is, though it does not look so. Run the job anew to have its unit found.",
-);
 
 /** A `date_order` that was added since the checkpoint may settle what was still open, but not overturn anything. */
 function narrowed(format: TimeFormat, { dateOrder }: TimeOptions): TimeFormat {
@@ -33,8 +26,6 @@ export class EventTimes {
   readonly #valueOf: (row: Row) => unknown;
   readonly #callsFunctions: boolean;
   readonly #options: TimeOptions;
-  /** A checkpoint that has times and no format is of the first release, which took each number for milliseconds. */
-  readonly #keepsMilliseconds: boolean;
   #read: TimeReader | undefined;
 
   constructor(expression: Expression, source: Source, context: Context, saved: TimeFormat | undefined) {
@@ -51,14 +42,13 @@ export class EventTimes {
       orderSetting: "date_order:",
       unitSetting: "time_unit:",
     };
-    this.#keepsMilliseconds = saved === undefined && context.watermarkMs() > Number.NEGATIVE_INFINITY;
     this.format = saved && narrowed(saved, this.#options);
   }
 
   /** Takes the value of the job's `event_time` for a row. */
   timeMs(value: unknown): number {
     if (this.format?.unit === "ms" && Number.isFinite(value)) return value as number;
-    this.format ??= this.#settle(this.#samples(value));
+    this.format ??= settleTimes(this.#samples(value), this.#options);
     this.#read ??= timeReader(this.format, this.#options);
     return this.#read(value);
   }
@@ -75,13 +65,5 @@ export class EventTimes {
         return null;
       }
     });
-  }
-
-  #settle(samples: unknown[]): TimeFormat {
-    if (!this.#keepsMilliseconds) return settleTimes(samples, this.#options);
-    const { unit } = settleTimes(samples, { ...this.#options, fieldName: undefined });
-    const format = settleTimes(samples, { ...this.#options, unit: "ms" });
-    const differs = unit !== "ms" && samples.some((sample) => Number(sample) > 0);
-    return differs ? { ...format, warnings: [KEPT_UNIT] } : format;
   }
 }

@@ -6,8 +6,7 @@ import { openSource } from "../kinds.ts";
 import type { Context, Operator, Source } from "../operator.ts";
 import { EventTimes } from "./event_times.ts";
 
-/** The first release's checkpoints have none. */
-interface Learned {
+export interface SourceState {
   own: unknown;
   times: TimeFormat | undefined;
   leads: Leads;
@@ -25,13 +24,13 @@ export interface SourceStage {
 
 export async function openSourceStage(context: Context): Promise<SourceStage> {
   const { node, subtask, restored } = context;
-  const saved = restored?.state as Learned | undefined;
+  const saved = restored?.state as SourceState | undefined;
   const source = await openSource({ node, subtask, restored: restored && { ...restored, state: saved?.own } });
   const expression = node.source?.event_time;
   const times = expression && new EventTimes(expression, source, context, saved?.times);
   const leads = saved?.leads ?? noLeads();
   const hooks: Operator = {
-    snapshot: (): Learned => ({ own: source.snapshot?.(), times: times?.format, leads }),
+    snapshot: (): SourceState => ({ own: source.snapshot?.(), times: times?.format, leads }),
     metrics: () => ({
       warnings: [
         ...(source.warnings?.() ?? []),

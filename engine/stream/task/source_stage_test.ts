@@ -66,13 +66,6 @@ test("a restore refuses a file that is no longer the one that was read", async (
     assert.match(await failureOf(read(content, {}, 1, saved)), `since the checkpoint: ${cause}`);
 });
 
-test("after a checkpoint of the first release, the order comes from the file's start and the unit stays", async () => {
-  const released = { position: 1, state: undefined };
-  assert.equal((await read("t\n31/01/2024\n01/02/2024", TIMED, 1, released)).times, [Date.UTC(2024, 1, 1)]);
-  const { times, codes } = await read("t\n1767225600\nt\n1767225660", TIMED, 1, released);
-  assert.equal([times, codes], [[1_767_225_660], ["repeated_header", "shifted_rows", "time_unit"]]);
-});
-
 test("a column keeps its place, or is refused by name", async () => {
   assert.is((await read("b,2024,constructor\nx,y,z", {}, 1)).text, '{"b":"x","2024":"y","constructor":"z"}\n');
   assert.is((await read('{"toString":1}\n{}', {}, 2)).text, '{"toString":1}\n{"toString":null}\n');

@@ -30,12 +30,13 @@ const LATENCY_SAMPLES_PER_SECOND = 2000;
 /** Where the job sets no rate, due times can still come in with the rows. */
 const UNPACED_STRIDE = 64;
 
-/** What a checkpoint keeps of a task. One of release 0.1 has only the first two. */
-interface TaskState {
+/** What a checkpoint keeps of a task. */
+export interface TaskState {
+  /** Of a source. */
   position: number | undefined;
   stages: ChainState;
-  held?: GateState;
-  missingKeyIsNull?: boolean;
+  /** Of any other. */
+  held: GateState | undefined;
 }
 
 export class Task {
@@ -47,7 +48,6 @@ export class Task {
   readonly #latenciesUs: number[] = [];
   #position = 0;
   #held: GateState | undefined;
-  #missingKeyIsNull = true;
   #checkpointId: number;
   #reportAtUs = 0;
   #ended = false;
@@ -69,7 +69,6 @@ export class Task {
     const saved: TaskState | undefined = restoreFrom && deserialize(await readFile(stem));
     this.#position = saved?.position ?? 0;
     this.#held = saved?.held;
-    if (saved) this.#missingKeyIsNull = saved.missingKeyIsNull ?? false;
     const waitForRoom = (doorbell: Doorbell, seen: number): void =>
       this.#wait(BACKPRESSURED, () => park(doorbell, seen, TICK_MS));
     for (const { reader, input, order, channels } of outputs) {
@@ -77,7 +76,7 @@ export class Task {
       this.#writers.push(...writers);
       const [node] = job.nodes.filter(({ name }) => name === reader);
       const sendsMarks = order === "id" || order === "time";
-      this.#chain.sendTo(node, input, { writers, subtask, sendsMarks, missingKeyIsNull: this.#missingKeyIsNull });
+      this.#chain.sendTo(node, input, { writers, subtask, sendsMarks });
     }
     await this.#chain.open(job, { ...this.#spec, waitForRoom, restored: saved && { stages: saved.stages, stem } });
     if (job.settings.observability) {
@@ -204,12 +203,7 @@ export class Task {
       const stages = await this.#chain.snapshot(`${checkpointPath(checkpointFolder, id)}/task-${index}`, (path) =>
         flush.push(path),
       );
-      state = serialize({
-        position: pump.position,
-        stages,
-        held: pump.held?.(),
-        missingKeyIsNull: this.#missingKeyIsNull,
-      });
+      state = serialize({ position: pump.position, stages, held: pump.held?.() });
     } catch (thrown) {
       failure = checkpointFailure(thrown);
     }

@@ -14,8 +14,6 @@ export interface Exchanging {
   writers: ChannelWriter[];
   subtask: number;
   sendsMarks: boolean;
-  /** Release 0.1 sent missing keys to another subtask than null ones, and a job that began so has its state there. */
-  missingKeyIsNull: boolean;
   /** Names the operator whose rows these are. */
   failure(thrown: unknown): Error;
 }
@@ -24,15 +22,13 @@ export interface Exchanging {
 export class Exchange implements Omit<Receiver, "rows"> {
   readonly writers: ChannelWriter[];
   readonly subtask: number;
-  readonly asKey: (value: unknown) => unknown;
   readonly #sendsMarks: boolean;
   readonly #failure: Exchanging["failure"];
   #turn = 0;
 
-  constructor({ writers, subtask, sendsMarks, missingKeyIsNull, failure }: Exchanging) {
+  constructor({ writers, subtask, sendsMarks, failure }: Exchanging) {
     this.writers = writers;
     this.subtask = subtask;
-    this.asKey = missingKeyIsNull ? asKey : (value) => value;
     this.#sendsMarks = sendsMarks;
     this.#failure = failure;
   }
@@ -66,9 +62,14 @@ export class Exchange implements Omit<Receiver, "rows"> {
 }
 
 /** Where the reader has no key, rows whose order nothing else could restore must stay together. */
-function partitionKey(exchange: string, reader: JobNode, input: number, { job }: Fragment): string | undefined {
+function partitionKey(
+  exchange: string,
+  reader: JobNode,
+  input: number,
+  { job, constant }: Fragment,
+): string | undefined {
   const key = reader.keys[input];
-  if (key?.type === "any") return `${exchange}.asKey(${key.code})`;
+  if (key?.type === "any") return `${constant("asKey", asKey)}(${key.code})`;
   if (key !== undefined) return key.code;
   const order = orderToKeep(job, reader, input);
   if (order === "time") return "weir_time_ms";
