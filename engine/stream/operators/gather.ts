@@ -2,7 +2,7 @@ import * as v from "valibot";
 import { positiveDuration } from "../../job/settings.ts";
 import type { Row } from "../compile/row.ts";
 import { type Context, defineOperator } from "../operator.ts";
-import { OrderedMap } from "../state/heap.ts";
+import { OrderedMap } from "../state/ordered_map.ts";
 import { Overflow, PAGE_SPACE, type PageRanges } from "../state/overflow.ts";
 import type { Key, Store } from "../state/store.ts";
 import { type Meeting, openMeeting, sideBySide } from "./meeting.ts";

@@ -4,7 +4,7 @@ import { fieldNames } from "../../job/schema.ts";
 import type { Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
 import { USABLE_SHARE } from "../state/budget.ts";
-import { Heap } from "../state/heap.ts";
+import { Heap } from "../state/ordered_map.ts";
 import { bytesOf } from "../state/size.ts";
 import { cacheOption, openState, requireEventTime, timeOf } from "./stateful.ts";
 

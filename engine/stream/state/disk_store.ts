@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import type { Awaitable, Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
-import { OrderedMap } from "./heap.ts";
+import { OrderedMap } from "./ordered_map.ts";
 import { openRocks, type Rocks, rocksMetrics } from "./rocks.ts";
 import { bytesOf } from "./size.ts";
 import { type Key, SCAN_ENTRIES, type Store } from "./store.ts";

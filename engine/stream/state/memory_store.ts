@@ -1,6 +1,6 @@
 import type { Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
-import { OrderedMap } from "./heap.ts";
+import { OrderedMap } from "./ordered_map.ts";
 import { bytesOf } from "./size.ts";
 import { type Key, SCAN_ENTRIES, type Store } from "./store.ts";
 
