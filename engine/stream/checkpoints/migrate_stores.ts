@@ -67,7 +67,6 @@ async function sortPages({ store, kept }: State<Row[], Waiting & { earliestMs?: 
       return page;
     },
   );
-  kept.pages.sort(byPlace);
   kept.arrivals = kept.batches;
 }
 

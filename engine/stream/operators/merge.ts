@@ -1,10 +1,10 @@
 // Rows wait in the store in sorted pages, and only the first row's place of each page is kept at hand. Pages are merged
 // a few at a time, and what cannot leave yet goes back as pages that each span less time: so memory stays bounded.
+import TinyQueue from "tinyqueue";
 import { fieldNames } from "../../job/schema.ts";
 import type { Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
 import { USABLE_SHARE } from "../state/budget.ts";
-import { Heap } from "../state/ordered_map.ts";
 import { bytesOf } from "../state/size.ts";
 import { cacheOption, openState, requireEventTime, timeOf } from "./stateful.ts";
 
@@ -29,7 +29,7 @@ export interface Waiting {
   /** The id of the next page. */
   batches: number;
   arrivals: number;
-  /** A heap. */
+  /** A heap, which the queue keeps in this very array. */
   pages: Page[];
 }
 
@@ -62,7 +62,7 @@ export const merge = defineOperator({
     const { store, kept, hooks } = await openState<Placed[], Waiting>(context, cache, nothing);
     const { batch_rows, memory = Number.POSITIVE_INFINITY } = context.job.settings;
     const roundBytes = ROUND_SHARE * Math.min(cache, (memory * USABLE_SHARE) / context.node.parallelism);
-    const pages = new Heap<Page>(byPlace, kept.pages);
+    const pages = new TinyQueue(kept.pages, byPlace);
 
     function hold(sorted: Placed[]): void {
       for (let at = 0; at < sorted.length; at += batch_rows) {
@@ -85,11 +85,11 @@ export const merge = defineOperator({
       return page;
     }
 
-    const isDue = (watermarkMs: number): boolean => pages.least !== undefined && pages.least.timeMs < watermarkMs;
+    const isDue = (watermarkMs: number): boolean => (pages.peek()?.timeMs ?? watermarkMs) < watermarkMs;
 
     function mergeRound(ids: number[], watermarkMs: number): void {
       const sorted = ids.flatMap(take).sort(byPlace);
-      const next = pages.least;
+      const next = pages.peek();
       const mustWait = (place: Place): boolean =>
         place.timeMs >= watermarkMs || (next !== undefined && byPlace(place, next) > 0);
       const firstWaiting = sorted.findIndex(mustWait);
