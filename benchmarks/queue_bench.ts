@@ -5,9 +5,10 @@ import { once } from "node:events";
 import { benchmark } from "../engine/mod.ts";
 import { park } from "../engine/runtime/park.ts";
 import { startThread } from "../engine/runtime/thread.ts";
-import { type Row, rowMaker } from "../engine/stream/compile/row.ts";
+import type { Row } from "../engine/stream/compile/row.ts";
 import { ChannelWriter, createChannel, Frame } from "../engine/stream/transport/channel.ts";
 import { addRows } from "./parts/queue_consumer.ts";
+import { rowMaker } from "./parts/row_maker.ts";
 import { makeRow, SCHEMA } from "./parts/work.ts";
 
 const ROWS = 2 ** 17;

@@ -2,8 +2,9 @@
 // Timed: one operation, by the code that the engine generates for it. Checked: the result's fields.
 import type { Schema } from "../engine/job/schema.ts";
 import { benchmark } from "../engine/mod.ts";
-import { compile, type Row, rowLiteral, rowMaker } from "../engine/stream/compile/row.ts";
+import { compile, type Row, rowLiteral } from "../engine/stream/compile/row.ts";
 import { bytesOf } from "../engine/stream/state/size.ts";
+import { rowMaker } from "./parts/row_maker.ts";
 import { PAYLOAD_CHARACTERS } from "./parts/sizes.ts";
 import { makeRow, SCHEMA } from "./parts/work.ts";
 

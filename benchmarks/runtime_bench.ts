@@ -4,9 +4,8 @@
 import assert from "node:assert/strict";
 import type { Schema } from "../engine/job/schema.ts";
 import { benchmark } from "../engine/mod.ts";
-import { ndjsonDecoder } from "../engine/stream/compile/ndjson.ts";
 import type { Row } from "../engine/stream/compile/row.ts";
-import { openProcessor } from "./parts/processor.ts";
+import { ndjsonDecoder, openProcessor } from "./parts/processor.ts";
 
 /** Synchronous and in memory. As in NATS, `*` stands for one token of a subject and `>` for the rest. */
 class Transport {

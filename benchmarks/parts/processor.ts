@@ -2,16 +2,24 @@
 import type { Schema } from "../../engine/job/schema.ts";
 import { nowUs } from "../../engine/runtime/clock.ts";
 import { jobFrom } from "../../engine/stream/client/load_job.ts";
-import { ndjsonDecoder, ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
+import { ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
+import { type Row, rowImporter } from "../../engine/stream/compile/row.ts";
 import { accountOf, createCounters, Meter, ROWS_OUT } from "../../engine/stream/observe/meter.ts";
 import { Admission } from "../../engine/stream/task/admission.ts";
 import { Chain } from "../../engine/stream/task/chain.ts";
 import { createChannel } from "../../engine/stream/transport/channel.ts";
+import { objectOf } from "../../engine/tables/json_rows.ts";
 
 export interface Processor {
   process(message: Buffer): void;
   admission: Admission;
   processed(): number;
+}
+
+/** The two steps that the NDJSON source takes for a line that it reads in full. `origin` names it in errors. */
+export function ndjsonDecoder(schema: Schema, origin: string): (line: string, id: number) => Row {
+  const importRow = rowImporter(schema);
+  return (line, id) => importRow(objectOf(line, origin, id + 1), id);
 }
 
 /** It adds 1 to the field `counter`. With `loadManager`, its limits are checked but too high to wait on. */

@@ -92,10 +92,10 @@ function lineColumn(column: Column): LineColumn {
 }
 
 export class CsvReader implements RecordReader {
+  readonly batcher = new Batcher<string[]>();
   readonly #options: CsvOptions;
   readonly #odd: Oddities;
   readonly #records: CsvRecords;
-  readonly #batcher = new Batcher<string[]>();
   #settled: { table: TableFormat; rowOf: ReturnType<typeof rowReader> } | undefined;
   #widest = 0;
   /** The last record, or its line if that was scanned. */
@@ -107,21 +107,13 @@ export class CsvReader implements RecordReader {
     this.#records = new CsvRecords(options.delimiter);
   }
 
-  get hasRows(): boolean {
-    return this.#batcher.hasItems;
-  }
-
-  get isFull(): boolean {
-    return this.#batcher.isFull;
-  }
-
   read(bytes: Buffer, from: number, isLast: boolean): number {
     const end = this.#records.read(bytes, from, isLast);
     const { cells } = this.#records;
     if (end < 0 || cells.every((cell) => cell.trim() === "")) return end;
     // A short row under a wide header gets all its fields, and must weigh as much.
     this.#widest = Math.max(this.#widest, cells.length);
-    this.#batcher.add(
+    this.batcher.add(
       cells,
       cells.reduce((sum, cell) => sum + cell.length, this.#widest),
     );
@@ -129,7 +121,7 @@ export class CsvReader implements RecordReader {
   }
 
   take(): PlainRow[] {
-    const records = this.#batcher.take();
+    const records = this.batcher.take();
     if (records.length === 0) return [];
     if (this.#settled === undefined) {
       const table = this.#options.table ?? settleTable(records, this.#options);

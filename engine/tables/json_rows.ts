@@ -87,22 +87,14 @@ function columnOf(name: string, rows: PlainRow[]): LineColumn | undefined {
 }
 
 export class NdjsonReader implements RecordReader {
+  readonly batcher = new Batcher<PlainRow>();
   readonly #path: string;
   readonly #tally: Tally;
-  readonly #batcher = new Batcher<PlainRow>();
   #lineNumber = 0;
 
   constructor(path: string, tally: Tally) {
     this.#path = path;
     this.#tally = tally;
-  }
-
-  get hasRows(): boolean {
-    return this.#batcher.hasItems;
-  }
-
-  get isFull(): boolean {
-    return this.#batcher.isFull;
   }
 
   read(bytes: Buffer, from: number): number {
@@ -114,12 +106,12 @@ export class NdjsonReader implements RecordReader {
     if (line.trim() === "") return end + 1;
     const row = objectOf(line, this.#path, this.#lineNumber);
     if (row[LINE] !== undefined) this.#noteLongInteger(this.#lineNumber);
-    this.#batcher.add(row, line.length);
+    this.batcher.add(row, line.length);
     return end + 1;
   }
 
   take(): PlainRow[] {
-    return this.#batcher.take();
+    return this.batcher.take();
   }
 
   pass(count: number): void {

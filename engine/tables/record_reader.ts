@@ -10,8 +10,7 @@ export type PlainRow = Record<string, unknown> & { [LINE]?: string };
 export interface RecordReader {
   /** The bytes end with a line. Returns where the record ends, or -1 if it goes on past them and they are not the last. */
   read(bytes: Buffer, from: number, isLast: boolean): number;
-  readonly hasRows: boolean;
-  readonly isFull: boolean;
+  readonly batcher: { hasItems: boolean; isFull: boolean };
   /** The rows since the last call. */
   take(): PlainRow[];
   /** So many usual lines came next, and this was the last of them. */

@@ -1,7 +1,6 @@
 // A row as one line of JSON.
 import { fieldNames, type Schema } from "../../job/schema.ts";
-import { objectOf } from "../../tables/json_rows.ts";
-import { type Row, rowExporter, rowImporter } from "./row.ts";
+import { type Row, rowExporter } from "./row.ts";
 
 export function ndjsonEncoder(schema: Schema): (rows: Row[]) => string {
   const names = fieldNames(schema);
@@ -12,10 +11,4 @@ export function ndjsonEncoder(schema: Schema): (rows: Row[]) => string {
   }
   const exportRow = rowExporter(schema);
   return (rows) => rows.map((row) => `${JSON.stringify(exportRow(row))}\n`).join("");
-}
-
-/** The two steps that the NDJSON source takes, for a line that comes from elsewhere. `origin` names it in errors. */
-export function ndjsonDecoder(schema: Schema, origin: string): (line: string, id: number) => Row {
-  const importRow = rowImporter(schema);
-  return (line, id) => importRow(objectOf(line, origin, id + 1), id);
 }

@@ -56,12 +56,6 @@ export function evaluator<Value = unknown>(expression: Expression, functions: Us
   return compile(`function evaluate(row) { ${localsFromRow(expression.reads)} ${body} }`, { functions });
 }
 
-/** Makes rows from the values of `propertiesOf(schema)`: id, due time, event time if timed, and then the fields. */
-export function rowMaker(schema: Schema): (...values: unknown[]) => Row {
-  const parameters = propertiesOf(schema).map((_, index) => `v${index}`);
-  return compile(`function makeRow(${parameters}) { return ${rowLiteral(schema, (_, index) => `v${index}`)}; }`);
-}
-
 /** Makes an unpaced row from a record that came from outside. A field that the record lacks is null. */
 export function rowImporter(schema: Schema): (record: object, id: number) => Row {
   const own: Record<string, string> = { weir_id: "id", weir_due_us: "0", weir_time_ms: "0" };

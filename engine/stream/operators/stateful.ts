@@ -2,10 +2,10 @@
 import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
 import { size } from "../../job/settings.ts";
-import type { Row } from "../compile/row.ts";
+import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Operator } from "../operator.ts";
 import { MemoryStore } from "../state/memory_store.ts";
-import { type Key, keyReader, type Store } from "../state/store.ts";
+import { asKey, type Key, type Store } from "../state/store.ts";
 
 /** Of each subtask, where state is on disk. */
 export const cacheOption = { cache: v.optional(size, "32mb") };
@@ -55,6 +55,8 @@ export function timeOf(row: Row): number {
 export function keyReaders({ node, functions }: Context): ((row: Row) => Key)[] {
   return node.inputs.map((_, input) => {
     const key = node.keys[input];
-    return key === undefined ? () => 0 : keyReader(key, functions);
+    if (key === undefined) return () => 0;
+    const read = evaluator<Key>(key, functions);
+    return key.type === "any" ? (row) => asKey(read(row)) : read;
   });
 }

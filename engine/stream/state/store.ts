@@ -1,6 +1,4 @@
 // An operator's state: values by space and key. A space is a number, such as a window's start, and is dropped whole.
-import type { Expression } from "../../job/expression.ts";
-import { evaluator, type Row, type UserFunctions } from "../compile/row.ts";
 import type { Awaitable, OperatorMetrics } from "../operator.ts";
 
 export type Key = string | number | boolean | null;
@@ -8,11 +6,6 @@ export type Key = string | number | boolean | null;
 /** A value of any type as a key, for state and for partitioning alike. A missing key is null, and an object is its JSON. */
 export function asKey(value: unknown): Key {
   return typeof value === "object" && value !== null ? JSON.stringify(value) : ((value ?? null) as Key);
-}
-
-export function keyReader(key: Expression, functions: UserFunctions): (row: Row) => Key {
-  const read = evaluator<Key>(key, functions);
-  return key.type === "any" ? (row) => asKey(read(row)) : read;
 }
 
 /** How many entries a scan gives at a time. */

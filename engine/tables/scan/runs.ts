@@ -59,7 +59,7 @@ export async function* runsOf(
     while (at < bytes.length) {
       const run = lines?.runFrom(at);
       if (run !== undefined && run.length >= LEAST_LINES) {
-        if (reader.hasRows) yield takeRows();
+        if (reader.batcher.hasItems) yield takeRows();
         const last = run.first + run.length - 1;
         reader.pass(run.length, bytes.subarray(run.lines.startOf(last), run.lines.endOf(last)));
         at = run.lines.endOf(last);
@@ -69,7 +69,7 @@ export async function* runsOf(
       const end = reader.read(bytes, at, isLast);
       if (end < 0) break;
       at = end;
-      if (!reader.isFull) continue;
+      if (!reader.batcher.isFull) continue;
       yield takeRows();
       lines ??= scanner?.linesOf(piece);
     }

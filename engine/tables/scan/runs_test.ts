@@ -50,7 +50,7 @@ async function readingOf(pieces, readerOf, scans, counts = { scanned: 0 }) {
   let records = 0;
   const { read } = reader;
   reader.read = (...given) => ++records && read.apply(reader, given);
-  Object.defineProperty(reader, "isFull", { get: () => records >= 3 });
+  Object.defineProperty(reader.batcher, "isFull", { get: () => records >= 3 });
   const rows = [];
   let layout = null;
   async function* bytes() {
