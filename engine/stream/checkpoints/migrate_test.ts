@@ -2,11 +2,14 @@
 // the `waiting_` ones without a commit are of the earlier. Never change these fixtures.
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { deserialize, serialize } from "node:v8";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { refusalOf } from "../../../testing/checks.ts";
 import { ROOT, readJson, scratch } from "../../../testing/project.ts";
 import { Engine } from "../client/engine.ts";
 import { readJob, revised } from "../client/load_job.ts";
+import { migrate } from "./migrate.ts";
 
 const engine = new Engine(16);
 test.after(() => engine.close());
@@ -86,6 +89,17 @@ test("an output that ends no line where the checkpoint says is refused, and the 
   assert.match(await finish(folder).catch(({ message }) => message), "is not the file that this run wrote");
   writeFileSync(part, own);
   assert.ok((await finish(folder)).outputs[0].includes("N29"));
+});
+
+test("a row without a key that is still on its way to its old subtask is refused, and not lost", async () => {
+  const folder = copyOf("v1/98a8090_then_60ed1ab");
+  const path = join(folder, "saved", readdirSync(join(folder, "saved"))[0]);
+  // The third subtask of the gather, which had the missing keys.
+  const task = deserialize(readFileSync(join(path, "task-4")));
+  task.held = new Map([[0, [[[{ weir_id: 0, id: 0 }]]]]]);
+  writeFileSync(join(path, "task-4"), serialize(task));
+  const job = await readJob(join(folder, "job.yaml"));
+  assert.match(await refusalOf(() => migrate(job, path)), 'on their way to "gather"');
 });
 
 test.run();
