@@ -1,4 +1,6 @@
 // Rows as lines of JSON. JSON.parse rounds a 64-bit id, so that neighbouring ids become one: here it keeps its digits.
+
+import { formatCount } from "../base/count.ts";
 import { InputError } from "../base/errors.ts";
 import { parseJson } from "../formats/stored.ts";
 import { Batcher } from "./batcher.ts";
@@ -8,7 +10,7 @@ import { LINE, type PlainRow, type RecordReader } from "./record_reader.ts";
 import { NEWLINE } from "./scan/bytes.ts";
 import type { LineColumn, LineLayout } from "./scan/line_layout.ts";
 import { MAX_COLUMNS } from "./table_layout.ts";
-import { counted, type Tally } from "./tally.ts";
+import type { Tally } from "./tally.ts";
 
 export type { PlainRow };
 
@@ -85,22 +87,14 @@ function columnOf(name: string, rows: PlainRow[]): LineColumn | undefined {
 }
 
 export class NdjsonReader implements RecordReader {
+  readonly batcher = new Batcher<PlainRow>();
   readonly #path: string;
   readonly #tally: Tally;
-  readonly #batcher = new Batcher<PlainRow>();
   #lineNumber = 0;
 
   constructor(path: string, tally: Tally) {
     this.#path = path;
     this.#tally = tally;
-  }
-
-  get hasRows(): boolean {
-    return this.#batcher.hasItems;
-  }
-
-  get isFull(): boolean {
-    return this.#batcher.isFull;
   }
 
   read(bytes: Buffer, from: number): number {
@@ -112,12 +106,12 @@ export class NdjsonReader implements RecordReader {
     if (line.trim() === "") return end + 1;
     const row = objectOf(line, this.#path, this.#lineNumber);
     if (row[LINE] !== undefined) this.#noteLongInteger(this.#lineNumber);
-    this.#batcher.add(row, line.length);
+    this.batcher.add(row, line.length);
     return end + 1;
   }
 
   take(): PlainRow[] {
-    return this.#batcher.take();
+    return this.batcher.take();
   }
 
   pass(count: number): void {
@@ -135,6 +129,6 @@ export class NdjsonReader implements RecordReader {
   end(): void {}
 
   #noteLongInteger(first: number): void {
-    this.#tally.add("long_integers", (count) => [this.#path, counted(count, "row"), String(first)]);
+    this.#tally.add("long_integers", (count) => [this.#path, formatCount(count, "row"), String(first)]);
   }
 }

@@ -1,5 +1,6 @@
 // Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
 
+import { formatCount } from "../../engine/base/count.ts";
 import { join } from "node:path";
 import type { RunCaller } from "../../engine/base/caller.ts";
 import { accepting, doubt, isVoiding } from "../../engine/base/doubt.ts";
@@ -12,7 +13,7 @@ import { resultOf } from "../../engine/harness/result/result.ts";
 import { warningsOf } from "../../engine/harness/result/warnings.ts";
 import { mean } from "../../engine/stats/estimate.ts";
 import { toJmh } from "../../reports/documents/exports/to_jmh.ts";
-import { formatCount, formatQuantity } from "../../reports/render/numbers.ts";
+import { formatQuantity } from "../../reports/render/numbers.ts";
 import { saveProbeFiles } from "./run_files.ts";
 
 const PRINTED_LINES = 5;

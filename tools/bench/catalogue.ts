@@ -1,5 +1,6 @@
 // From a project's folder and the files that the user has named, to the benchmarks that they declare.
 
+import { formatCount } from "../../engine/base/count.ts";
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { glob } from "zx";
@@ -10,7 +11,6 @@ import { type Catalogue, discover } from "../../engine/harness/define/discover.t
 import { isSelected, type Selection } from "../../engine/harness/define/select.ts";
 import type { Origin } from "../../engine/harness/define/side.ts";
 import { WEIR_ROOT } from "../../engine/runtime/build/build_folder.ts";
-import { formatCount } from "../../reports/render/numbers.ts";
 import { originsOf } from "./file_settings.ts";
 import { findBenchmarkFiles, IGNORED } from "./find_files.ts";
 

@@ -1,5 +1,6 @@
 // Tries each piece of advice: both jobs run unpaced on the same rows, must give the same digest, and are then raced.
 
+import { formatCount } from "../../engine/base/count.ts";
 import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
@@ -17,7 +18,7 @@ import { jobFrom } from "../../engine/stream/client/load_job.ts";
 import type { JobResult } from "../../engine/stream/client/running_job.ts";
 import { total } from "../../reports/diagnose/intervals.ts";
 import { adviseOn } from "../../reports/diagnose/job_rules.ts";
-import { formatChange, formatCount } from "../../reports/render/numbers.ts";
+import { formatChange } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
 import { keepText } from "../cli/run_folder.ts";
 

@@ -1,5 +1,6 @@
 // From two revisions to two reports, measured in turns.
 
+import { formatCount } from "../../engine/base/count.ts";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { RunCaller } from "../../engine/base/caller.ts";
@@ -17,7 +18,7 @@ import { resultOf, resultOfBroken } from "../../engine/harness/result/result.ts"
 import { sum } from "../../engine/stats/estimate.ts";
 import { judgeAgainstFirst } from "../../reports/judge/against_first.ts";
 import { worstFirst } from "../../reports/judge/compare_reports.ts";
-import { formatChange, formatCount, formatDurationMs, formatNames } from "../../reports/render/numbers.ts";
+import { formatChange, formatDurationMs, formatNames } from "../../reports/render/numbers.ts";
 import { commandWarnings, resultsReader } from "../bench/commands.ts";
 import { isBorrowed, type Loads, loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
 import { needsOf, resultsOf } from "./pair_results.ts";

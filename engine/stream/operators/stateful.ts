@@ -2,11 +2,10 @@
 import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
 import { size } from "../../job/settings.ts";
-import type { Row } from "../compile/row.ts";
+import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Operator } from "../operator.ts";
 import { MemoryStore } from "../state/memory_store.ts";
-import { type Key, keyReader, type Store } from "../state/store.ts";
-import { Windows } from "../state/windows.ts";
+import { asKey, type Key, type Store } from "../state/store.ts";
 
 /** Of each subtask, where state is on disk. */
 export const cacheOption = { cache: v.optional(size, "32mb") };
@@ -20,7 +19,7 @@ export interface State<Value, Extra = object> {
 }
 
 export async function openState<Value, Extra = object>(
-  context: Context,
+  context: Pick<Context, "job" | "restored" | "heldBytes" | "workFolder">,
   cacheBytes: number,
   extra = {} as Extra,
 ): Promise<State<Value, Extra>> {
@@ -48,13 +47,6 @@ export function requireKey({ keys, refuse }: Planner): void {
   if (keys.length === 0) refuse('"key" is missing. Add the expression that its rows are matched by.');
 }
 
-/** The windows of an operator's store, which may have been restored. */
-export async function openWindows<Value>(lengthMs: number, store: Store<Value>): Promise<Windows> {
-  const windows = new Windows(lengthMs);
-  await windows.align(store);
-  return windows;
-}
-
 export function timeOf(row: Row): number {
   return row.weir_time_ms as number;
 }
@@ -63,6 +55,8 @@ export function timeOf(row: Row): number {
 export function keyReaders({ node, functions }: Context): ((row: Row) => Key)[] {
   return node.inputs.map((_, input) => {
     const key = node.keys[input];
-    return key === undefined ? () => 0 : keyReader(key, functions);
+    if (key === undefined) return () => 0;
+    const read = evaluator<Key>(key, functions);
+    return key.type === "any" ? (row) => asKey(read(row)) : read;
   });
 }

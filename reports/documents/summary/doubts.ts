@@ -5,7 +5,7 @@ import { groupBy } from "../../../engine/base/group_by.ts";
 import { labelOf, quotedSelectorOf, type Result } from "../../../engine/formats/report.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../../engine/stats/thresholds.ts";
 import type { Block } from "../../render/document.ts";
-import { formatCount, formatNames, formatNumber } from "../../render/numbers.ts";
+import { formatNames, formatNumber } from "../../render/numbers.ts";
 import { doubtNote } from "../doubt_notes.ts";
 import { instabilityOf, type RowDoubt } from "./instability.ts";
 
