@@ -37,8 +37,8 @@ async function copyFolder({ root, folder, kind }: Revision, home: string): Promi
   // The temporary folder may lie in the project, or be it.
   const temporary = realpathSync(tmpdir());
   const weirs = readdirSync(temporary).filter((name) => name.startsWith("weir-"));
-  const skipped = [join(folder, "results"), temporary, ...weirs.map((name) => join(temporary, name))];
-  copyUnder(home, root, root, new Set([...skipped, ...(kind === "working tree" ? ignoredIn(root) : [])]));
+  const skipped = [temporary, ...weirs.map((name) => join(temporary, name))];
+  copyUnder(home, root, root, new Set([...skipped, ...(kind === "working tree" ? ignoredIn(root) : [join(folder, "results")])]));
   const repository = git(root, "rev-parse", "--show-toplevel");
   if (repository !== undefined) await attachRepository(repository, home + repository);
 }
