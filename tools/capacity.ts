@@ -16,7 +16,7 @@ import { createRunFolder, endRun, keepJson, SUMMARIES } from "./cli/run_folder.t
 import { defineTool } from "./cli/tool.ts";
 import { loadFlags, paramSetsOf, parseRate, requestOf } from "./flags/load_flags.ts";
 import { checkExplainable, explainLimit } from "./load/explain_limit.ts";
-import { findBracket } from "./load/find_capacity.ts";
+import { findBracket } from "./load/find_bracket.ts";
 import { findSize } from "./load/find_size.ts";
 
 /** By default, a long trial lasts as long as this many short ones. */

@@ -21,10 +21,10 @@ import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
 import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "./diagnose/brief_run.ts";
 import { readRecording } from "./diagnose/recording.ts";
-import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
 import { jobAt, watch } from "./diagnose/sources.ts";
 import { verifyAdvice } from "./diagnose/verify_advice.ts";
 import { parseRate } from "./flags/load_flags.ts";
+import { kindOf, sourceFlags } from "./flags/source_flags.ts";
 import { budgetFlag } from "./gate/paired.ts";
 
 /** Other systems renew their counters, and groups commit, only every few seconds. */

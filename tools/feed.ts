@@ -17,8 +17,8 @@ import { option, text } from "./cli/arguments.ts";
 import { progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, endRun, SUMMARIES } from "./cli/run_folder.ts";
 import { defineTool } from "./cli/tool.ts";
+import { parseLoad } from "./flags/feed_flags.ts";
 import { loadFlags, paramsOf, parseRate, requestOf } from "./flags/load_flags.ts";
-import { parseLoad } from "./flags/rate_flag.ts";
 import { saveTrial } from "./load/save_trial.ts";
 import { saveProfile } from "./profile/profile_files.ts";
 

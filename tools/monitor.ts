@@ -12,12 +12,12 @@ import { liveView, RECENT_SNAPSHOTS } from "../reports/documents/live_view.ts";
 import { option, positional, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { print } from "./cli/screen.ts";
-import { parseAddress } from "./cli/serve.ts";
 import { defineTool } from "./cli/tool.ts";
 import { serveDashboards, writeDashboards } from "./diagnose/pages.ts";
 import { Kept, readRecording, recorder, withNewTraces } from "./diagnose/recording.ts";
-import { kindOf, sourceFlags } from "./diagnose/source_flags.ts";
+import { parseAddress } from "./diagnose/serve.ts";
 import { jobAt, watch, watchJob } from "./diagnose/sources.ts";
+import { kindOf, sourceFlags } from "./flags/source_flags.ts";
 
 const CLEAR_SCREEN = "\x1b[H\x1b[2J";
 

@@ -15,9 +15,9 @@ import { formatNumber } from "../reports/render/numbers.ts";
 import { option, positional, text, toggle } from "./cli/arguments.ts";
 import { progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, keepJson, outputFolder } from "./cli/run_folder.ts";
-import { parseAddress } from "./cli/serve.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
+import { parseAddress } from "./diagnose/serve.ts";
 import { serveJob } from "./load/job_server.ts";
 
 /** With checkpoints, one more is taken for a restore. Without them, the rows under way are finished and kept. */

@@ -9,8 +9,8 @@ import type { Document } from "../../reports/render/document.ts";
 import { assets } from "../../reports/render/page/assets.ts";
 import { toPage, toPageContent } from "../../reports/render/page/page.ts";
 import { progress } from "../cli/progress.ts";
-import { type Address, reply, serve } from "../cli/serve.ts";
 import type { Kept } from "./recording.ts";
+import { type Address, reply, serve } from "./serve.ts";
 
 /** NAME.html and NAME-detail.html, or overview.html and detail.html in a folder. */
 export async function writeDashboards(path: string, { snapshots, traces }: Kept): Promise<void> {

@@ -12,7 +12,7 @@ import { revised } from "../../engine/stream/client/load_job.ts";
 import type { RunOptions } from "../../engine/stream/client/run_options.ts";
 import { progress } from "../cli/progress.ts";
 import { paramsOf, rowsOf } from "../flags/load_flags.ts";
-import type { SourceArguments, SourceKind } from "./source_flags.ts";
+import type { SourceArguments, SourceKind } from "../flags/source_flags.ts";
 import { type Pace, watchModule } from "./watch_module.ts";
 
 /** A reader that has given nothing for this long when the watch ends has lost its source. */

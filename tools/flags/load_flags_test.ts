@@ -2,8 +2,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { refusalOf } from "../../testing/checks.ts";
 import { parseArguments } from "../cli/arguments.ts";
+import { parseLoad } from "./feed_flags.ts";
 import { loadFlags, paramSetsOf, paramsOf, requestOf } from "./load_flags.ts";
-import { parseLoad } from "./rate_flag.ts";
 
 const ADDRESS = "http://127.0.0.1:1/orders";
 const requestFor = (...words) => requestOf(parseArguments(loadFlags, words), 0, 1000);

@@ -11,9 +11,9 @@ import { timelineOf } from "../../reports/diagnose/episodes.ts";
 import { formatNumber } from "../../reports/render/numbers.ts";
 import { progress } from "../cli/progress.ts";
 import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "../diagnose/brief_run.ts";
-import { isModule } from "../diagnose/source_flags.ts";
 import { jobAt } from "../diagnose/sources.ts";
 import { watchModule } from "../diagnose/watch_module.ts";
+import { isModule } from "../flags/source_flags.ts";
 import type { SearchRun } from "./search_trial.ts";
 
 /** Just above its capacity, a pipeline takes a while to fall clearly behind. */

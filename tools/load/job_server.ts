@@ -10,7 +10,7 @@ import { revised } from "../../engine/stream/client/load_job.ts";
 import { ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
 import { ChannelReader, createChannel, Frame, queuedRows } from "../../engine/stream/transport/channel.ts";
 import { toPrometheusText } from "../../reports/documents/exports/prometheus_text.ts";
-import { type Address, reply, serve } from "../cli/serve.ts";
+import { type Address, reply, serve } from "../diagnose/serve.ts";
 
 /** A client that was cut off has this long to read what was queued for it, and why. */
 const FAREWELL_MS = 30_000;

@@ -5,8 +5,8 @@ import { parseDurationMs } from "../../engine/base/quantity.ts";
 import { isAddress } from "../../engine/base/url.ts";
 import { timeParser } from "../../engine/tables/time_parser.ts";
 import { flagOf, option, type Parsed, text } from "../cli/arguments.ts";
-import { loadFlags, parseRate } from "../flags/load_flags.ts";
-import { isRecording } from "./recording.ts";
+import { isRecording } from "../diagnose/recording.ts";
+import { loadFlags, parseRate } from "./load_flags.ts";
 
 export type SourceKind = "job" | "module" | "recording" | "server" | "kafka";
 
