@@ -1,47 +1,31 @@
 #!/bin/sh
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
-import { accepting, findDoubt } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
 import { parseDurationMs, parsePercent } from "../engine/base/quantity.ts";
-import type { Diagnosis } from "../engine/formats/diagnosis.ts";
-import { readJob } from "../engine/stream/client/load_job.ts";
-import { targetName } from "../engine/targets/request.ts";
-import { DEFAULT_GOAL, diagnose, isAlarm, mostImportantFirst } from "../reports/diagnose/diagnose.ts";
-import { timelineOf } from "../reports/diagnose/episodes.ts";
-import { adviseOn } from "../reports/diagnose/job_rules.ts";
+import { DEFAULT_GOAL } from "../reports/diagnose/diagnose.ts";
 import { diagnosisDocument } from "../reports/documents/diagnosis_document.ts";
 import { DEFAULT_THRESHOLD_PERCENT } from "../reports/judge/compare_reports.ts";
 import { formatDurationMs } from "../reports/render/numbers.ts";
 import { option, positional, toggle } from "./cli/arguments.ts";
-import type { Outcome } from "./cli/exit_code.ts";
 import { endBar, progress, startBar } from "./cli/progress.ts";
-import { createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
+import { createRunFolder, endRun, keepText, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "./diagnose/brief_run.ts";
+import { paceOf, watchBriefly } from "./diagnose/brief_run.ts";
+import { diagnosisOf, outcomeOfDiagnosis } from "./diagnose/diagnosis.ts";
 import { readRecording } from "./diagnose/recording.ts";
-import { jobAt, watch } from "./diagnose/sources.ts";
+import { isPast } from "./diagnose/sources.ts";
 import { verifyAdvice } from "./diagnose/verify_advice.ts";
 import { parseRate } from "./flags/load_flags.ts";
-import { kindOf, sourceFlags } from "./flags/source_flags.ts";
+import { sourceFlags, sourceOf } from "./flags/source_flags.ts";
 import { budgetFlag } from "./gate/paired.ts";
-
-/** Other systems renew their counters, and groups commit, only every few seconds. */
-const PACES = {
-  own: { intervalMs: BRIEF_INTERVAL_MS, durationMs: 5000 },
-  address: { intervalMs: 1000, durationMs: 60_000 },
-};
 
 function parseUtilisation(value: string, label: string): number {
   const percent = parsePercent(value, label);
   const share = percent <= 1 && !value.includes("%") ? percent : percent / 100;
   if (share < 0.1 || share > 1) throw new InputError(`${label} needs 10% to 100%, not "${value}".`);
   return share;
-}
-
-function outcomeOf({ findings, doubts }: Diagnosis): Outcome {
-  return { failed: findings.some(isAlarm) || findDoubt(doubts, "job_failed") !== undefined, doubts };
 }
 
 /** Exits with 1 on an alarm, or when the job failed. */
@@ -70,40 +54,30 @@ export default defineTool(import.meta, {
     ...outputFlags,
   },
   async run(args, signal) {
-    const { input } = args;
-    const kind = await kindOf(input, args);
-    const name = targetName({ target: input });
-    if (args.verify && kind !== "job")
+    const source = await sourceOf(args.input, args);
+    const { name } = source;
+    if (args.verify && source.kind !== "job")
       throw new InputError(`--verify rewrites a job, and ${name} is no job file. Give it one, or leave --verify out.`);
     const goal = { utilisation: args.utilisation, needRowsPerSecond: args.need };
-    if (kind === "recording") {
-      const timeline = timelineOf((await readRecording(input, args)).snapshots);
-      const diagnosis = diagnose(timeline, [], goal);
-      diagnosis.doubts = accepting(diagnosis.doubts ?? [], args.accept);
+    if (source.kind === "recording") {
+      const { snapshots } = await readRecording(name, source.selection, progress);
+      const { diagnosis, timeline } = diagnosisOf(source, snapshots, goal, args.accept);
       await show(diagnosisDocument(diagnosis, timeline), args, diagnosis);
-      return outcomeOf(diagnosis);
+      return outcomeOfDiagnosis(diagnosis);
     }
 
-    const job = kind === "job" ? await jobAt(await readJob(input), args.rate) : undefined;
-    const usual = job || kind === "module" ? PACES.own : PACES.address;
-    const pace = { intervalMs: usual.intervalMs, durationMs: args.duration ?? usual.durationMs, signal };
+    const { intervalMs, durationMs } = paceOf(source, args.duration);
     const folder = await createRunFolder("diagnose", args.output);
-    progress(args.since ? `Reading ${name}` : `Watching ${name} for up to ${formatDurationMs(pace.durationMs)}`);
-    if (!args.since) startBar(1, pace.durationMs);
-    const snapshots = await (job
-      ? runBriefly(job, folder, pace)
-      : recordedIn(folder, name, watch(input, kind, args, pace)));
-    endBar();
-    const timeline = timelineOf(snapshots);
-    const diagnosis = diagnose(timeline, job && adviseOn(job, snapshots.at(-1)).map(({ finding }) => finding), goal);
-    if (job && args.verify) {
+    progress(isPast(source) ? `Reading ${name}` : `Watching ${name} for up to ${formatDurationMs(durationMs)}`);
+    if (!isPast(source)) startBar(1, durationMs);
+    const snapshots = await watchBriefly(source, folder, { intervalMs, durationMs, signal, progress }).finally(endBar);
+    const { diagnosis, timeline } = diagnosisOf(source, snapshots, goal, args.accept);
+    if (source.kind === "job" && args.verify) {
       const options = { thresholdPercent: DEFAULT_THRESHOLD_PERCENT.paired, budgetMs: args.budget, signal };
-      await verifyAdvice(diagnosis.findings, job, snapshots.at(-1), folder, options);
+      await verifyAdvice(diagnosis, source.job, snapshots.at(-1), options, { folder, progress, keepText });
     }
-    diagnosis.findings = mostImportantFirst(diagnosis.findings);
-    diagnosis.doubts = accepting(diagnosis.doubts ?? [], args.accept);
     const kept = { json: "diagnosis.json", markdown: SUMMARIES.markdown };
     await endRun({ folder, kept, document: diagnosisDocument(diagnosis, timeline), data: diagnosis }, args);
-    return outcomeOf(diagnosis);
+    return outcomeOfDiagnosis(diagnosis);
   },
 });

@@ -17,7 +17,7 @@ import { progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, keepJson, outputFolder } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
-import { parseAddress } from "./diagnose/serve.ts";
+import { parseAddress } from "./flags/http_flags.ts";
 import { serveJob } from "./load/job_server.ts";
 
 /** With checkpoints, one more is taken for a restore. Without them, the rows under way are finished and kept. */

@@ -1,14 +1,12 @@
 // Asking another system for JSON. No error or recording ever holds the address's credentials or the header.
 
-import { setTimeout as sleep } from "node:timers/promises";
+import retry, { AbortError } from "p-retry";
 import { InputError, messageOf } from "../base/errors.ts";
 import { basicAuthorization } from "../base/url.ts";
 
 const TIMEOUT_MS = 10_000;
-const ATTEMPTS = 3;
-const RETRY_MS = 200;
-
-type Answer = { body: unknown } | { fault: string; mayPass: boolean };
+/** undici's own retries would not do: they go on with a reply that was cut off only if the server takes ranges. */
+const RETRYING = { retries: 2, minTimeout: 200 };
 
 export interface Client {
   /** Without credentials or query. */
@@ -18,66 +16,37 @@ export interface Client {
   get(path: string, query?: Record<string, string>): Promise<any>;
 }
 
-/** The variable holds "Name: value", or only the value of an Authorization header. */
-function headerFrom(variable: string): Headers {
-  const [, name = "authorization", value] =
-    /^(?:([\w-]+): *)?([ -~]+)$/.exec(process.env[variable]?.trim() ?? "") ?? [];
-  if (value === undefined)
-    throw new InputError(
-      '--header-env needs the name of an environment variable that holds one line, such as "Authorization: Bearer TOKEN".',
-    );
-  return new Headers({ [name]: value });
-}
-
-export function httpClient(given: string, headerVariable: string | undefined, signal: AbortSignal): Client {
+export function httpClient(given: string, ownHeaders: [name: string, value: string][], signal: AbortSignal): Client {
   if (!URL.canParse(given)) throw new InputError("Cannot watch that address: write it as http://HOST:PORT.");
   const { origin, pathname } = new URL(given);
   const address = origin + pathname.replace(/\/(metrics|snapshot)?$/, "");
-  const headers = headerVariable === undefined ? new Headers() : headerFrom(headerVariable);
+  const headers = new Headers(ownHeaders);
   const authorization = basicAuthorization(new URL(given));
   if (authorization !== undefined) headers.set("authorization", authorization);
 
-  async function ask(path: string, query: Record<string, string> | undefined): Promise<Answer> {
-    // A redirect could carry the header to another host.
-    const options = {
+  async function ask(path: string, query: Record<string, string> | undefined): Promise<unknown> {
+    const response = await fetch(address + path + (query ? `?${new URLSearchParams(query)}` : ""), {
       headers,
+      // A redirect could carry the header to another host.
       redirect: "manual",
       signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
-    } as const;
-    const url = address + path + (query ? `?${new URLSearchParams(query)}` : "");
-    let response: Response;
-    try {
-      response = await fetch(url, options);
-    } catch (thrown) {
-      const fault = `Cannot reach ${address}: ${messageOf(Object(thrown).cause ?? thrown)}. Check the address.`;
-      return { fault, mayPass: true };
-    }
+    }).catch((thrown) => {
+      throw new InputError(`Cannot reach ${address}: ${messageOf(thrown.cause ?? thrown)}. Check the address.`);
+    });
     const { ok, status } = response;
     const body = await response.json().catch(() => undefined);
     if (ok && body === undefined && response.headers.get("content-type")?.includes("json"))
-      return {
-        fault: `Cannot read ${address}${path}: its reply was cut off, or took over ${TIMEOUT_MS / 1000} s. Look at its load and its log.`,
-        mayPass: true,
-      };
-    if (ok || status === 404) return { body: ok ? body : undefined };
+      throw new InputError(
+        `Cannot read ${address}${path}: its reply was cut off, or took over ${TIMEOUT_MS / 1000} s. Look at its load and its log.`,
+      );
+    if (ok || status === 404) return ok ? body : undefined;
     const remedy = [401, 403].includes(status)
       ? "Give it credentials with --header-env."
       : (Object(body).error ?? "Check the address.");
-    return {
-      fault: `Cannot read ${address}${path}: it answered ${status}. ${remedy}`,
-      mayPass: status >= 500 || status === 429,
-    };
+    const fault = new InputError(`Cannot read ${address}${path}: it answered ${status}. ${remedy}`);
+    const mayPass = status >= 500 || status === 429;
+    throw mayPass ? fault : new AbortError(fault);
   }
 
-  return {
-    address,
-    async get(path, query) {
-      for (let attempt = 1; ; attempt++) {
-        const answer = await ask(path, query);
-        if ("body" in answer) return answer.body;
-        if (!answer.mayPass || attempt === ATTEMPTS || signal.aborted) throw new InputError(answer.fault);
-        await sleep(attempt * RETRY_MS);
-      }
-    },
-  };
+  return { address, get: (path, query) => retry(() => ask(path, query), { ...RETRYING, signal }) };
 }

@@ -14,7 +14,7 @@ const status = (code) => (response) => response.writeHead(code).end();
 async function answerAfter(...replies) {
   const server = createServer((_, response) => replies.shift()(response)).listen(0, "127.0.0.1");
   await once(server, "listening");
-  const client = httpClient(`http://127.0.0.1:${server.address().port}`, undefined, new AbortController().signal);
+  const client = httpClient(`http://127.0.0.1:${server.address().port}`, [], new AbortController().signal);
   return client.get("/metrics").finally(() => server.close().closeAllConnections());
 }
 
@@ -30,7 +30,7 @@ test("a login is sent as it was typed, also with a % that begins no escape", asy
   ).listen(0, "127.0.0.1");
   await once(server, "listening");
   const address = `http://ops:a%40b100%@127.0.0.1:${server.address().port}`;
-  const client = httpClient(address, undefined, new AbortController().signal);
+  const client = httpClient(address, [], new AbortController().signal);
   const sent = await client.get("/").finally(() => server.close().closeAllConnections());
   assert.is(sent, `Basic ${btoa("ops:a@b100%")}`);
 });

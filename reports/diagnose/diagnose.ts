@@ -40,10 +40,6 @@ const GROUP_RULES = [stalledPartition, partitionSkew, growingLag];
 
 export const isAlarm = ({ severity }: Finding): boolean => severity === "alarm";
 
-export function mostImportantFirst(findings: Finding[]): Finding[] {
-  return findings.toSorted((a, b) => Number(isAlarm(b)) - Number(isAlarm(a)));
-}
-
 function findingsIn(timeline: Timeline, goal: Goal, long: boolean): Finding[] {
   const { system } = timeline;
   if (system === "node") return long ? STAGE_RULES.flatMap((rule) => rule({ ...timeline, system }, goal)) : [];

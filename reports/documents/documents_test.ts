@@ -19,10 +19,10 @@ import { changeWords } from "./row_words.ts";
 const STORED = join(ROOT, "fixtures/stored");
 const { snapshots } = await readRecording(join(STORED, "recording.v1.ndjson"));
 
-test("the live view and the metrics name every operator of a recording", () => {
+test("the live view and the metrics name every operator of a recording", async () => {
   const latest = snapshots.at(-1);
   const view = toTerminal(liveView(intervalsOf(snapshots)));
-  const metrics = toPrometheusText({ ...latest, job: 'a"b\nc' });
+  const metrics = await toPrometheusText({ ...latest, job: 'a"b\nc' });
   for (const { name } of latest.operators) assert.ok(view.includes(name) && metrics.includes(`operator="${name}"`));
   assert.match(metrics, 'a\\"b\\nc');
   assert.not.match(metrics, /NaN|null/);

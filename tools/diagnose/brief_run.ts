@@ -6,39 +6,39 @@ import type { Job } from "../../engine/job/job.ts";
 import { withMeasuringSinks } from "../../engine/job/rewrite.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import { Kept, recorder, withNewTraces } from "./recording.ts";
-import { watchJob } from "./sources.ts";
-import type { Pace } from "./watch_module.ts";
+import { type LiveSource, watch, watchJob } from "./sources.ts";
+import type { WatchOptions } from "./watch_module.ts";
 
 export const BRIEF_INTERVAL_MS = 500;
 
-export async function recordedIn(
-  folder: string,
-  source: string,
-  snapshots: AsyncIterable<Snapshot>,
-): Promise<Snapshot[]> {
+/** Other systems renew their counters, and groups commit, only every few seconds. */
+export function paceOf({ kind }: LiveSource, durationMs?: number): { intervalMs: number; durationMs: number } {
+  if (kind === "job" || kind === "module") return { intervalMs: BRIEF_INTERVAL_MS, durationMs: durationMs ?? 5000 };
+  return { intervalMs: 1000, durationMs: durationMs ?? 60_000 };
+}
+
+/** Its real output and its real checkpoints are not touched. */
+async function* rehearsed(job: Job, folder: string, options: WatchOptions): AsyncGenerator<Snapshot> {
+  const checkpointFolder = job.settings.checkpoints && join(folder, "checkpoints");
+  const measured = await revised(job, withMeasuringSinks(job.spec, true));
+  try {
+    for await (const snapshot of watchJob(measured, options, { keepOutput: false, checkpointFolder })) {
+      // The advice is for the real sinks, which may not be able to run in parallel.
+      for (const [at, { single }] of job.nodes.entries()) if (single) snapshot.operators[at].max_parallelism = 1;
+      yield snapshot;
+    }
+  } finally {
+    await rm(join(folder, "checkpoints"), { recursive: true, force: true });
+  }
+}
+
+export async function watchBriefly(source: LiveSource, folder: string, options: WatchOptions): Promise<Snapshot[]> {
+  const snapshots = source.kind === "job" ? rehearsed(source.job, folder, options) : watch(source, options);
+  const record = recorder(join(folder, "recording.ndjson"), source.kind === "job" ? source.job.name : source.name);
   const kept = new Kept();
-  const record = recorder(join(folder, "recording.ndjson"), source);
   for await (const snapshot of withNewTraces(snapshots)) {
     record(snapshot);
     kept.add(() => snapshot);
   }
   return kept.snapshots;
-}
-
-/** Its real output and its real checkpoints are not touched. */
-export async function runBriefly(job: Job, folder: string, pace: Pace): Promise<Snapshot[]> {
-  const checkpointFolder = job.settings.checkpoints && join(folder, "checkpoints");
-  const measured = await revised(job, withMeasuringSinks(job.spec, true));
-  // The advice is for the real sinks, which may not be able to run in parallel.
-  async function* withRealLimits(): AsyncGenerator<Snapshot> {
-    for await (const snapshot of watchJob(measured, pace, { keepOutput: false, checkpointFolder })) {
-      for (const [at, { single }] of job.nodes.entries()) if (single) snapshot.operators[at].max_parallelism = 1;
-      yield snapshot;
-    }
-  }
-  try {
-    return await recordedIn(folder, job.name, withRealLimits());
-  } finally {
-    await rm(join(folder, "checkpoints"), { recursive: true, force: true });
-  }
 }

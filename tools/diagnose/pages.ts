@@ -8,12 +8,16 @@ import { dashboards } from "../../reports/documents/dashboards/dashboards.ts";
 import type { Document } from "../../reports/render/document.ts";
 import { assets } from "../../reports/render/page/assets.ts";
 import { toPage, toPageContent } from "../../reports/render/page/page.ts";
-import { progress } from "../cli/progress.ts";
 import type { Kept } from "./recording.ts";
 import { type Address, reply, serve } from "./serve.ts";
+import type { WatchOptions } from "./watch_module.ts";
 
 /** NAME.html and NAME-detail.html, or overview.html and detail.html in a folder. */
-export async function writeDashboards(path: string, { snapshots, traces }: Kept): Promise<void> {
+export async function writeDashboards(
+  path: string,
+  { snapshots, traces }: Kept,
+  progress: (line: string) => void,
+): Promise<void> {
   const files = /\.html?$/i.test(path)
     ? [path, path.replace(/\.html?$/i, "-detail$&")]
     : ["overview.html", "detail.html"].map((name) => join(path, name));
@@ -30,7 +34,11 @@ const LEAST_UPDATE_MS = 2000;
 const LAST_UPDATE_MS = 1000;
 
 /** Serves both pages, and keeps the open ones up to date. The function that it gives sends them their last state. */
-export async function serveDashboards(address: Address, kept: Kept, intervalMs: number): Promise<() => Promise<void>> {
+export async function serveDashboards(
+  address: Address,
+  kept: Kept,
+  { intervalMs, progress }: WatchOptions,
+): Promise<() => Promise<void>> {
   const documents = (): Document[] => dashboards(timelineOf(kept.snapshots), kept.traces, PATHS);
   /** Each open page's stream of events, and which page it is. */
   const readers = new Map<ServerResponse, number>();

@@ -7,7 +7,6 @@ import { recordingHeaderSchema, type Snapshot, snapshotSchema } from "../../engi
 import { checked, parseJson } from "../../engine/formats/stored.ts";
 import { lineSplitter } from "../../engine/tables/lines.ts";
 import { formatMoment } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/progress.ts";
 
 const MAX_KEPT = 12_000;
 
@@ -73,9 +72,13 @@ export async function isRecording(path: string): Promise<boolean> {
   return /^\s*\{[^{]*"kind"\s*:/.test(opening) || !/\.(ya?ml|json)$/i.test(path);
 }
 
-export async function readRecording(path: string, period: { since?: number; until?: number } = {}): Promise<Kept> {
-  const { since = 0, until = Number.POSITIVE_INFINITY } = period;
-  const isWhole = period.since === undefined && period.until === undefined;
+export async function readRecording(
+  path: string,
+  period: { sinceMs?: number; untilMs?: number } = {},
+  progress?: (line: string) => void,
+): Promise<Kept> {
+  const { sinceMs = 0, untilMs = Number.POSITIVE_INFINITY } = period;
+  const isWhole = period.sinceMs === undefined && period.untilMs === undefined;
   const leftOut = { fromMs: Number.POSITIVE_INFINITY, toMs: 0 };
   const kept = new Kept();
   const linesOf = lineSplitter();
@@ -86,7 +89,7 @@ export async function readRecording(path: string, period: { since?: number; unti
     if (number === 1 || line.trim() === "") return;
     const parsed = isWhole ? undefined : parseJson(line, place);
     const timeMs = Object(parsed).time_ms;
-    if (timeMs < since || timeMs > until) {
+    if (timeMs < sinceMs || timeMs > untilMs) {
       leftOut.fromMs = Math.min(leftOut.fromMs, timeMs);
       leftOut.toMs = Math.max(leftOut.toMs, timeMs);
     } else kept.add(() => checked(snapshotSchema, parsed ?? parseJson(line, place), place));
@@ -100,7 +103,7 @@ export async function readRecording(path: string, period: { since?: number; unti
     take(linesOf("\n")[0]);
   } catch (thrown) {
     if (number === 1) throw thrown;
-    progress(`${path} was cut off in its last line, which is left out.`);
+    progress?.(`${path} was cut off in its last line, which is left out.`);
   }
   if (kept.snapshots.length === 0 && leftOut.toMs > 0)
     throw new InputError(

@@ -8,12 +8,6 @@ export interface Address {
   port: number;
 }
 
-export function parseAddress(value: string, label: string): Address {
-  const [, host = "127.0.0.1", port] = /^(?:\[?(.+?)\]?:)?(\d{1,5})$/.exec(value) ?? [];
-  if (!(Number(port) < 65_536)) throw new InputError(`${label} needs PORT or HOST:PORT, not "${value}".`);
-  return { host, port: Number(port) };
-}
-
 export function reply(response: ServerResponse, type: string, body: string, status = 200): void {
   response
     .writeHead(status, { "content-type": `${type}; charset=utf-8`, "x-content-type-options": "nosniff" })

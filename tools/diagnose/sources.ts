@@ -10,17 +10,33 @@ import { type PrometheusOptions, prometheusReader } from "../../engine/monitor/p
 import { Engine } from "../../engine/stream/client/engine.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import type { RunOptions } from "../../engine/stream/client/run_options.ts";
-import { progress } from "../cli/progress.ts";
-import { paramsOf, rowsOf } from "../flags/load_flags.ts";
-import type { SourceArguments, SourceKind } from "../flags/source_flags.ts";
-import { type Pace, watchModule } from "./watch_module.ts";
+import { type Offer, type WatchOptions, watchModule } from "./watch_module.ts";
+
+/** Which part of what a server or a recording has. */
+type Selection = Omit<PrometheusOptions, "intervalMs">;
+
+/** `name` holds no credentials. */
+export type Source = { name: string } & (
+  | { kind: "job"; job: Job }
+  | { kind: "module"; offer: Offer }
+  | { kind: "server"; address: string; headers: [name: string, value: string][]; selection: Selection }
+  | { kind: "kafka"; address: string }
+  | { kind: "recording"; selection: Selection }
+);
+export type LiveSource = Exclude<Source, { kind: "recording" }>;
+
+export const isModule = (path: string): boolean => /\.[cm]?[jt]sx?$/i.test(path);
+
+/** It is read at once, and not watched. */
+export const isPast = (source: Source): boolean =>
+  source.kind === "recording" || (source.kind === "server" && source.selection.sinceMs !== undefined);
 
 /** A reader that has given nothing for this long when the watch ends has lost its source. */
 const SILENT = { intervals: 5, leastMs: 5000 };
 
 async function* polled(
   read: () => Promise<Snapshot[]>,
-  { intervalMs, durationMs, signal }: Pace,
+  { intervalMs, durationMs, signal, progress }: WatchOptions,
 ): AsyncGenerator<Snapshot> {
   const startMs = performance.now();
   let fault: string | undefined;
@@ -63,49 +79,49 @@ async function* polled(
 /** Runs the job, with metrics and tracing on. `keepOutput` lets its rows run through at the end, rather than stopping at once. */
 export async function* watchJob(
   job: Job,
-  pace: Pace,
-  options: RunOptions & { keepOutput: boolean },
+  options: WatchOptions,
+  runOptions: RunOptions & { keepOutput: boolean },
 ): AsyncGenerator<Snapshot> {
   const engine = new Engine(slotsNeeded(job));
-  const running = await engine.submit(await revised(job, { observability: true, tracing: true }), options);
+  const running = await engine.submit(await revised(job, { observability: true, tracing: true }), runOptions);
   const ended = new AbortController();
   const outcome = running.done.finally(() => ended.abort());
   outcome.catch(() => {});
   try {
-    yield* polled(async () => [running.snapshot()], { ...pace, signal: AbortSignal.any([pace.signal, ended.signal]) });
+    yield* polled(async () => [running.snapshot()], {
+      ...options,
+      signal: AbortSignal.any([options.signal, ended.signal]),
+    });
     if (running.snapshot().status !== "running") yield (await outcome).snapshot;
-    else if (options.keepOutput) await running.drain();
+    else if (runOptions.keepOutput) await running.drain();
   } finally {
     await engine.close();
   }
 }
 
 /** Finds out what answers at an address. */
-async function* watchServer(
-  client: Client,
-  pace: Pace,
-  options: Omit<PrometheusOptions, "intervalMs">,
-): AsyncGenerator<Snapshot> {
+async function* watchServer(client: Client, selection: Selection, options: WatchOptions): AsyncGenerator<Snapshot> {
   const isPrometheus = (await client.get("/api/v1/query", { query: "1" }))?.status === "success";
-  if (!isPrometheus && (options.selector ?? options.sinceMs) !== undefined)
+  if (!isPrometheus && (selection.selector ?? selection.sinceMs) !== undefined)
     throw new InputError(`--selector and --since need Prometheus, and ${client.address} is not.`);
   if (isPrometheus) {
-    const read = await prometheusReader(client, { ...options, intervalMs: pace.intervalMs });
-    yield* options.sinceMs === undefined ? polled(read, pace) : await read();
-  } else if ((await client.get("/jobs/overview"))?.jobs) yield* polled(await flinkReader(client, options.job), pace);
+    const read = await prometheusReader(client, { ...selection, intervalMs: options.intervalMs });
+    yield* selection.sinceMs === undefined ? polled(read, options) : await read();
+  } else if ((await client.get("/jobs/overview"))?.jobs)
+    yield* polled(await flinkReader(client, selection.job), options);
   else if (await client.get("/snapshot"))
-    yield* polled(async () => [checked(snapshotSchema, await client.get("/snapshot"), client.address)], pace);
+    yield* polled(async () => [checked(snapshotSchema, await client.get("/snapshot"), client.address)], options);
   else
     throw new InputError(
       `Cannot watch ${client.address}: it is not Flink, Prometheus or run_job --listen. Check the address.`,
     );
 }
 
-async function* watchKafka(address: string, pace: Pace): AsyncGenerator<Snapshot> {
+async function* watchKafka(address: string, options: WatchOptions): AsyncGenerator<Snapshot> {
   const { kafkaReader } = await import("../../engine/monitor/kafka.ts");
   const { read, close } = await kafkaReader(address);
   try {
-    yield* polled(read, pace);
+    yield* polled(read, options);
   } finally {
     await close();
   }
@@ -117,12 +133,9 @@ export async function jobAt(job: Job, rate: number | undefined): Promise<Job> {
   return rate === undefined ? job : revised(job, { sources: [{ ...first, rate }, ...others] });
 }
 
-/** A module or an address. A job file needs more to be said, and a recording is only read. */
-export function watch(source: string, kind: SourceKind, args: SourceArguments, pace: Pace): AsyncGenerator<Snapshot> {
-  const { job, selector, since, until, rate = 0, timeout } = args;
-  if (kind === "kafka") return watchKafka(source, pace);
-  if (kind === "module")
-    return watchModule({ target: source, params: paramsOf(args.p), ...rowsOf(args), rate, timeoutMs: timeout }, pace);
-  const client = httpClient(source, args.headerEnv, pace.signal);
-  return watchServer(client, pace, { job, selector, sinceMs: since, untilMs: until });
+/** A job file needs more to be said: see `watchJob`. */
+export function watch(source: Exclude<LiveSource, { kind: "job" }>, options: WatchOptions): AsyncGenerator<Snapshot> {
+  if (source.kind === "kafka") return watchKafka(source.address, options);
+  if (source.kind === "module") return watchModule(source.offer, options);
+  return watchServer(httpClient(source.address, source.headers, options.signal), source.selection, options);
 }

@@ -4,7 +4,7 @@ import { join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 import { messageOf } from "../../engine/base/errors.ts";
-import type { Finding, Verification } from "../../engine/formats/diagnosis.ts";
+import type { Diagnosis, Finding, Verification } from "../../engine/formats/diagnosis.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { sidesOf } from "../../engine/harness/define/select.ts";
 import { type Job, type JobSpec, type NodeSpec, slotsNeeded } from "../../engine/job/job.ts";
@@ -14,11 +14,10 @@ import { Engine } from "../../engine/stream/client/engine.ts";
 import { digestOf } from "../../engine/stream/client/job_sample.ts";
 import { jobFrom } from "../../engine/stream/client/load_job.ts";
 import type { JobResult } from "../../engine/stream/client/running_job.ts";
+import { isAlarm } from "../../reports/diagnose/diagnose.ts";
 import { total } from "../../reports/diagnose/intervals.ts";
 import { adviseOn } from "../../reports/diagnose/job_rules.ts";
 import { formatChange, formatCount } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/progress.ts";
-import { keepText } from "../cli/run_folder.ts";
 import { measurePaired, type PairedOptions } from "../gate/paired.ts";
 
 /** Both sides get the rows that the job reads in such a time. A job with little output is compared for longer. */
@@ -165,13 +164,19 @@ function piecesOf(findings: Finding[]): Finding[][] {
   });
 }
 
+interface Verifying {
+  folder: string;
+  progress(line: string): void;
+  keepText(path: string, content: string): Promise<void>;
+}
+
 /** Each piece is tried on top of those that were kept. improved.yaml has all that left the output alone and did no harm. */
 export async function verifyAdvice(
-  findings: Finding[],
+  { findings }: Diagnosis,
   original: Job,
   measured: Snapshot | undefined,
-  folder: string,
   options: PairedOptions,
+  { folder, progress, keepText }: Verifying,
 ): Promise<void> {
   let job = original;
 
@@ -204,4 +209,5 @@ export async function verifyAdvice(
       if (verification.outcome === "helped") finding.severity = "alarm";
     }
   }
+  findings.sort((a, b) => Number(isAlarm(b)) - Number(isAlarm(a)));
 }

@@ -9,10 +9,11 @@ import type { TrialRequest } from "../../engine/targets/request.ts";
 /** The trial is planned to last this long, and is stopped from outside. */
 const ENDLESS_MS = 365 * 86_400_000;
 
-export interface Pace {
+export interface WatchOptions {
   intervalMs: number;
   durationMs: number | undefined;
   signal: AbortSignal;
+  progress(line: string): void;
 }
 
 /** The module and its rows. */
@@ -24,7 +25,10 @@ function watchRequest({ rate, timeoutMs, ...rows }: Offer, intervalMs: number): 
   return { ...rows, plan, rates: [rate, rate], warmupMs: 0, poissonSeed: undefined, watchIntervalMs: intervalMs };
 }
 
-export async function* watchModule(offer: Offer, { intervalMs, durationMs, signal }: Pace): AsyncGenerator<Snapshot> {
+export async function* watchModule(
+  offer: Offer,
+  { intervalMs, durationMs, signal }: WatchOptions,
+): AsyncGenerator<Snapshot> {
   const snapshots = new PassThrough({ objectMode: true });
   const enough = new AbortController();
   const trial = hostedTrial(watchRequest(offer, intervalMs), AbortSignal.any([signal, enough.signal]), {

@@ -9,12 +9,9 @@ import type { TrialRequest } from "../../engine/targets/request.ts";
 import { DEFAULT_GOAL, diagnose } from "../../reports/diagnose/diagnose.ts";
 import { timelineOf } from "../../reports/diagnose/episodes.ts";
 import { formatNumber } from "../../reports/render/numbers.ts";
-import { progress } from "../cli/progress.ts";
-import { BRIEF_INTERVAL_MS, recordedIn, runBriefly } from "../diagnose/brief_run.ts";
-import { jobAt } from "../diagnose/sources.ts";
-import { watchModule } from "../diagnose/watch_module.ts";
-import { isModule } from "../flags/source_flags.ts";
-import type { SearchRun } from "./search_trial.ts";
+import { BRIEF_INTERVAL_MS, watchBriefly } from "../diagnose/brief_run.ts";
+import { isModule, jobAt, type LiveSource } from "../diagnose/sources.ts";
+import type { SearchRun, Subject } from "./search_trial.ts";
 
 /** Just above its capacity, a pipeline takes a while to fall clearly behind. */
 const LEAST_MS = 10_000;
@@ -28,17 +25,23 @@ export function checkExplainable({ target, from, rowsModule }: TrialRequest): vo
     throw new InputError("--explain runs a job file on its own source. Leave out --from and --rows, or --explain.");
 }
 
+async function sourceAt(request: TrialRequest, rate: number): Promise<LiveSource> {
+  const name = String(request.target);
+  if (isModule(name)) return { kind: "module", name, offer: { ...request, rate, timeoutMs: request.plan.timeoutMs } };
+  return { kind: "job", name, job: await jobAt(await revised(await readJob(name), request.params), rate) };
+}
+
 /** `name` is that of the run's own folder. A run that fails costs only the explanation. */
-export async function explainLimit(run: SearchRun, rate: number, name: string): Promise<Diagnosis | undefined> {
-  const { request, confirmMs, signal } = run;
-  const target = String(request.target);
-  const folder = join(run.folder, name);
-  const pace = { intervalMs: BRIEF_INTERVAL_MS, durationMs: Math.max(LEAST_MS, confirmMs), signal };
+export async function explainLimit(
+  { request, confirmMs }: Subject,
+  rate: number,
+  name: string,
+  { folder, signal, progress }: SearchRun,
+): Promise<Diagnosis | undefined> {
+  const options = { intervalMs: BRIEF_INTERVAL_MS, durationMs: Math.max(LEAST_MS, confirmMs), signal, progress };
   progress(`Watching it at ${formatNumber(rate)} rows/s`);
   try {
-    const snapshots = isModule(target)
-      ? await recordedIn(folder, target, watchModule({ ...request, rate, timeoutMs: request.plan.timeoutMs }, pace))
-      : await runBriefly(await jobAt(await revised(await readJob(target), request.params), rate), folder, pace);
+    const snapshots = await watchBriefly(await sourceAt(request, rate), join(folder, name), options);
     return diagnose(timelineOf(snapshots), [], { ...DEFAULT_GOAL, needRowsPerSecond: rate });
   } catch (thrown) {
     if (!(thrown instanceof InputError || thrown instanceof RunFailure)) throw thrown;

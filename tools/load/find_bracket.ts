@@ -3,17 +3,22 @@ import type { Bracket, Trial } from "../../engine/formats/capacity.ts";
 import { bracketOf } from "../../engine/load/search/bracket.ts";
 import { reasonToEnd } from "../../engine/load/search/judgement.ts";
 import { MAX_TRIALS, type NextTrial, nextTrial, type SearchOptions } from "../../engine/load/search/next_trial.ts";
-import { type SearchRun, searchTrial } from "./search_trial.ts";
+import { type SearchRun, type Subject, searchTrial } from "./search_trial.ts";
 
-export interface Search extends SearchOptions {
+export interface Bracketing extends SearchOptions {
   /** With them, each is tried once and nothing is searched. */
   rates: number[] | undefined;
 }
 
 /** `prefix` tells the trials of this search from those of the others in the folder. */
-export async function findBracket(run: SearchRun, search: Search, prefix: string): Promise<Bracket> {
+export async function findBracket(
+  subject: Subject,
+  search: Bracketing,
+  prefix: string,
+  run: SearchRun,
+): Promise<Bracket> {
   const { rates } = search;
-  const { maxErrorShare } = run.request.plan;
+  const { maxErrorShare } = subject.request.plan;
   const trials: Trial[] = [];
 
   function next(): NextTrial | undefined {
@@ -25,7 +30,8 @@ export async function findBracket(run: SearchRun, search: Search, prefix: string
     for (let step = next(); step !== undefined; step = next()) {
       if (rates === undefined && trials.length >= MAX_TRIALS)
         return `${MAX_TRIALS} trials did not agree on a bracket. Raise --duration or --precision`;
-      const trial = await searchTrial(run, step, `${prefix}${String(trials.length + 1).padStart(2, "0")}`);
+      const name = `${prefix}${String(trials.length + 1).padStart(2, "0")}`;
+      const trial = await searchTrial(subject, step, name, run);
       if (trial === undefined) return "it was interrupted";
       trials.push(trial);
       const reason = reasonToEnd(trials, maxErrorShare);
@@ -35,6 +41,8 @@ export async function findBracket(run: SearchRun, search: Search, prefix: string
   }
 
   const failure = await failureOfTrials();
-  const params = Object.fromEntries(Object.entries(run.request.params).map(([name, value]) => [name, String(value)]));
+  const params = Object.fromEntries(
+    Object.entries(subject.request.params).map(([name, value]) => [name, String(value)]),
+  );
   return { params, failure, ...bracketOf(trials, maxErrorShare) };
 }

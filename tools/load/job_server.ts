@@ -9,7 +9,6 @@ import { choices } from "../../engine/job/schema.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import { ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
 import { ChannelReader, createChannel, Frame, queuedRows } from "../../engine/stream/transport/channel.ts";
-import { toPrometheusText } from "../../reports/documents/exports/prometheus_text.ts";
 import { type Address, reply, serve } from "../diagnose/serve.ts";
 
 /** A client that was cut off has this long to read what was queued for it, and why. */
@@ -48,6 +47,8 @@ export async function serveJob(
   limitBytes: number,
   snapshot: () => Promise<Snapshot>,
 ): Promise<JobServer> {
+  // Its library takes a while to load, which a job that does not listen is spared.
+  const { toPrometheusText } = await import("../../reports/documents/exports/prometheus_text.ts");
   const taps = tapsOf(job);
   function forward({ readers, subscribers, encode, wanted }: (typeof taps)[number]): void {
     for (const reader of readers) {
@@ -68,7 +69,8 @@ export async function serveJob(
     Atomics.store(wanted, 0, subscribers.size);
   }
   const { url, server } = await serve(address, {
-    "/metrics": async (response) => reply(response, "text/plain; version=0.0.4", toPrometheusText(await snapshot())),
+    "/metrics": async (response) =>
+      reply(response, "text/plain; version=0.0.4", await toPrometheusText(await snapshot())),
     "/snapshot": async (response) => reply(response, "application/json", JSON.stringify(await snapshot())),
     "/subscribe"(response, query) {
       const asked = query.get("stream") ?? taps[0].name;

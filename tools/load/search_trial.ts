@@ -1,35 +1,58 @@
-// Runs one trial of a search in a fresh process, and keeps it.
+// Runs one trial of a search, and keeps it.
 
 import { join } from "node:path";
+import { accepting } from "../../engine/base/doubt.ts";
 import { isAddress } from "../../engine/base/url.ts";
 import type { Trial } from "../../engine/formats/capacity.ts";
 import { creepOf } from "../../engine/load/search/judgement.ts";
 import type { NextTrial } from "../../engine/load/search/next_trial.ts";
 import { TIMEOUTS_FOR_LEFTOVERS } from "../../engine/load/trial/plan.ts";
-import { hostedTrial } from "../../engine/targets/hosted_trial.ts";
+import type { Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { outcomeOf } from "../../reports/documents/capacity_document.ts";
 import { formatDurationMs, formatNumber } from "../../reports/render/numbers.ts";
-import { endBar, progress, startBar } from "../cli/progress.ts";
-import { saveTrial } from "./save_trial.ts";
 
 /** A trial whose latency is this far past the objective has its answer. */
 const GIVE_UP = { objectives: 1.2, graceMs: 200 };
 const LAST_ROWS_MS = 500;
 
-export interface SearchRun {
+/** What is searched. */
+export interface Subject {
   request: TrialRequest;
   /** The length of a long trial. */
   confirmMs: number;
+}
+
+interface Keeping {
+  keepJson(path: string, value: unknown): Promise<void>;
+  keepText(path: string, content: string): Promise<void>;
+}
+
+/** What a search needs of its tool. */
+export interface SearchRun extends Keeping {
   folder: string;
   signal: AbortSignal;
+  /** The codes of the doubts that only note. */
+  accepted: string[];
+  progress(line: string): void;
+  runTrial(request: TrialRequest, label: string): Promise<Outcome>;
+}
+
+export async function saveTrial(
+  folder: string,
+  { sample, log }: Outcome,
+  { keepJson, keepText }: Keeping,
+): Promise<void> {
+  await keepJson(join(folder, "pipeline_sample.json"), sample);
+  await keepText(join(folder, "latency.hlog"), String(log));
 }
 
 /** `name` is that of the trial's own folder. Returns undefined if it was interrupted. */
 export async function searchTrial(
-  { request, confirmMs, folder, signal }: SearchRun,
+  { request, confirmMs }: Subject,
   { rate, purpose }: NextTrial,
   name: string,
+  run: SearchRun,
 ): Promise<Trial | undefined> {
   const isLong = purpose === "confirm";
   const durationMs = isLong ? confirmMs : (request.plan.durationMs ?? 0);
@@ -44,13 +67,13 @@ export async function searchTrial(
     stopEarly: true,
     leftoversMs: TIMEOUTS_FOR_LEFTOVERS * request.plan.timeoutMs,
   };
-  startBar(1, request.warmupMs + durationMs, `the trial at ${formatNumber(rate)} rows/s`);
-  const outcome = await hostedTrial({ ...request, plan, rates: [rate, rate] }, signal);
-  endBar();
-  if (signal.aborted) return undefined;
+  const label = `the trial at ${formatNumber(rate)} rows/s`;
+  const outcome = await run.runTrial({ ...request, plan, rates: [rate, rate] }, label);
+  if (run.signal.aborted) return undefined;
   const { sample } = outcome;
+  sample.warnings &&= accepting(sample.warnings, run.accepted);
   const own = join("trials", name);
-  await saveTrial(join(folder, own), outcome);
+  await saveTrial(join(run.folder, own), outcome, run);
   const creep = isLong && sample.keeps_up ? creepOf(sample, durationMs) : undefined;
   const trial: Trial = {
     rate_rows_per_second: rate,
@@ -62,6 +85,6 @@ export async function searchTrial(
     driver_limited: sample.driver_limited,
     reason: creep ?? sample.reason ?? null,
   };
-  progress(`${formatNumber(rate).padStart(10)} rows/s for ${formatDurationMs(durationMs)}: ${outcomeOf(trial)}`);
+  run.progress(`${formatNumber(rate).padStart(10)} rows/s for ${formatDurationMs(durationMs)}: ${outcomeOf(trial)}`);
   return trial;
 }

@@ -1,5 +1,5 @@
 // A search's answer, from its trials.
-import type { Doubt } from "../../base/doubt.ts";
+import { asNote, type Doubt } from "../../base/doubt.ts";
 import type { Bracket, Trial } from "../../formats/capacity.ts";
 import { endsOf } from "./ends.ts";
 import { limitOf } from "./limit.ts";
@@ -8,7 +8,8 @@ import { limitOf } from "./limit.ts";
 const OF_THE_LIMIT = ["busy_host", "one_row_at_a_time"];
 
 function warningsOf(answer: Trial | undefined, miss: Trial | undefined): Doubt[] {
-  const own = answer?.sample.warnings ?? [];
+  // Latency counts from the due time, so a rate that was borne in spite of Weir's lateness is a true lower bound.
+  const own = (answer?.sample.warnings ?? []).map((one) => (one.code === "driver_limited" ? asNote(one) : one));
   const more = (miss?.sample.warnings ?? []).filter(
     ({ code }) => (answer === undefined || OF_THE_LIMIT.includes(code)) && !own.some((one) => one.code === code),
   );
@@ -17,14 +18,15 @@ function warningsOf(answer: Trial | undefined, miss: Trial | undefined): Doubt[]
 
 export function bracketOf(trials: Trial[], maxErrorShare: number): Omit<Bracket, "params" | "failure"> {
   const { low, high, ceiling } = endsOf(trials);
-  const limited = high?.trials.some((trial) => trial.driver_limited && !trial.keeps_up) ?? false;
+  const limitedTrial = high?.trials.findLast((trial) => trial.driver_limited && !trial.keeps_up);
+  const limited = limitedTrial !== undefined;
   const miss = trials
     .filter((trial) => !trial.keeps_up && trial.rate_rows_per_second >= (high?.rate ?? Number.POSITIVE_INFINITY))
     .toReversed()
     .toSorted((a, b) => a.rate_rows_per_second - b.rate_rows_per_second)
     .at(0);
   const answer = low?.trials.findLast(({ keeps_up }) => keeps_up);
-  const warnings = warningsOf(answer, miss);
+  const warnings = warningsOf(answer, limitedTrial ?? miss);
   return {
     sustainable_rows_per_second: low?.rate ?? null,
     unsustainable_rows_per_second: limited ? null : (high?.rate ?? null),

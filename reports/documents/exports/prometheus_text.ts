@@ -1,5 +1,5 @@
 // A snapshot in Prometheus's text format. What is not known is left out.
-import { groupBy } from "../../../engine/base/group_by.ts";
+import { Counter, Gauge, Registry } from "prom-client";
 import type { Snapshot, SubtaskSnapshot } from "../../../engine/formats/recording.ts";
 
 type Sample = [name: string, help: string, value: number | null, labels?: Record<string, string>];
@@ -59,23 +59,19 @@ function samplesOf({
   ];
 }
 
-export function toPrometheusText(snapshot: Snapshot): string {
-  const escaped = (text: string): string => text.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n");
-  const families = [
-    ...groupBy(
-      samplesOf(snapshot).filter(([, , value]) => value !== null),
-      ([name]) => `weir_${name}`,
-    ),
-  ];
-  const lines = families.flatMap(([name, samples]) => [
-    `# HELP ${name} ${samples[0][1]}`,
-    `# TYPE ${name} ${name.endsWith("_total") ? "counter" : "gauge"}`,
-    ...samples.map(([, , value, own]) => {
-      const labels = Object.entries({ job_name: snapshot.job, ...own }).map(
-        ([label, text]) => `${label}="${escaped(text)}"`,
-      );
-      return `${name}{${labels.join(",")}} ${Number(value) / (name.includes("_seconds") ? 1000 : 1)}`;
-    }),
-  ]);
-  return `${lines.join("\n")}\n`;
+export function toPrometheusText(snapshot: Snapshot): Promise<string> {
+  const registry = new Registry();
+  registry.setDefaultLabels({ job_name: snapshot.job });
+  for (const [own, help, value, labels = {}] of samplesOf(snapshot)) {
+    if (value === null) continue;
+    const name = `weir_${own}`;
+    const isCounter = name.endsWith("_total");
+    const declared = { name, help, labelNames: Object.keys(labels), registers: [registry] };
+    const metric = registry.getSingleMetric(name) ?? (isCounter ? new Counter(declared) : new Gauge(declared));
+    const amount = name.includes("_seconds") ? value / 1000 : value;
+    // A counter refuses less than 0, which a difference of two clocks can be.
+    if (metric instanceof Counter) metric.inc(labels, Math.max(0, amount));
+    if (metric instanceof Gauge) metric.set(labels, amount);
+  }
+  return registry.metrics();
 }
