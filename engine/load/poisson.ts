@@ -1,6 +1,6 @@
 // Random gaps between rows, as independent users make them, around any timetable's rate.
 import { seededRandom } from "../stats/random.ts";
-import type { Timetable } from "./timetable.ts";
+import { firstNotDue, type Timetable } from "./timetable.ts";
 
 /** Each block of so many rows spans what it would at even gaps. So a trial has its exact rows, and memory stays flat. */
 const BLOCK_ROWS = 16_384;
@@ -32,14 +32,8 @@ export function poisson(even: Timetable, rows: number, seed: number): Timetable 
     dueUs,
     rowsDue(elapsedUs) {
       const lastEven = Math.max(0, Math.min(rows, even.rowsDue(elapsedUs)) - 1);
-      let low = lastEven - (lastEven % BLOCK_ROWS);
-      let high = Math.min(rows, low + BLOCK_ROWS);
-      while (low < high) {
-        const middle = Math.floor((low + high) / 2);
-        if (dueUs(middle) <= elapsedUs) low = middle + 1;
-        else high = middle;
-      }
-      return low;
+      const blockStart = lastEven - (lastEven % BLOCK_ROWS);
+      return firstNotDue(dueUs, elapsedUs, blockStart, Math.min(rows, blockStart + BLOCK_ROWS));
     },
   };
 }

@@ -7,6 +7,14 @@ export interface Timetable {
   rowsDue(elapsedUs: number): number;
 }
 
+/** The first row from `low` up to `high` that is not yet due, or else `high`. */
+export function firstNotDue(dueUs: Timetable["dueUs"], elapsedUs: number, low: number, high: number): number {
+  if (low >= high) return low;
+  const middle = Math.floor((low + high) / 2);
+  if (dueUs(middle) <= elapsedUs) return firstNotDue(dueUs, elapsedUs, middle + 1, high);
+  return firstNotDue(dueUs, elapsedUs, low, middle);
+}
+
 /** A rate of 0 is unpaced: every row is due at the start. */
 export function fixedRate(rowsPerSecond: number): Timetable {
   if (rowsPerSecond === 0) return { dueUs: () => 0, rowsDue: () => Number.POSITIVE_INFINITY };

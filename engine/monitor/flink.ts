@@ -1,5 +1,6 @@
 // Snapshots from Flink's REST interface.
 
+import { chunksOf } from "../base/chunks.ts";
 import { InputError } from "../base/errors.ts";
 import { completeSnapshot, type Snapshot, type SnapshotInput } from "../formats/recording.ts";
 import { sumKnown } from "../stats/estimate.ts";
@@ -37,24 +38,11 @@ type JobDetail = { name: string; state: string; vertices: Vertex[]; plan: { node
 /** How Flink's REST interface spells an operator's name within a metric's. */
 const spelled = (name: string): string => name.replace(/[ .:,]/g, "_");
 
-function batchesOf(names: string[]): string[][] {
-  const batches: string[][] = [];
-  let characters = Number.POSITIVE_INFINITY;
-  for (const name of names) {
-    const length = new URLSearchParams({ name }).toString().length;
-    if (characters + length > CHARACTERS_PER_REQUEST) {
-      batches.push([]);
-      characters = 0;
-    }
-    batches[batches.length - 1].push(name);
-    characters += length;
-  }
-  return batches;
-}
+const lengthInQuery = (name: string): number => new URLSearchParams({ name }).toString().length;
 
 async function metricsAt(client: Client, path: string, names: string[]): Promise<(name: string) => number | null> {
   const values = new Map<string, number>();
-  for (const batch of batchesOf(names)) {
+  for (const batch of chunksOf(names, lengthInQuery, CHARACTERS_PER_REQUEST)) {
     const answer = await client.get(`${path}/metrics`, { get: batch.join(",") });
     for (const { id, value } of answer ?? []) values.set(id, Number(value));
   }

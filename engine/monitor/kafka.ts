@@ -1,9 +1,9 @@
 // Snapshots of a consumer group. Each partition is a source: its rows in are its end, and its rows out the group's commit.
 import { InputError } from "../base/errors.ts";
 import { completeSnapshot, type OperatorInput, type Snapshot } from "../formats/recording.ts";
+import { deadline } from "../load/deadline.ts";
 import { badAddress, parseAddress } from "../targets/brokers/address.ts";
 import { causeOf } from "../targets/brokers/broker.ts";
-import { within } from "../targets/brokers/broker_target.ts";
 import { kafka } from "../targets/brokers/kafka.ts";
 import { form, kafkaClient } from "../targets/brokers/kafka_client.ts";
 import { committedOffsets, type PartitionRange, partitionRanges } from "../targets/brokers/kafka_offsets.ts";
@@ -36,7 +36,7 @@ export async function kafkaReader(text: string): Promise<{ read(): Promise<Snaps
 
   async function explaining<T>(work: Promise<T>, connected: boolean): Promise<T> {
     try {
-      return await within(TIMEOUT_MS, work);
+      return await deadline(TIMEOUT_MS, work);
     } catch (thrown) {
       throw new InputError(`Cannot watch the group "${group}": ${causeOf(thrown, kafka, address, connected)}.`);
     }

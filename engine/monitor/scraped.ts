@@ -1,5 +1,4 @@
 // What a system that Prometheus scrapes must say: the names of its metrics, and how their values make a snapshot.
-import { groupBy } from "../base/group_by.ts";
 import type { SnapshotInput } from "../formats/recording.ts";
 import { sumKnown } from "../stats/estimate.ts";
 
@@ -36,7 +35,7 @@ export function totalOf(readings: Reading[]): number | null {
 }
 
 export function distinct(readings: { labels: Labels }[], label: string): string[] {
-  const values = [...groupBy(readings, ({ labels }) => labels[label] ?? "").keys()];
+  const values = [...new Set(readings.map(({ labels }) => labels[label]))];
   return values.filter(Boolean).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
 }
 

@@ -42,9 +42,15 @@ export async function* withNewTraces(snapshots: AsyncIterable<Snapshot>): AsyncG
 
 /** Lines are appended whole, so a recording that is cut off loses at most its last. */
 export function recorder(path: string, source: string): (snapshot: Snapshot) => void {
-  const write = (work: () => void): void => {
+  let opened = false;
+  return (snapshot) => {
     try {
-      work();
+      if (!opened) {
+        mkdirSync(dirname(path), { recursive: true });
+        writeFileSync(path, `${JSON.stringify({ kind: "recording", version: 1, source })}\n`, { flag: "wx" });
+        opened = true;
+      }
+      appendFileSync(path, `${JSON.stringify(snapshot)}\n`);
     } catch (thrown) {
       if ((thrown as NodeJS.ErrnoException).code !== "EEXIST") throw fileError("write", path, thrown);
       throw new InputError(
@@ -52,16 +58,6 @@ export function recorder(path: string, source: string): (snapshot: Snapshot) => 
       );
     }
   };
-  let opened = false;
-  return (snapshot) =>
-    write(() => {
-      if (!opened) {
-        mkdirSync(dirname(path), { recursive: true });
-        writeFileSync(path, `${JSON.stringify({ kind: "recording", version: 1, source })}\n`, { flag: "wx" });
-        opened = true;
-      }
-      appendFileSync(path, `${JSON.stringify(snapshot)}\n`);
-    });
 }
 
 /** A job file may be JSON too, so a recording is known by a "kind" that is nested in nothing. */

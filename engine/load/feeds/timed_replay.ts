@@ -4,6 +4,7 @@ import { InputError } from "../../base/errors.ts";
 import { type Leads, leadWarnings, noLeads, noteBehind, noteLead } from "../../tables/leading_row.ts";
 import type { PlainRow, RowFileOptions } from "../../tables/row_file.ts";
 import { type DateOrder, settleTimes, shownTime, type TimeUnit, timeReader } from "../../tables/time_parser.ts";
+import { firstNotDue } from "../timetable.ts";
 import type { Feed } from "./feed.ts";
 import { Repeats } from "./repeats.ts";
 import { replayedFile } from "./replay.ts";
@@ -70,17 +71,6 @@ interface Timed {
   dueUs: number;
 }
 
-/** The entries are in order of their due times. */
-function countDue(entries: Timed[], elapsedUs: number): number {
-  let due = 0;
-  for (let notDue = entries.length; due < notDue; ) {
-    const middle = (due + notDue) >> 1;
-    if (entries[middle].dueUs <= elapsedUs) due = middle + 1;
-    else notDue = middle;
-  }
-  return due;
-}
-
 /** Rows fall due as their own times say. A feed with a duration loops the file, and one without ends with it. */
 export async function timedFeeds(
   path: string,
@@ -139,6 +129,7 @@ export async function timedFeeds(
     let entries: Timed[] = [];
     let firstIndex = 0;
     let at = 0;
+    const dueUs = (index: number): number => entries[index - firstIndex].dueUs;
     return {
       length: null,
       get available() {
@@ -150,8 +141,8 @@ export async function timedFeeds(
         at = 0;
       },
       timetable: {
-        dueUs: (index) => entries[index - firstIndex].dueUs,
-        rowsDue: (elapsedUs) => firstIndex + countDue(entries, elapsedUs),
+        dueUs,
+        rowsDue: (elapsedUs) => firstNotDue(dueUs, elapsedUs, firstIndex, firstIndex + entries.length),
       },
       take() {
         repeats.offer(firstIndex + at);

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { doubt } from "../../base/doubt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { nowUs } from "../../runtime/clock.ts";
+import { deadline } from "../deadline.ts";
 import type { Link } from "./link.ts";
 
 const POLL_MS = 10;
@@ -57,17 +58,10 @@ export class CountFollower {
   async #read(): Promise<void> {
     const link = this.#link;
     const { timeoutMs } = link.plan;
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<never>((_, reject) => {
-      const error = (): Error => new Error(`it gave no count for ${timeoutMs / 1000} s`);
-      timer = setTimeout(() => reject(error()), timeoutMs).unref();
-    });
     try {
-      this.#count = await Promise.race([this.#completed(), late]);
+      this.#count = await deadline(timeoutMs, this.#completed(), `it gave no count for ${timeoutMs / 1000} s`);
     } catch (thrown) {
       link.fail(`completed() failed: ${messageOf(thrown)}`);
-    } finally {
-      clearTimeout(timer);
     }
   }
 

@@ -1,6 +1,7 @@
 // A pipeline behind a broker. Weir publishes rows, and either reads the results (?out=) or follows a group (?group=).
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, RunFailure } from "../../base/errors.ts";
+import { deadline } from "../../load/deadline.ts";
 import type { Listener, OpenTarget, Target } from "../../load/target.ts";
 import type { TrialPlan } from "../../load/trial/plan.ts";
 import { nowUs } from "../../runtime/clock.ts";
@@ -14,14 +15,6 @@ const MOST_UNCONFIRMED = { rows: 30_000, characters: 8 * 2 ** 20 };
 /** A silence is explained here just before the trial's timeout, which could not name the topic or the group. */
 const SHARE_OF_TIMEOUT = 0.95;
 const EARLIER_POLL_MS = 50;
-
-/** The clients' own limits cover the socket, but not a server that accepts it and then says nothing. */
-export function within<T>(limitMs: number, answer: Promise<T>): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const timer = setTimeout(() => reject("it gave no answer in time"), limitMs);
-    answer.then(resolve, reject).finally(() => clearTimeout(timer));
-  });
-}
 
 function sender(connection: Connection, reject: Listener["reject"], fail: (thrown: unknown) => void): Target["send"] {
   const unconfirmed = { rows: 0, characters: 0 };
@@ -109,7 +102,7 @@ export function brokerTarget(broker: Broker, text: string, plan: TrialPlan): Ope
     async function followGroup(opened: Connection, name: string): Promise<Target["completed"]> {
       const read = await (opened as Required<Connection>).follow(name);
       async function noting(): Promise<GroupReading> {
-        const reading = await within(patienceMs, read());
+        const reading = await deadline(patienceMs, read());
         answered ||= reading.finished > 0;
         return reading;
       }
@@ -122,7 +115,8 @@ export function brokerTarget(broker: Broker, text: string, plan: TrialPlan): Ope
     }
 
     try {
-      const opened = await within(timeoutMs, broker.connect(address, timeoutMs, fail));
+      // The clients' own limits cover the socket, but not a server that accepts it and then says nothing.
+      const opened = await deadline(timeoutMs, broker.connect(address, timeoutMs, fail));
       connection = opened;
       const send = sender(opened, reject, fail);
       return {

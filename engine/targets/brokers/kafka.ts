@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Consumer } from "kafkajs";
+import { chunksOf } from "../../base/chunks.ts";
 import { groupBy } from "../../base/group_by.ts";
 import type { Broker } from "./broker.ts";
 import { deniesLogin, explained, form, kafkaClient, refusalOf } from "./kafka_client.ts";
@@ -19,19 +20,6 @@ interface Outgoing {
   refuse(cause: string): void;
 }
 
-function* requestsOf(messages: Outgoing[]): Generator<Outgoing[]> {
-  let from = 0;
-  let characters = 0;
-  for (const [at, { value }] of messages.entries()) {
-    characters += value.length + FRAME_CHARACTERS;
-    if (characters <= CHARACTERS_IN_A_REQUEST || at === from) continue;
-    yield messages.slice(from, at);
-    from = at;
-    characters = value.length + FRAME_CHARACTERS;
-  }
-  yield messages.slice(from);
-}
-
 /** Gathers messages by the clock alone, never until an acknowledgement. */
 function lingering(send: (request: Outgoing[]) => Promise<void>): (messages: Outgoing[]) => Promise<unknown> {
   let gathered: Outgoing[] = [];
@@ -42,7 +30,8 @@ function lingering(send: (request: Outgoing[]) => Promise<void>): (messages: Out
     gathered = [];
     sent = undefined;
     pause = sleep(LINGER_MS);
-    return Promise.all([...requestsOf(messages)].map(send));
+    const requests = chunksOf(messages, ({ value }) => value.length + FRAME_CHARACTERS, CHARACTERS_IN_A_REQUEST);
+    return Promise.all(requests.map(send));
   }
   return (messages) => {
     for (const message of messages) gathered.push(message);
