@@ -1,14 +1,18 @@
 // A capacity search on a target that is only arithmetic.
-import type { Bracket, Trial } from "../engine/formats/capacity.ts";
+import { doubt } from "../engine/base/doubt.ts";
+import type { Bracket } from "../engine/formats/capacity.ts";
 import type { PipelineSample } from "../engine/formats/pipeline_sample.ts";
-import { bracketOf } from "../engine/load/search/bracket.ts";
-import { creepOf, reasonToEnd } from "../engine/load/search/judgement.ts";
-import { MAX_TRIALS, nextTrial, type SearchOptions } from "../engine/load/search/next_trial.ts";
+import { MAX_TRIALS, type SearchOptions } from "../engine/load/search/next_trial.ts";
+import { IntervalLog } from "../engine/load/trial/interval_log.ts";
+import { benchmarkPlan } from "../engine/load/trial/plan.ts";
+import type { TrialRequest } from "../engine/targets/request.ts";
+import { findBracket } from "../tools/load/find_bracket.ts";
+import type { SearchRun } from "../tools/load/search_trial.ts";
 
 const MAX_ERROR_SHARE = 0.001;
 
 /** What a trial shows beyond that of a target which keeps up with ease. `index` counts the search's trials from 0. */
-export type Model = (rate: number, seconds: number, index: number) => Partial<PipelineSample>;
+export type Model = (rate: number, seconds: number, index: number, request: TrialRequest) => Partial<PipelineSample>;
 
 /** Serves so many rows a second, and queues the rest. */
 export const queue =
@@ -37,36 +41,59 @@ export const limiter =
     };
   };
 
-export function searched(model: Model, options: Partial<SearchOptions> = {}): Bracket {
-  const settings = { precisionPercent: 5, maxRate: Number.POSITIVE_INFINITY, confirm: true, ...options };
-  const trials: Trial[] = [];
-  let failure: string | undefined;
-  for (let step = nextTrial(trials, settings); step && !failure; step = nextTrial(trials, settings)) {
-    const { rate, purpose } = step;
-    const seconds = purpose === "confirm" ? 10 : 2;
-    const sample = {
-      keeps_up: true,
-      driver_limited: false,
-      throughput_rows_per_second: rate,
-      backlog_growth_ms_per_second: 0,
-      expected_rows: rate * seconds,
-      sent_rows: rate * seconds,
-      ...model(rate, seconds, trials.length),
-    } as PipelineSample;
-    const creeps = purpose === "confirm" && creepOf(sample, seconds * 1000) !== undefined;
-    trials.push({
-      rate_rows_per_second: rate,
-      duration_ms: seconds * 1000,
-      purpose,
-      keeps_up: sample.keeps_up === true && !creeps,
-      driver_limited: sample.driver_limited,
-      reason: null,
-      folder: null,
-      sample,
-    });
-    if (trials.length > MAX_TRIALS)
-      throw new Error(`the search does not end: ${trials.map((trial) => trial.rate_rows_per_second)}`);
-    failure = reasonToEnd(trials, MAX_ERROR_SHARE);
-  }
-  return { params: {}, failure: failure ?? null, ...bracketOf(trials, MAX_ERROR_SHARE) };
+/** A trial in which Weir was the limit. */
+export const DRIVER_LIMITED: Partial<PipelineSample> = {
+  keeps_up: null,
+  driver_limited: true,
+  reason: "Weir was late",
+  warnings: [doubt("driver_limited", "this rate", "Weir was late")],
+};
+
+const EMPTY_LOG = new IntervalLog(null);
+
+/** It notes what was asked of it and said to it, and keeps its files in memory. */
+export function simulatedRun(model: Model, signal = new AbortController().signal) {
+  const requests: TrialRequest[] = [];
+  const lines: string[] = [];
+  const files = new Map<string, unknown>();
+  const keep = async (path: string, content: unknown): Promise<void> => void files.set(path, content);
+  const run: SearchRun = {
+    folder: "run",
+    signal,
+    accepted: [],
+    progress: (line) => lines.push(line),
+    keepJson: keep,
+    keepText: keep,
+    async runTrial(request) {
+      const [rate = 0] = request.rates ?? [];
+      const seconds = Number(request.plan.durationMs) / 1000;
+      const sample = {
+        keeps_up: true,
+        driver_limited: false,
+        throughput_rows_per_second: rate,
+        backlog_growth_ms_per_second: 0,
+        expected_rows: rate * seconds,
+        sent_rows: rate * seconds,
+        ...model(rate, seconds, requests.length, request),
+      } as PipelineSample;
+      requests.push(request);
+      return { sample, log: EMPTY_LOG, profile: undefined };
+    },
+  };
+  return { run, requests, lines, files };
+}
+
+export async function searched(model: Model, options: Partial<SearchOptions> = {}): Promise<Bracket> {
+  const settings = {
+    precisionPercent: 5,
+    maxRate: Number.POSITIVE_INFINITY,
+    confirm: true,
+    rates: undefined,
+    ...options,
+  };
+  const request = { params: {}, plan: benchmarkPlan(2000), warmupMs: 0, payloadSize: 0 };
+  const bracket = await findBracket({ request, confirmMs: 10_000 }, settings, "", simulatedRun(model).run);
+  if (bracket.trials.length >= MAX_TRIALS)
+    throw new Error(`the search does not end: ${bracket.trials.map((trial) => trial.rate_rows_per_second)}`);
+  return bracket;
 }

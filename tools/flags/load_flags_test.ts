@@ -2,24 +2,10 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { refusalOf } from "../../testing/checks.ts";
 import { parseArguments } from "../cli/arguments.ts";
-import { parseLoad } from "./feed_flags.ts";
 import { loadFlags, paramSetsOf, paramsOf, requestOf } from "./load_flags.ts";
 
 const ADDRESS = "http://127.0.0.1:1/orders";
 const requestFor = (...words) => requestOf(parseArguments(loadFlags, words), 0, 1000);
-
-test("--rate takes one rate, a ramp, or steps with ramps and pauses", async () => {
-  assert.equal(parseLoad("1k..5k", "--rate"), { rates: [1000, 5000] });
-  assert.equal(parseLoad("100:5s, 0:500ms, 0..2k:1m", "--rate").steps, [
-    { from: 100, to: 100, durationMs: 5000 },
-    { from: 0, to: 0, durationMs: 500 },
-    { from: 0, to: 2000, durationMs: 60_000 },
-  ]);
-  const refusals = { "100:5s,500": "RATE:TIME", "100:0s": "above 0", "0:5s": "above 0", "x:5s": "a number" };
-  for (const [given, words] of Object.entries(refusals))
-    assert.match(await refusalOf(() => parseLoad(given, "--rate")), words);
-  assert.match(await refusalOf(() => parseLoad(Array(51).fill("1:1s").join(), "--rate")), "up to 50 steps");
-});
 
 test("headers come as typed or from the environment", () => {
   process.env.TEST_TOKEN = "Bearer a=b\n";
@@ -43,6 +29,8 @@ test("a flag that cannot apply is refused, and no refusal repeats a secret", asy
   const refusals = [
     [[ADDRESS, "--header-env", "Authorization=UNSET_TOKEN"], "UNSET_TOKEN that is not set"],
     [[ADDRESS, "--header-env", "Authorization=hunter2"], "without a $"],
+    [[ADDRESS, "--header-env", "hunter2"], "without a $"],
+    [[ADDRESS, "--header-env", "Basic hunter2=="], "without a $"],
     [[ADDRESS, "--header", "X Key: hunter2"], "does not allow"],
     [[ADDRESS, "--header", "hunter2"], "a name and a value"],
     [[ADDRESS, "--method", "GET", "--batch", "5"], "no body"],
