@@ -1,7 +1,6 @@
 // For a target that only counts: turns its count into finished rows, for as long as the count can be one of rows.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { doubt } from "../../base/doubt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { deadline } from "../deadline.ts";
@@ -26,8 +25,7 @@ export class CountFollower {
 
   /** The count must stand still first: an earlier trial's backlog would pass for this one's rows. */
   async start(): Promise<void> {
-    const { timeoutMs, leftoversMs = 0, expectsAll } = this.#link.plan;
-    if (!expectsAll) this.#link.state.doubts.push(doubt("one_for_one"));
+    const { timeoutMs, leftoversMs = 0 } = this.#link.plan;
     await this.#read();
     await this.#awaitStandstill(timeoutMs + leftoversMs, () => this.#read());
     this.#base = this.#count;

@@ -19,7 +19,6 @@ export interface Progress {
     /** It failed by staying silent until its input was closed. */
     answeredOnClose: boolean;
     offeredUs: number;
-    doubts: Doubt[];
   };
   arrivals: Arrivals;
   counts: Ledger["counts"];
@@ -43,7 +42,7 @@ export interface Progress {
 
 export function initialState(): Progress["state"] {
   const held = { rows: 0, lateUs: 0 };
-  return { failure: null, cut: false, held, answeredOnClose: false, offeredUs: 0, doubts: [] };
+  return { failure: null, cut: false, held, answeredOnClose: false, offeredUs: 0 };
 }
 
 export function nothingYet(): Progress {

@@ -151,6 +151,6 @@ export function sampleOfTrial(
     memoryClimbs: memory.steady,
     oneAtATime: progress.oneAtATime,
   };
-  const warnings = [...progress.warnings, ...state.doubts, ...doubtsOfTrial(sample, seen)];
+  const warnings = [...progress.warnings, ...doubtsOfTrial(sample, seen)];
   return { ...sample, ...(warnings.length > 0 ? { warnings } : {}), reason: reasonOf(sample, seen) };
 }

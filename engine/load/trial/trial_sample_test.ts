@@ -34,6 +34,14 @@ test("an overloaded target's throughput is its capacity, however slight the over
     between(throughputOf(DUE_MS.map(worker(capacity))), capacity - 1, capacity + 1);
 });
 
+test("a count is said to be matched one for one, where not every row was expected back", () => {
+  const codesOf = (expectsAll) => {
+    const progress = { ...progressOf(DUE_MS, DUE_MS), counted: true };
+    return sampleOfTrial(progress, benchmarkPlan(2000, expectsAll), 1000).warnings.map(({ code }) => code);
+  };
+  assert.equal([codesOf(true), codesOf(false)], [["latency_inferred"], ["one_for_one", "latency_inferred"]]);
+});
+
 test("Weir's wait for a held row is not the target's time", () => {
   const doneMs = DUE_MS.map(worker(500)).with(-1, 4498);
   const held = { rows: 1, lateUs: 500_000 };

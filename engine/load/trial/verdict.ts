@@ -12,6 +12,7 @@ export type OwnLimit = "schedule" | "connections" | null;
 export interface Circumstances {
   /** It was stopped with rows unsent or still on their way. */
   cut: boolean;
+  expectsAll: boolean;
   p99LimitMs: number;
   maxErrorShare: number;
   /** More rows failed than may. */
@@ -79,6 +80,7 @@ function memoryDoubt({ memory_growth_bytes_per_second: growth, keeps_up }: Pipel
 export function doubtsOfTrial(sample: PipelineSample, seen: Circumstances): Doubt[] {
   const { failure, keeps_up } = sample;
   const doubts: Doubt[] = [];
+  if (sample.latency_inferred && !seen.expectsAll) doubts.push(doubt("one_for_one"));
   if (sample.driver_limited && !failure) {
     const load = `${Math.round(sample.offered_rate_rows_per_second).toLocaleString("en-US")} rows/s`;
     doubts.push(doubt("driver_limited", load, String(reasonOf(sample, seen))));
