@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Diagnosis } from "../engine/formats/diagnosis.ts";
 import { ended } from "./checks.ts";
 import { readJson, scratch, weir } from "./project.ts";
@@ -9,8 +11,9 @@ export async function diagnosed(
 ): Promise<Diagnosis & { folder: string; said: string }> {
   const folder = scratch(files);
   const outcome = await weir(folder, "diagnose", ...args, "--json", "d.json", "--output", "run");
-  if (outcome.exitCode === 2) ended(outcome, 0);
+  if (!existsSync(join(folder, "d.json"))) ended(outcome, 0);
   const diagnosis = readJson(folder, "d.json") as Diagnosis;
-  ended(outcome, Number(diagnosis.findings.some(({ severity }) => severity === "alarm")));
+  if (diagnosis.findings.some(({ severity }) => severity === "alarm")) ended(outcome, 1);
+  else ended(outcome, diagnosis.enough_data ? 0 : 2);
   return { ...diagnosis, folder, said: outcome.stdout };
 }

@@ -81,8 +81,11 @@ export async function startFlink(settings: Record<string, string | number> = {})
     },
   );
 
+  const jars = new Map<string, string>();
   async function submit(javaFile: string, ...args: string[]): Promise<string> {
-    const client = start("flink", "run", "--detached", await jarOf(javaFile, home), ...args);
+    const jar = jars.get(javaFile) ?? (await jarOf(javaFile, home));
+    jars.set(javaFile, jar);
+    const client = start("flink", "run", "--detached", jar, ...args);
     await client.exited;
     const [, jobId] = /JobID (\w+)/.exec(client.outputTail()) ?? [];
     if (jobId === undefined) throw new Error(`Flink did not take ${javaFile}.\n${client.outputTail()}`);

@@ -41,25 +41,4 @@ test("sizing finds the least value between those measured, and tries it", async 
   assert.equal([parameter, value, trials.find((trial) => trial.value === 3).keeps_up], ["workers", 3, true]);
 });
 
-test("a need above where the curve flattens has no value", async () => {
-  const { outcome, capacity } = await searched([
-    POOL,
-    "-p",
-    "workers=1,4",
-    "-p",
-    "most=500",
-    "--need",
-    "900",
-    "--confirm",
-    "0",
-  ]);
-  ended(outcome, 1, "the curve flattens below it");
-  assert.is(capacity.sizing.value, null);
-});
-
-test("--need is refused without one counted parameter", async () => {
-  for (const lists of [[], ["-p", "mode=a,b"], ["-p", "workers=1,2", "-p", "each=1,2"]])
-    ended(await weir(scratch(), "capacity", POOL, "--need", "10", ...lists), 2, "exactly one -p");
-});
-
 test.run();

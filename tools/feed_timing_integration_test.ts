@@ -22,7 +22,8 @@ test("one stall of 500 ms in 5 s shows in p99 and p95, is the target's, and is i
 });
 
 test("a rate that Weir cannot offer is not blamed on the target, and a slow module's time is its own", async () => {
-  const { sample } = await fed("yield row;", "--rate 50m --duration 20ms");
+  const { outcome, sample } = await fed("yield row;", "--rate 50m --duration 20ms");
+  ended(outcome, 2, "--accept driver_limited");
   assert.equal([sample.driver_limited, sample.keeps_up], [true, null]);
   const slow = await fed(
     "for (const end = performance.now() + 1; performance.now() < end; ); yield row;",

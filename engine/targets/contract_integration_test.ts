@@ -146,7 +146,7 @@ for (const demo of ["nats-demo", "flink-demo"]) {
         cwd: ROOT,
         nothrow: true,
         quiet: true,
-      })`make ${demo} ${`ARGS=--max-rate 2000 --output '${scratch()}'`}`,
+      })`make ${demo} ${`ARGS=--max-rate 2000 --duration 1s --confirm 2s --output '${scratch()}'`}`,
       0,
       "It sustains",
     );

@@ -87,7 +87,7 @@ test("a slow reply holds up no other row, and a wait for a connection is Weir's"
   ended(open.outcome, 0, "It keeps up");
   between(open.sample.event_time_latency_p50_ms, 199, 300);
   const { outcome, sample } = await fed(slow, ["--connections", "10"]);
-  ended(outcome, 0, "Raise --connections");
+  ended(outcome, 2, "Raise --connections", "--accept driver_limited");
   assert.equal([sample.driver_limited, sample.keeps_up], [true, null]);
 });
 

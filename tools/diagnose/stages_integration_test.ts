@@ -48,7 +48,12 @@ test("a stage that throws, and a module without a rate, are explained", async ()
 
 test("capacity --explain ends with the stage that sets the limit", async () => {
   const folder = scratch({ "pipeline.ts": plantedPipeline("streams", "waits", 3).text });
-  ended(await weir(folder, "capacity", "pipeline.ts", "--explain"), 0, /Diagnosis at .*hot_operator: enrich/s);
+  const search = ["--duration", "1s", "--confirm", "0", "--precision", "20"];
+  ended(
+    await weir(folder, "capacity", "pipeline.ts", ...search, "--explain"),
+    0,
+    /Diagnosis at .*hot_operator: enrich/s,
+  );
 });
 
 test.run();

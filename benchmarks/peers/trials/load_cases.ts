@@ -35,7 +35,7 @@ const isNear = ({ truth, measured }: Reading, share: number): boolean =>
 async function ran<Data>(file: string, args: string[]): Promise<{ data: Data; elapsed_ms: number }> {
   const folder = scratch();
   const startMs = performance.now();
-  const { exitCode, stderr } = await weir(folder, ...args, "--output", "run");
+  const { exitCode, stderr } = await weir(folder, ...args, "--output", "run", "--accept", "driver_limited");
   if (exitCode !== 0 && exitCode !== 1) throw new Error(`weir ${args.join(" ")} ended with ${exitCode}:\n${stderr}`);
   return { data: readJson(folder, "run", file) as Data, elapsed_ms: Math.round(performance.now() - startMs) };
 }

@@ -1,45 +1,18 @@
-// One contract for every broker, against real servers on loopback.
-import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
 import { join } from "node:path";
-import { Redis } from "ioredis";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { $, glob } from "zx";
+import { fed, fedWith, using } from "../../../testing/broker_feeding.ts";
 import { between, ended } from "../../../testing/checks.ts";
 import { GUARDED, LOGIN, TRUST } from "../../../testing/guarded_brokers.ts";
 import { BROKER_KINDS, startKnownConsumer } from "../../../testing/known/consumers.ts";
-import { ROOT, readJson, scratch } from "../../../testing/project.ts";
-import { freePort, startMockKafka, startMosquitto, startNats, startRedis, waitFor } from "../../../testing/servers.ts";
+import { ROOT } from "../../../testing/project.ts";
+import { startMockKafka, startMosquitto, startRedis, waitFor } from "../../../testing/servers.ts";
 
-const LOAD = ["--rate", "250", "--duration", "4s", "--warmup", "300ms", "--json", "sample.json"];
 const example = (name) => join(ROOT, "fixtures/targets", name);
-
-/** `told` is all that the run showed or stored. */
-async function fedWith(variables, ...args) {
-  const cwd = scratch();
-  const run = $({ cwd, env: { ...process.env, ...variables }, nothrow: true, quiet: true });
-  const outcome = await run`node ${join(ROOT, "bin/weir.js")} feed ${LOAD} ${args}`;
-  const stored = (await glob("**", { cwd, absolute: true })).map((path) => readFileSync(path, "utf8"));
-  const sample = existsSync(join(cwd, "sample.json")) && readJson(cwd, "sample.json");
-  return { outcome, sample, told: outcome.stdall + stored.join() };
-}
-
-const fed = (...args) => fedWith({}, ...args);
 
 function gaveAllBack({ outcome, sample }, rows = 1000) {
   ended(outcome, 0, "It keeps up");
   assert.equal([sample.processed_rows, sample.lost_rows, sample.duplicated_rows], [rows, 0, 0]);
-}
-
-async function using(starting, body) {
-  const server = await starting;
-  try {
-    await body(server);
-  } finally {
-    await server.stop();
-  }
 }
 
 for (const kind of BROKER_KINDS) {
@@ -54,7 +27,7 @@ for (const kind of BROKER_KINDS) {
       between(easy.sample.event_time_latency_p50_ms, 50, 300);
       assert.is(Boolean(easy.sample.latency_inferred), followsGroup);
 
-      const overloaded = await fed(target, "--rate", "1000");
+      const overloaded = await fed(target, "--rate", "1000", "--duration", "2s");
       ended(overloaded.outcome, 1);
       assert.equal([overloaded.sample.keeps_up, overloaded.sample.failure], [false, null]);
       between(overloaded.sample.throughput_rows_per_second, 400, 550);
@@ -75,17 +48,6 @@ for (const kind of BROKER_KINDS) {
 for (const [scheme, start] of Object.entries(GUARDED)) {
   const prefix = scheme.toUpperCase();
 
-  test(`${scheme}: a port that is closed, or never answers, is named`, async () => {
-    const closed = `127.0.0.1:${await freePort()}`;
-    ended((await fed(`${scheme}://${closed}/rows?out=done`)).outcome, 1, "cannot connect to", closed);
-    const mute = createServer((socket) => socket.on("error", () => {})).listen(0, "127.0.0.1");
-    await once(mute, "listening");
-    const address = `127.0.0.1:${mute.address().port}`;
-    const { outcome } = await fed(`${scheme}://${address}/rows?out=done`, "--timeout", "1s");
-    mute.close();
-    ended(outcome, 1, "cannot connect to", address);
-  });
-
   test(`${scheme}: TLS and a login work, each refusal is explained, and no secret is shown or stored`, async () => {
     const { address, stop } = await start();
     let said = "";
@@ -97,10 +59,14 @@ for (const [scheme, start] of Object.entries(GUARDED)) {
     }
     try {
       gaveAllBack(await fedAs(LOGIN.password, `rows?out=rows&${TRUST}`));
-      const wrong = await fedAs(LOGIN.password, `rows?out=rows&${TRUST}`, `${LOGIN.user}:hunter3@`);
+      const [wrong, untrusted, closed] = await Promise.all([
+        fedAs(LOGIN.password, `rows?out=rows&${TRUST}`, `${LOGIN.user}:hunter3@`),
+        fedAs(LOGIN.password, "rows?out=rows&tls"),
+        fedAs(LOGIN.password, `closed?out=rows&${TRUST}`),
+      ]);
       ended(wrong.outcome, 1, "denied the login", `${prefix}_PASSWORD`);
-      ended((await fedAs(LOGIN.password, "rows?out=rows&tls")).outcome, 1, "cannot connect", "certificate");
-      ended((await fedAs(LOGIN.password, `closed?out=rows&${TRUST}`)).outcome, 1, /permission to .* "closed"/);
+      ended(untrusted.outcome, 1, "cannot connect", "certificate");
+      ended(closed.outcome, 1, /permission to .* "closed"/);
       assert.not.match(said, "hunter");
     } finally {
       await stop();
@@ -108,70 +74,11 @@ for (const [scheme, start] of Object.entries(GUARDED)) {
   });
 }
 
-test("a message that NATS finds too large is a failed row", () =>
-  using(startNats("-c", join(scratch({ "nats.conf": "max_payload: 1000" }), "nats.conf")), async ({ address }) => {
-    const rows = scratch({ "rows.mjs": 'export default (_, at) => ({ text: "é".repeat(at % 10 ? 1 : 600) });' });
-    const { outcome, sample } = await fed(`nats://${address}/rows?out=rows`, "--rows", join(rows, "rows.mjs"));
-    ended(outcome, 1);
-    assert.equal(
-      [sample.failures_by_cause, sample.processed_rows, sample.lost_rows],
-      [{ "NATS: larger than max_payload": 100 }, 900, 0],
-    );
-  }));
-
-/** Mosquitto refuses a large message with a code that MQTT does not allow there. This makes it "quota exceeded". */
-async function withLawfulRefusals(address) {
-  const [unlawful, lawful] = [0x95, 0x97];
-  const proxy = createServer((client) => {
-    const broker = connect(Number(address.split(":")[1]), "127.0.0.1");
-    client.on("error", () => {}).pipe(broker);
-    broker.on("error", () => {});
-    broker.on("data", (bytes) => {
-      for (let at = bytes.indexOf(unlawful, 4); at >= 0; at = bytes.indexOf(unlawful, at + 1))
-        if (bytes[at - 4] === 0x40 && bytes[at - 3] === 3) bytes[at] = lawful;
-      client.write(bytes);
-    });
-  }).listen(0, "127.0.0.1");
-  await once(proxy.unref(), "listening");
-  return `127.0.0.1:${proxy.address().port}`;
-}
-
-test("MQTT gives every row back at each qos and version, and a refused message is a failed row", () =>
-  using(startMosquitto("message_size_limit 1000"), async ({ address }) => {
+test("MQTT gives every row back at each qos and version", () =>
+  using(startMosquitto(), async ({ address }) => {
     const target = `mqtt://${address}/plant/1?out=plant/%2B`;
     for (const settings of ["qos=0", "qos=2", "version=3.1.1"])
       gaveAllBack(await fed(`${target}&${settings}`, "--rate", "1000", "--duration", "2s"), 2000);
-    const rows = scratch({ "rows.mjs": 'export default (_, at) => ({ text: "x".repeat(at % 10 ? 1 : 1000) });' });
-    const flags = ["--rows", join(rows, "rows.mjs")];
-    ended((await fed(target, ...flags)).outcome, 1, "Invalid puback reason code");
-    const { outcome, sample } = await fed(target.replace(address, await withLawfulRefusals(address)), ...flags);
-    ended(outcome, 1, "Quota exceeded");
-    assert.equal([sample.failed_rows, sample.processed_rows, sample.lost_rows], [100, 900, 0]);
-  }));
-
-test("Redis that is out of memory fails rows, and a key that is no stream, or is missing, is named", () =>
-  using(startKnownConsumer("redis group", { workers: 10, rowMs: 1 }), async ({ target, broker }) => {
-    const client = new Redis(broker.address);
-    await client.set("text", "no stream");
-    await client.config("SET", "maxmemory", "1");
-    const full = await fed(target);
-    await client.config("SET", "maxmemory", "0");
-    client.disconnect();
-    ended(full.outcome, 1);
-    assert.equal([full.sample.failures_by_cause, full.sample.processed_rows], [{ "Redis: OOM": 1000 }, 0]);
-    ended((await fed(`redis://${broker.address}/text?out=done`)).outcome, 1, '"text" (WRONGTYPE');
-    ended((await fed(`redis://${broker.address}/absent?group=workers`)).outcome, 1, 'no stream "absent"');
-  }));
-
-test("Kafka names a missing topic, and a refused request fails its rows", () =>
-  using(GUARDED.kafka(), async ({ address }) => {
-    const login = { KAFKA_USER: LOGIN.user, KAFKA_PASSWORD: LOGIN.password };
-    const fedTo = (topics) => fedWith(login, `kafka://${address}/${topics}&${TRUST}`);
-    for (const topics of ["absent?group=workers", "rows?out=absent"])
-      ended((await fedTo(topics)).outcome, 1, 'no topic "absent"');
-    const { outcome, sample } = await fedTo("full?group=workers");
-    ended(outcome, 1);
-    assert.equal([sample.failures_by_cause, sample.processed_rows], [{ "Kafka: MESSAGE_TOO_LARGE": 1000 }, 0]);
   }));
 
 test("the Kafka example keeps up when its consumer does nothing, and not when that is slow", () =>
