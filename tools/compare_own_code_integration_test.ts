@@ -38,6 +38,19 @@ test("a file that git ignores is built on both sides with the project's script, 
   }
 });
 
+test("a build is made that the benchmarks' own package reaches through its link to the project", async () => {
+  const folder = await repository({
+    ...IGNORED,
+    "package.json": JSON.stringify({ ...JSON.parse(BUILD), name: "lib", main: "dist/cost.mjs" }),
+    "src/cost.mjs": cost(100),
+    "bench/package.json": '{ "dependencies": { "lib": "file:.." } }',
+    "bench/a_bench.mjs": costing("lib"),
+  });
+  writeFiles(folder, { "src/cost.mjs": cost(300) });
+  ended(await compare(folder), 1, 'both sides are built with "npm run build"');
+  isRatio(folder, 3);
+});
+
 test("a build that is committed is made anew, and without a script neither kind passes", async () => {
   const files = {
     "src/cost.mjs": cost(100),

@@ -11,6 +11,7 @@ import type { Side } from "../../engine/harness/define/side.ts";
 import { judgeAgainstFirst } from "../../reports/judge/against_first.ts";
 import { formatChange, formatInterval } from "../../reports/render/numbers.ts";
 import { catalogueOf } from "../../tools/bench/catalogue.ts";
+import { progress } from "../../tools/cli/progress.ts";
 import { profiled } from "../../tools/profile/profile_run.ts";
 
 const inFile = (name: string): string[] => ["--file", `benchmarks/peers/${name}_race.ts`];

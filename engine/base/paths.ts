@@ -1,4 +1,5 @@
-import { dirname, relative } from "node:path";
+import { existsSync, realpathSync } from "node:fs";
+import { dirname, join, relative } from "node:path";
 
 export function isInside(folder: string, path: string): boolean {
   return !/^\.\.(\/|$)/.test(relative(folder, path));
@@ -7,6 +8,12 @@ export function isInside(folder: string, path: string): boolean {
 /** The folder itself, and then each above it. */
 export function ancestorsOf(folder: string): string[] {
   return dirname(folder) === folder ? [folder] : [folder, ...ancestorsOf(dirname(folder))];
+}
+
+/** Where a file that may not exist would be, with the links on the way followed. */
+export function pastLinks(path: string): string {
+  const existing = ancestorsOf(path).find((folder) => existsSync(folder)) as string;
+  return join(realpathSync(existing), relative(existing, path));
 }
 
 export function isDependency(path: string): boolean {

@@ -2,6 +2,7 @@
 // Counters run from the job's start, so that any two snapshots give a rate and nobody has to reset anything.
 
 import * as v from "valibot";
+import { formatCount } from "../base/count.ts";
 import { type Doubt, doubt } from "../base/doubt.ts";
 import { sum } from "../stats/estimate.ts";
 import { header } from "./stored.ts";
@@ -150,13 +151,13 @@ export function blankSnapshot(
   return completeSnapshot({ time_ms: timeMs, system, job, status: "unknown", missing: [why], operators: [] });
 }
 
-/** The share of a budget of memory that state may fill. */
-const USABLE_SHARE = 0.7;
+/** The share of a budget of memory that state may fill. The rest is for the runtime, channels and rows in flight. */
+export const USABLE_SHARE = 0.7;
 
 export function lateRowDoubts(operators: OperatorSnapshot[]): Doubt[] {
   return operators.flatMap(({ name, subtasks }) => {
     const count = sum(subtasks.map(({ late_rows }) => late_rows ?? 0));
-    return count > 0 ? [{ ...doubt("late_rows", name, String(count)), count }] : [];
+    return count > 0 ? [{ ...doubt("late_rows", name, formatCount(count)), count }] : [];
   });
 }
 

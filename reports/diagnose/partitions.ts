@@ -1,7 +1,7 @@
 // Rules for a consumer group. Its lag leaps at each commit and creeps up between them, so only the lows are compared.
 
-import { formatCount } from "../../engine/base/count.ts";
 import { min } from "simple-statistics";
+import { formatCount } from "../../engine/base/count.ts";
 import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { sum } from "../../engine/stats/estimate.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../render/numbers.ts";

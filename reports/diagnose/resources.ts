@@ -1,7 +1,7 @@
 // Rules about what a job is short of: cores, memory, caches and compaction.
 
-import { formatCount } from "../../engine/base/count.ts";
 import { median } from "simple-statistics";
+import { formatCount } from "../../engine/base/count.ts";
 import type { Snapshot } from "../../engine/formats/recording.ts";
 import { mean } from "../../engine/stats/estimate.ts";
 import { formatBytes, formatNumber, formatShare } from "../render/numbers.ts";

@@ -1,8 +1,8 @@
 // Measures sides one after another. The run folder is brought up to date after each, so that a crash loses little.
 
-import { formatCount } from "../../engine/base/count.ts";
 import { join } from "node:path";
 import type { RunCaller } from "../../engine/base/caller.ts";
+import { formatCount } from "../../engine/base/count.ts";
 import { accepting, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { failureText, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { identityOf, plannedMs, type Side } from "../../engine/harness/define/side.ts";

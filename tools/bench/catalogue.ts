@@ -1,10 +1,10 @@
 // From a project's folder and the files that the user has named, to the benchmarks that they declare.
 
-import { formatCount } from "../../engine/base/count.ts";
 import { existsSync, realpathSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { glob } from "zx";
 import type { Caller } from "../../engine/base/caller.ts";
+import { formatCount } from "../../engine/base/count.ts";
 import { type Doubt, withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { type Catalogue, discover } from "../../engine/harness/define/discover.ts";
@@ -46,7 +46,7 @@ export async function originsIn(folder: string, named: string[], signal: AbortSi
   const found = await originsOf(realpathSync(folder), [...new Set(files)], named.length > 0, signal);
   if (found.origins.length > 0) return found;
   throw new InputError(
-    "No *_bench.ts, *.bench.ts or file for vitest, tinybench, mitata or benchmark.js is in this project. " +
+    "No *_bench.ts, *.bench.ts or file for vitest, tinybench, mitata, benchmark.js or cronometro is in this project. " +
       "Name a file with --file, time a command with --exec, or run Weir's own with: weir bench --builtin",
   );
 }

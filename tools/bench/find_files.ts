@@ -1,7 +1,10 @@
 // Finds a project's benchmark files by their names, their imports and the package's scripts, without running any.
+
+import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { glob } from "zx";
 import { filesNamedIn, importsLibrary, sourceOf, usesLibrary } from "../../engine/harness/adapters/libraries.ts";
+import { git } from "../gate/git.ts";
 import { benchScriptsOf } from "./bench_scripts.ts";
 
 const EXTENSIONS = "{ts,mts,cts,tsx,js,mjs,cjs}";
@@ -13,12 +16,21 @@ const MENTIONS_BENCHMARKS = /bench|(^|[/._-])perf(ormance)?([/._-]|$)/i;
 const OF_THE_PRODUCT = /(^|\/)(src|lib|bin)\/|\.(test|spec)\.\w+$/;
 const NEVER_RUN = /(^|\/)(examples?|docs?|dist|vendor|fixtures|__fixtures__|testdata)\//;
 
+/** A file that is committed counts even where a pattern of .gitignore has its name. */
+async function sourceFilesIn(cwd: string): Promise<string[]> {
+  const options = { cwd, ignore: IGNORED, gitignore: true, followSymbolicLinks: false };
+  const seen = await glob(`**/*.${EXTENSIONS}`, options);
+  const committed = git(cwd, "ls-files", "-z", "--cached", "--ignored", "--exclude-standard")?.split("\0") ?? [];
+  const isSource = (path: string): boolean =>
+    /\.([cm]?[jt]s|tsx)$/.test(path) && !/node_modules\/|\.d\.\w+$/.test(path);
+  return [...new Set([...seen, ...committed.filter((path) => isSource(path) && existsSync(join(cwd, path)))])].sort();
+}
+
 /** Paths from `cwd`. Where the usual place has files of Weir's own kind, they are the suite. */
 export async function findBenchmarkFiles(cwd: string): Promise<string[]> {
   const usual = await glob(`{benchmarks,bench}/**/*_bench.${EXTENSIONS}`, { cwd, ignore: IGNORED });
   if (usual.length > 0) return usual.sort();
-  const options = { cwd, ignore: IGNORED, gitignore: true, followSymbolicLinks: false };
-  const all = (await glob(`**/*.${EXTENSIONS}`, options)).sort();
+  const all = await sourceFilesIn(cwd);
   const scripted = new Set(benchScriptsOf(cwd).flatMap(({ files }) => files));
 
   function mayBeOne(path: string): boolean {

@@ -1,6 +1,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { scratch } from "../../testing/project.ts";
+import { git } from "../gate/git.ts";
 import { benchScriptsOf } from "./bench_scripts.ts";
 import { findBenchmarkFiles } from "./find_files.ts";
 
@@ -38,6 +39,13 @@ test("a script's file is found through its worker, which is not run alone", asyn
     "src/compare.js": 'spawn("git", ["checkout", "main"]);',
   });
   assert.equal(await findBenchmarkFiles(folder), ["src/speed.js"]);
+});
+
+test("a committed file is found though .gitignore has its name", async () => {
+  const folder = scratch({ ".gitignore": "index.js", "benchmark/index.js": TINYBENCH, "bench/index.js": TINYBENCH });
+  git(folder, "init");
+  git(folder, "add", "--force", "benchmark");
+  assert.equal(await findBenchmarkFiles(folder), ["benchmark/index.js"]);
 });
 
 test("Weir's own files in the usual place are the whole suite", async () => {

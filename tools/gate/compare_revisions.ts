@@ -1,9 +1,9 @@
 // From two revisions to two reports, measured in turns.
 
-import { formatCount } from "../../engine/base/count.ts";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { RunCaller } from "../../engine/base/caller.ts";
+import { formatCount } from "../../engine/base/count.ts";
 import { type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { keyOf, labelOf, type Report, type Result } from "../../engine/formats/report.ts";

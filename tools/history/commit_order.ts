@@ -1,7 +1,7 @@
 // A shift is blamed on a commit, so a history follows one branch, in the order of its commits.
 
-import { formatCount } from "../../engine/base/count.ts";
 import type { Caller } from "../../engine/base/caller.ts";
+import { formatCount } from "../../engine/base/count.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { textMs } from "../../engine/tables/time_text.ts";

@@ -4,7 +4,13 @@ import { dirname, join } from "node:path";
 import { WEIR_ROOT } from "../../runtime/build/build_folder.ts";
 import { fileAt } from "../../runtime/build/resolution.ts";
 
-const ADAPTERS = { vitest: "vitest.ts", tinybench: "tinybench.ts", mitata: "mitata.ts", benchmark: "benchmark_js.ts" };
+const ADAPTERS = {
+  vitest: "vitest.ts",
+  tinybench: "tinybench.ts",
+  mitata: "mitata.ts",
+  benchmark: "benchmark_js.ts",
+  cronometro: "cronometro.ts",
+};
 
 export const ADAPTER_FILES: Record<string, string> = Object.fromEntries(
   Object.entries(ADAPTERS).map(([name, file]) => [name, join(WEIR_ROOT, "engine/harness/adapters", file)]),

@@ -10,6 +10,7 @@ import { registered } from "../define/registry.ts";
 import type { Loaded, Script } from "../fork/protocol.ts";
 import Benchmark from "./benchmark_js.ts";
 import { comesToRun, HELD, harmlessly, script } from "./cases.ts";
+import { cronometro } from "./cronometro.ts";
 import { endInlineWorker, runWorkersInline } from "./inline_worker.ts";
 import { ADAPTER_FILES } from "./libraries.ts";
 import * as mitata from "./mitata.ts";
@@ -24,8 +25,10 @@ import { beginFile, type Entry, root } from "./vitest_tree.ts";
 const IDLE_MS = 3000;
 
 const Module = createRequire(import.meta.url)("node:module");
-const REQUIRED = new Map<string, unknown>(Object.entries({ tinybench, mitata, benchmark: Benchmark }));
-const DYNAMIC_IMPORT = /\bimport\((["'])(tinybench|mitata|benchmark)\1\)/g;
+const REQUIRED = new Map<string, unknown>(
+  Object.entries({ tinybench, mitata, benchmark: Benchmark, cronometro: { cronometro, default: cronometro } }),
+);
+const DYNAMIC_IMPORT = /\bimport\((["'])(tinybench|mitata|benchmark|cronometro)\1\)/g;
 
 /** The build redirects the imports of ES modules, and does not see into CommonJS. */
 function adaptCommonJs(): void {

@@ -87,6 +87,22 @@ test("benchmark.js sets each sample up for its count, after the earlier cases an
   assert.equal(calls.slice(-3), ["setup", "take,1,true,1", "left 0"]);
 });
 
+test("cronometro runs a test between its hooks, with no other test before it", async () => {
+  const folder = withLibraries({
+    "benchmark/parse.mjs": `import cronometro from "cronometro"; ${LOGGER}
+      let isFilled = false;
+      await cronometro({
+        fill() { isFilled = true; },
+        take: {
+          before(done) { setTimeout(() => done(log("before"))); },
+          test(done) { setImmediate(() => done(log("take " + isFilled))); },
+          async after() { log("after"); },
+        },
+      }, { iterations: 10, warmup: false });`,
+  });
+  assert.equal(await sameCalls(folder, ["node", "benchmark/parse.mjs"], "take"), ["before", "take false", "after"]);
+});
+
 test("cases that are declared in workers get their worker's data", async () => {
   const folder = withLibraries({
     "package.json": '{ "scripts": { "bench": "node speed/all.js" } }',

@@ -10,8 +10,8 @@ import { DEFAULT_PLAN, SHORT_PLAN, type Side, withHeapLimits } from "./side.ts";
 
 const MAX_COMBINATIONS = 10_000;
 const NONE_DECLARED =
-  'No benchmark is declared. A file must call benchmark("Name", { run }), or be written for vitest, tinybench, mitata ' +
-  'or benchmark.js. Any other program can be timed as a whole, with --exec "node bench.js".';
+  'No benchmark is declared. A file must call benchmark("Name", { run }), or be written for vitest, tinybench, mitata, ' +
+  'benchmark.js or cronometro. Any other program can be timed as a whole, with --exec "node bench.js".';
 
 export interface Selection {
   /** A benchmark is picked when any of these is found in its name; all are when there is none. */

@@ -1,9 +1,9 @@
 // For a target that only counts: turns its count into finished rows, for as long as the count can be one of rows.
 
 import { setTimeout as sleep } from "node:timers/promises";
-import { doubt } from "../../base/doubt.ts";
 import { messageOf } from "../../base/errors.ts";
 import { nowUs } from "../../runtime/clock.ts";
+import { deadline } from "../deadline.ts";
 import type { Link } from "./link.ts";
 
 const POLL_MS = 10;
@@ -25,8 +25,7 @@ export class CountFollower {
 
   /** The count must stand still first: an earlier trial's backlog would pass for this one's rows. */
   async start(): Promise<void> {
-    const { timeoutMs, leftoversMs = 0, expectsAll } = this.#link.plan;
-    if (!expectsAll) this.#link.state.doubts.push(doubt("one_for_one"));
+    const { timeoutMs, leftoversMs = 0 } = this.#link.plan;
     await this.#read();
     await this.#awaitStandstill(timeoutMs + leftoversMs, () => this.#read());
     this.#base = this.#count;
@@ -57,17 +56,10 @@ export class CountFollower {
   async #read(): Promise<void> {
     const link = this.#link;
     const { timeoutMs } = link.plan;
-    let timer: NodeJS.Timeout | undefined;
-    const late = new Promise<never>((_, reject) => {
-      const error = (): Error => new Error(`it gave no count for ${timeoutMs / 1000} s`);
-      timer = setTimeout(() => reject(error()), timeoutMs).unref();
-    });
     try {
-      this.#count = await Promise.race([this.#completed(), late]);
+      this.#count = await deadline(timeoutMs, this.#completed(), `it gave no count for ${timeoutMs / 1000} s`);
     } catch (thrown) {
       link.fail(`completed() failed: ${messageOf(thrown)}`);
-    } finally {
-      clearTimeout(timer);
     }
   }
 

@@ -1,8 +1,8 @@
 // Adds to each row the fields of the matching row in a file. Every subtask holds the whole file.
 
-import { formatCount } from "../../base/count.ts";
 import { resolve } from "node:path";
 import * as v from "valibot";
+import { formatCount } from "../../base/count.ts";
 import { type Doubt, doubt } from "../../base/doubt.ts";
 import type { Planner } from "../../job/job.ts";
 import { choices, type Field, fieldNames } from "../../job/schema.ts";

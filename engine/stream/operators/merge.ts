@@ -1,10 +1,10 @@
 // Rows wait in the store in sorted pages, and only the first row's place of each page is kept at hand. Pages are merged
 // a few at a time, and what cannot leave yet goes back as pages that each span less time: so memory stays bounded.
 import TinyQueue from "tinyqueue";
+import { USABLE_SHARE } from "../../formats/recording.ts";
 import { fieldNames } from "../../job/schema.ts";
 import type { Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
-import { USABLE_SHARE } from "../state/budget.ts";
 import { bytesOf } from "../state/size.ts";
 import { cacheOption, openState, requireEventTime, timeOf } from "./stateful.ts";
 

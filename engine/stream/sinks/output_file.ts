@@ -53,7 +53,7 @@ export function realPath(path: string): string {
 }
 
 /** An inode's number is soon used again, so without a time of birth it says nothing. */
-function identityOf({ ino, birthtimeMs }: Stats): string | undefined {
+function inodeOf({ ino, birthtimeMs }: Stats): string | undefined {
   return birthtimeMs > 0 ? `${ino}/${birthtimeMs}` : undefined;
 }
 
@@ -76,7 +76,7 @@ async function reclaim(path: string, part: string, written: Written, overwrite: 
     throw new Error(`${candidate} is not the file that this run wrote. Put that one back, or run the job anew.`);
   if (candidate === part) return;
   // Another run's finished output can begin with the very same rows.
-  const isOwn = stats.size === written.bytes || (written.identity && written.identity === identityOf(stats));
+  const isOwn = stats.size === written.bytes || (written.identity && written.identity === inodeOf(stats));
   if (!isOwn && !overwrite)
     throw new Error("it goes on past the checkpoint, and may be another run's. To cut it back, pass --overwrite.");
   renameSync(path, part);
@@ -102,7 +102,7 @@ async function openFile(path: string, { restored, overwrite }: Context): Promise
     snapshot({ flush }): Written {
       flush(part);
       const stats = fstatSync(descriptor);
-      return { bytes: stats.size, crc, identity: identityOf(stats), overwrite: overwrite || saved?.overwrite === true };
+      return { bytes: stats.size, crc, identity: inodeOf(stats), overwrite: overwrite || saved?.overwrite === true };
     },
     commit() {
       fsyncSync(descriptor);

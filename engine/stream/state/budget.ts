@@ -1,8 +1,6 @@
 // A job's memory budget, which all its stores share.
+import { USABLE_SHARE } from "../../formats/recording.ts";
 import type { Context } from "../operator.ts";
-
-/** The rest is reserved for the runtime, channels and rows in flight. */
-export const USABLE_SHARE = 0.7;
 
 /** Above each share of usable memory, the share of itself that a cache gives up after a batch. */
 const EVICTION = [

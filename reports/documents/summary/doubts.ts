@@ -1,5 +1,6 @@
 // Reasons to doubt a run's rows. Each kind is said once, and marks the rows that it covers.
 
+import { formatCount } from "../../../engine/base/count.ts";
 import { type Doubt, doubt, generalWordsOf } from "../../../engine/base/doubt.ts";
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { labelOf, quotedSelectorOf, type Result } from "../../../engine/formats/report.ts";

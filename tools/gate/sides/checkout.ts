@@ -38,7 +38,12 @@ async function copyFolder({ root, folder, kind }: Revision, home: string): Promi
   const temporary = realpathSync(tmpdir());
   const weirs = readdirSync(temporary).filter((name) => name.startsWith("weir-"));
   const skipped = [temporary, ...weirs.map((name) => join(temporary, name))];
-  copyUnder(home, root, root, new Set([...skipped, ...(kind === "working tree" ? ignoredIn(root) : [join(folder, "results")])]));
+  copyUnder(
+    home,
+    root,
+    root,
+    new Set([...skipped, ...(kind === "working tree" ? ignoredIn(root) : [join(folder, "results")])]),
+  );
   const repository = git(root, "rev-parse", "--show-toplevel");
   if (repository !== undefined) await attachRepository(repository, home + repository);
 }
