@@ -1,3 +1,4 @@
+// Untimed: it may run beside another.
 import { test } from "uvu";
 import { ended } from "../testing/checks.ts";
 import { ROOT, scratch, weir } from "../testing/project.ts";

@@ -1,4 +1,5 @@
 // Written by `make types` from the source. Do not edit it.
+// biome-ignore-all lint/suspicious/noExplicitAny: Buffer has no name without Node's types.
 
 type Mode = "thrpt" | "avgt" | "sample" | "ss";
 type TimeUnit = "ns" | "us" | "ms" | "s" | "min";

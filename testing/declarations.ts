@@ -10,6 +10,7 @@ import { doubtSchema } from "../engine/formats/stored.ts";
 import { ROOT, scratch } from "./project.ts";
 
 const OPENING = "// Written by `make types` from the source. Do not edit it.\n";
+const ANY_IS_MEANT = "// biome-ignore-all lint/suspicious/noExplicitAny: Buffer has no name without Node's types.\n";
 const NAMED = { Doubt: doubtSchema, Environment: environmentSchema, Result: resultSchema };
 
 /** What this needs of a valibot schema. */
@@ -108,7 +109,9 @@ export async function declarations(): Promise<Record<string, string>> {
     "// biome-ignore lint/complexity/noUselessEmptyExport: without it, all that is declared is exported.\nexport {};";
   const texts: Record<string, string> = {};
   for (const [path, parts] of Object.entries(files)) {
-    const input = [OPENING, ...parts.map((part) => part.replace(/^export \{\};$/m, "")), closing].join("\n\n");
+    const body = parts.map((part) => part.replace(/^export \{\};$/m, "")).join("\n\n");
+    const opening = /<any>/.test(body) ? `${OPENING}${ANY_IS_MEANT}` : OPENING;
+    const input = [opening, body, closing].join("\n\n");
     texts[path] = (await run({ input })`npx biome format --stdin-file-path ${path}`).stdout;
   }
   return texts;

@@ -1,4 +1,5 @@
 // What a reader does with a page, in a real browser: at a desk and on a phone, in both colour schemes.
+// Untimed: it may run beside another.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

@@ -1,3 +1,4 @@
+// Untimed: it may run beside another.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
@@ -28,7 +29,7 @@ benchmark("second", { setup: () => writeFileSync("pid", String(process.pid)), ru
   await saying(running, /\[2\/2\]/);
   while (!existsSync(join(folder, "pid"))) await $`sleep 0.05`;
   process.kill(running.pid, "SIGINT");
-  ended(await running, 130, "Interrupted");
+  ended(await running, 130, "It was interrupted");
   assert.equal(Object.keys(byName(folder)), ["first"]);
   assert.throws(() => process.kill(Number(readFileSync(join(folder, "pid"), "utf8")), 0));
 });

@@ -1,4 +1,5 @@
 // Suites under `compare`. Each body reports its own time, so no verdict depends on the machine.
+// Untimed: it may run beside another.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ended } from "../testing/checks.ts";

@@ -1,3 +1,4 @@
+// Untimed: it may run beside another.
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { test } from "uvu";

@@ -47,7 +47,9 @@ test("units are converted and direction respected, worst first, as in the golden
     readFileSync(join(folder, "m.md"), "utf8"),
     readFileSync(join(ROOT, "fixtures/golden/comparison.md"), "utf8"),
   );
-  ended(await weir(folder, "regression_report", "a.json", "b.json", "--fail-on", "never"), 0);
+  const never = ["regression_report", "a.json", "b.json", "--fail-on", "never"];
+  ended(await weir(folder, ...never), 2, "--accept missing_results");
+  ended(await weir(folder, ...never, "--accept", "missing_results"), 0);
 });
 
 test("a damaged file is read or refused, and never crashes a reader", async () => {

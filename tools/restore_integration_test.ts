@@ -1,4 +1,5 @@
 // KILLS=100 node --import tsx tools/restore_integration_test.ts makes the full count.
+// Untimed: it may run beside another.
 import { appendFileSync, existsSync, readdirSync, readFileSync, renameSync, truncateSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -1,3 +1,4 @@
+// Untimed: it may run beside another.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

@@ -254,7 +254,7 @@ const OF_A_FILE = {
 
 const OF_A_JOB = {
   late_rows: notes(
-    (operator: string, count: string) => `"${operator}" left out ${count} late rows.`,
+    (operator: string, rows: string) => `"${operator}" left out ${rows}.`,
     "Raise its source's max_delay.",
   ),
   no_match: notes(

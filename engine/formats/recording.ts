@@ -157,7 +157,7 @@ export const USABLE_SHARE = 0.7;
 export function lateRowDoubts(operators: OperatorSnapshot[]): Doubt[] {
   return operators.flatMap(({ name, subtasks }) => {
     const count = sum(subtasks.map(({ late_rows }) => late_rows ?? 0));
-    return count > 0 ? [{ ...doubt("late_rows", name, formatCount(count)), count }] : [];
+    return count > 0 ? [{ ...doubt("late_rows", name, formatCount(count, "late row")), count }] : [];
   });
 }
 

@@ -1,4 +1,5 @@
 // A target of any kind that gives results without end. The trial would last ten minutes, and must end by its timeout.
+// Untimed: it may run beside another.
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { Readable } from "node:stream";

@@ -1,4 +1,5 @@
 import { spawnSync } from "node:child_process";
+import { resolve } from "node:path";
 import { $, usePowerShell, which } from "zx";
 
 // The tools that only read results also run on Windows.
@@ -12,7 +13,7 @@ function unlimited(command: string, args: string[], options: object): unknown {
 /** Asks git a question, without touching the repository. */
 export function askGit(folder: string, args: string[], input = ""): { ok: boolean; stdout: string; stderr: string } {
   const quiet = $.sync({ input, spawnSync: unlimited as typeof spawnSync, nothrow: true, quiet: true });
-  return quiet`git --no-optional-locks -C ${folder} ${args}`;
+  return quiet`git --no-optional-locks -C ${resolve(folder)} ${args}`;
 }
 
 /** Undefined where git has no answer, or there is no git. */

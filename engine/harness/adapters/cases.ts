@@ -3,6 +3,7 @@
 // that has the wanted case. So that case meets the state that its own library would have left.
 
 import { EventEmitter } from "node:events";
+import { stripVTControlCharacters } from "node:util";
 import { intercept } from "../../base/intercept.ts";
 import type { Awaitable, Definition, ParamLists, ParamValue } from "../define/definition.ts";
 import { registered } from "../define/registry.ts";
@@ -49,7 +50,7 @@ const names = new WeakMap<Case, string>();
 let earlier: Case[] = [];
 
 export function nameOf(path: Case["path"]): string {
-  const parts = path.map((part) => part?.trim()).filter(Boolean);
+  const parts = path.map((part = "") => stripVTControlCharacters(part).trim()).filter(Boolean);
   return parts.join(" > ") || "anonymous";
 }
 

@@ -4,7 +4,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { registered } from "../define/registry.ts";
 import Benchmark from "./benchmark_js.ts";
-import { HELD, script } from "./cases.ts";
+import { HELD, nameOf, script } from "./cases.ts";
 import * as mitata from "./mitata.ts";
 import { Bench } from "./tinybench.ts";
 import * as vitest from "./vitest.ts";
@@ -41,6 +41,10 @@ test("a file that is only listed has no case called, and a repeated name is numb
     registered.map(({ name }) => name),
     ["b > a", "b > a #2"],
   );
+});
+
+test("a name has no colours", () => {
+  assert.is(nameOf(["\x1b[31m.makeRe\x1b[39m star ", undefined, "own"]), ".makeRe star > own");
 });
 
 test("tinybench's earlier cases have run, also one that throws, and its later ones are only warmed up", async () => {

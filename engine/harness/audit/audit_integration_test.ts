@@ -30,7 +30,7 @@ async function expectOfEach(expected, definitions, ...flags) {
     text.startsWith("{") ? `benchmark("${name}", ${text});` : text,
   );
   const folder = scratch({ "bench/a_bench.mjs": [HEAD, ...declared].join("\n") });
-  ended(await weir(folder, "bench", ...BRIEF, ...flags), expected === "spent" ? 1 : 0);
+  ended(await weir(folder, "bench", ...BRIEF, ...flags), { spent: 1, "": 0 }[expected] ?? 2);
   assert.equal(
     readJson(folder, "out.json").results.map((result) => [result.benchmark, findingOf(result)]),
     Object.keys(definitions).map((name) => [name, expected]),
@@ -113,7 +113,10 @@ test("the warning stands beside the verdict of compare and of race", async () =>
   const side = () => scratch({ "bench/a_bench.mjs": [HEAD, ...sorts].join("\n") });
   const brief = ["-w", "10ms", "--budget", "300ms"];
   const said = "a: run changes what setup gave it";
-  assert.match((await weir(side(), "compare", side(), "--benchmark", "a", ...brief)).stdout, said);
+  assert.match(
+    (await weir(side(), "compare", side(), "--benchmark", "a", "--accept", "no_own_code", ...brief)).stdout,
+    said,
+  );
   ended(await weir(side(), "race", ...brief), 0, said);
 });
 

@@ -86,7 +86,7 @@ export interface Drained {
 type Transformer =
   | { pipe: unknown; write: unknown }
   | { readable: unknown; writable: unknown }
-  /** biome-ignore lint/suspicious/noExplicitAny: Buffer has no name without Node's types. */
+  // biome-ignore lint/suspicious/noExplicitAny: Buffer has no name without Node's types.
   | ((chunks: AsyncIterable<any>) => AsyncIterable<unknown>);
 
 export interface StreamDefinition<Lists extends ParamLists>

@@ -93,7 +93,8 @@ async function listInOneFork(
     for (const origin of origins) {
       const loaded = await fork.load(origin, mayNeedAdapters(origin.file));
       // Its cases may come from a module that an earlier file has already loaded.
-      const isWhole = loaded.listings.length > 0 && loaded.listings.every(({ stack }) => stack.includes(origin.file));
+      const isOwn = (stack: string): boolean => stackPositions(stack).some(({ file }) => file === origin.file);
+      const isWhole = loaded.listings.length > 0 && loaded.listings.every(({ stack }) => isOwn(stack));
       if (origin !== first && !isWhole) break;
       found.set(origin, loaded);
       onListed?.(found.size);

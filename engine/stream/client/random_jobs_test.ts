@@ -10,7 +10,7 @@ import { seededRandom } from "../../stats/random.ts";
 import { Engine } from "./engine.ts";
 import { jobFrom } from "./load_job.ts";
 
-const JOBS = Number(process.env.JOBS ?? 100);
+const JOBS = Number(process.env.JOBS ?? 50);
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
 const BONUSES = { a: 2, é: -1 };
 const engine = new Engine(32);

@@ -1,4 +1,5 @@
 // What a broker refuses is counted or named. Nothing here depends on real time.
+// Untimed: it may run beside another.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";

@@ -1,3 +1,4 @@
+// Untimed: it may run beside another.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

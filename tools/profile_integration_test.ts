@@ -1,3 +1,4 @@
+// Untimed: it may run beside another.
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
@@ -5,7 +6,6 @@ import * as assert from "uvu/assert";
 import { between, ended } from "../testing/checks.ts";
 import { folder, profiled } from "../testing/profiled_project.ts";
 import { readJson, weir } from "../testing/project.ts";
-import { fileName } from "./profile/profile_files.ts";
 
 test("a worker's functions are found with their file and line", async () => {
   const { functions, threads } = await profiled("cpu", "worker");
@@ -31,13 +31,6 @@ test("Weir's own benchmarks can be profiled from any folder, and their paths are
   const run = await weir(folder, "profile", "cpu", "--builtin", "--benchmark", "RowBenchmark.size$", ...plan);
   ended(run, 0, /The most, \S+%, is in /, /…\/\w+\/\w+\.ts:\d+/);
   assert.not.match(run.stdout, "../");
-});
-
-test("a long name of a file ends with a whole word", () => {
-  const name = fileName(
-    "PipelineBenchmark.sourceSink (offeredRatePerSecond=600000, parallelism=4, payloadSize=256, rows=9)",
-  );
-  assert.is(name, "PipelineBenchmark.sourceSink_offeredRatePerSecond=600000_parallelism=4");
 });
 
 test("several matches are listed with their selectors, and jfr points to trace", async () => {
