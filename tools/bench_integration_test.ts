@@ -39,7 +39,7 @@ test("hooks run as often as promised, in CommonJS with data beside it, and with 
     const log = (word) => fs.appendFileSync(__dirname + "/log", word);
     benchmark("A", { mode: "ss", setup: () => log("S"), beforeEach: () => log("b"), run: () => log("r"), check: () => log("c"), teardown: () => log("T") });`;
   const folder = project(
-    `benchmark("B", { run() { const named = (): number => 1; return named; }, check: (f) => f() === 1 && !/__name/.test(String(() => { const inner = () => {}; return inner; })) });`,
+    `benchmark("B", { run() { const named = (): number => 1; return [named()]; }, check: ([one]) => one === 1 && !/__name/.test(String(() => { const inner = () => {}; return inner; })) });`,
     { "bench/c_bench.cjs": source },
   );
   ended(await weir(folder, "bench", ...QUICK, "-f", "2"), 0);

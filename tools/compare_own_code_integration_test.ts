@@ -208,6 +208,8 @@ test("a command and a build end when Weir is killed", async () => {
     const file = join(scratch(), "pid");
     const run = weir(folder, "compare", "HEAD", ...flags, `echo $$ > '${file}'; exec sleep 60`).run();
     while (!existsSync(file) || readFileSync(file, "utf8") === "") await delay(50);
+    // The command starts a moment before Weir can name it to the guard.
+    await delay(1000);
     process.kill(run.child.pid, "SIGKILL");
     await run;
     const pid = Number(readFileSync(file, "utf8"));

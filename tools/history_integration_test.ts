@@ -83,7 +83,7 @@ test("compare --fail-on missing fails on a benchmark that the candidate removed,
   ended(await compare("--output", "results/run"), 1, /Removed[\s\S]*Gone/);
   const sides = ["results/run/baseline", "results/run/candidate"];
   ended(await weir(folder, "regression_report", ...sides, "--fail-on", "missing"), 1, "from paired forks");
-  ended(await compare("--benchmark", "Kept"), 0);
+  ended(await compare("--benchmark", "Kept", "--accept", "no_own_code"), 0);
 });
 
 test("concurrent writers lose nothing, and a profiled score is refused", async () => {

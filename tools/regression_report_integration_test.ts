@@ -19,7 +19,7 @@ test("what cannot be read or compared ends with 2 and its cause", async () => {
     "future.json": '{"kind":"report","version":99}',
   });
   const causes = {
-    "other.json": "Nothing could be compared",
+    "other.json": "results lack one",
     "unit.json": "result 1 (odd)",
     "deep.json": "nested",
     "jmh.csv": "-rf json",
@@ -28,6 +28,8 @@ test("what cannot be read or compared ends with 2 and its cause", async () => {
   };
   for (const [file, cause] of Object.entries(causes))
     ended(await weir(folder, "regression_report", "a.json", file), 2, cause);
+  const accepted = await weir(folder, "regression_report", "a.json", "other.json", "--accept", "missing_results");
+  ended(accepted, 2, "Nothing could be compared");
 });
 
 test.run();

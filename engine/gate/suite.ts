@@ -19,6 +19,8 @@ export interface SuiteOptions {
   untilMs?: number;
   nowMs?(): number;
   beforeTurn(one: Pairing): void;
+  /** After a first look. True if the sides were built anew for it, so that it must start again. */
+  rebuildFor?(one: Pairing): Promise<boolean>;
   afterTurn(one: Pairing): Promise<void>;
   signal: AbortSignal;
 }
@@ -47,7 +49,13 @@ export async function measureSuite(suite: Pairing[], options: SuiteOptions): Pro
   for (const one of suite) {
     if (signal.aborted) return;
     options.beforeTurn(one);
-    await one.measure(untilMs === undefined ? {} : { untilMs: nowMs() + lookMs, pairs: MIN_PAIRS });
+    const look = (): Promise<unknown> =>
+      one.measure(untilMs === undefined ? {} : { untilMs: nowMs() + lookMs, pairs: MIN_PAIRS });
+    await look();
+    while (!signal.aborted && (await options.rebuildFor?.(one))) {
+      one.restart();
+      await look();
+    }
     await options.afterTurn(one);
   }
   // Only now is the number of rows known, and a verdict that stood among fewer may need another pair.

@@ -8,7 +8,7 @@ import { Pairing } from "./pairing.ts";
 import { measureSuite } from "./suite.ts";
 
 /** Each benchmark is a slowdown and the spread of its forks. */
-async function suiteOf(benchmarks, untilMs, budgetMs) {
+async function suiteOf(benchmarks, untilMs, budgetMs, rebuildFor) {
   const random = seededRandom(1);
   const lucks = new Map();
   const costMs = (fork) => {
@@ -36,7 +36,7 @@ async function suiteOf(benchmarks, untilMs, budgetMs) {
   );
   const turns = [];
   const afterTurn = async (one) => turns.push(suite.indexOf(one));
-  await measureSuite(suite, { untilMs, nowMs: machine.nowMs, beforeTurn() {}, afterTurn, signal });
+  await measureSuite(suite, { untilMs, nowMs: machine.nowMs, beforeTurn() {}, rebuildFor, afterTurn, signal });
   return { turns, elapsedMs: machine.nowMs(), verdicts: suite.map(({ rows }) => rows[0][0].verdict), suite };
 }
 
@@ -71,6 +71,12 @@ test("a suite that is decided ends before its budget", async () => {
     suite.map(({ pairs }) => pairs),
     [5, 5],
   );
+});
+
+test("a benchmark gets its turn and its verdict however often the sides are built anew for it", async () => {
+  let builds = 0;
+  const { turns, verdicts } = await suiteOf([[1.5, 0.001]], undefined, undefined, async () => builds++ < 3);
+  assert.equal([builds, turns, verdicts], [4, [0], ["worse"]]);
 });
 
 test.run();

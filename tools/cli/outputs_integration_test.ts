@@ -20,10 +20,10 @@ test("an output goes into a pipe, which stays a pipe, and into the standard outp
   const cwd = scratch();
   await $({ cwd })`mkfifo out`;
   const reader = $({ cwd, quiet: true })`cat out`;
-  ended(await weir(cwd, "regression_report", REPORT, REPORT, "--json", "out"), 0);
+  ended(await weir(cwd, "regression_report", REPORT, REPORT, "--fail-on", "never", "--json", "out"), 0);
   assert.is(JSON.parse((await reader).stdout).kind, "comparison");
   assert.ok(statSync(join(cwd, "out")).isFIFO());
-  const command = ["node", WEIR, "regression_report", REPORT, REPORT, "--json", "/dev/stdout"];
+  const command = ["node", WEIR, "regression_report", REPORT, REPORT, "--fail-on", "never", "--json", "/dev/stdout"];
   const { stdout } = await $({ cwd, quiet: true })`(echo earlier; ${command}) > log; cat log`;
   assert.match(stdout, /^earlier\n.*Verdict.*"kind": "comparison"/s);
 });
@@ -44,7 +44,16 @@ test("a run folder that cannot be made, or is lost on the way, costs neither the
 });
 
 test("a folder that takes no files is not called a missing file", async () => {
-  const run = await weir(scratch(), "regression_report", REPORT, REPORT, "--json", "/sys/weir/out.json");
+  const run = await weir(
+    scratch(),
+    "regression_report",
+    REPORT,
+    REPORT,
+    "--fail-on",
+    "never",
+    "--json",
+    "/sys/weir/out.json",
+  );
   ended(run, 2, /Cannot write \/sys\/weir\/out.json: (permission is denied|the file system is read-only)/);
 });
 

@@ -73,7 +73,7 @@ function outcomeOf({ rows: [rows], pairs, elapsedMs }: Pairing): string {
 }
 
 function timeDoubts(done: number, all: number, totalBudgetMs: number | undefined, signal: AbortSignal): Doubt[] {
-  if (signal.aborted) return [doubt("interrupted", `after ${done} of ${all} benchmarks`)];
+  if (signal.aborted || done < all) return [doubt("interrupted", `after ${done} of ${all} benchmarks`)];
   if (totalBudgetMs === undefined || performance.now() < OVERRUN_TO_MENTION * totalBudgetMs) return [];
   return [doubt("over_budget", formatDurationMs(performance.now()))];
 }
@@ -151,9 +151,9 @@ export async function compareRevisions(
     untilMs: totalBudgetMs,
     signal,
     beforeTurn: (one) => progress(`[${pairings.indexOf(one) + 1}/${pairings.length}] ${labelOfPairing(one)}`),
+    rebuildFor: (one) => builder.provide(needsOf(one, copies)),
     async afterTurn(one) {
       const { side } = one.runs[1];
-      if (!finished.has(side) && !signal.aborted && (await builder.provide(needsOf(one, copies)))) return one.restart();
       if (one.pairs === 0 && !one.decided) return;
       progress(finished.has(side) ? `${labelOfPairing(one)}: ${outcomeOf(one)}` : `    ${outcomeOf(one)}`);
       if (totalBudgetMs === undefined && !finished.has(side)) caller.endStep();

@@ -10,10 +10,11 @@ type Test = Work | { test?: Work; before?: Work; after?: Work };
 function withoutCallback(work?: Work): () => unknown {
   if (work === undefined) return () => {};
   if (work.length === 0) return work as () => unknown;
-  return promisify((done: Callback) => {
+  const call = promisify((done: Callback) => {
     const result = work(done);
     if (result instanceof Promise) result.then(() => done(), done);
   });
+  return () => call();
 }
 
 function caseOf([name, given]: [string, Test]): Case {

@@ -72,7 +72,7 @@ async function borrowFiles(copy: Copy, { folder }: Revision, named: string[], { 
   return true;
 }
 
-/** An install of the user's own may take long. Where the user has a commit's files, they can answer for it. */
+/** An install of the user's own may take long. Where the user has the same files, they can answer for it. */
 async function checkBeforeInstall(
   copy: Copy,
   { folder }: Revision,
@@ -127,8 +127,7 @@ export async function prepare(
   // A build may make the files, as it may the code that they load.
   if (setup === undefined) await checkNamedFiles(after.folder, named);
   const files = hasFiles ? await filesIn(after.folder, named) : [];
-  if (hasFiles && isCommit && recipe.install !== undefined)
-    await checkBeforeInstall(after, candidate, named, selection, caller);
+  if (hasFiles && recipe.install !== undefined) await checkBeforeInstall(after, candidate, named, selection, caller);
 
   const options: InstallOptions = {
     install: recipe.install,
