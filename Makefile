@@ -45,9 +45,9 @@ test: $(DEPS) ## Run the tests that need no server or browser (ARGS=REGEX picks 
 test-integration: $(DEPS) ## Run the tests that need servers or a browser (.ci/run installs them)
 	@$(TSX) testing/run_tests.ts --integration '$(ARGS)'
 
-coverage: $(DEPS) ## Run the tests that assert nothing about real time, and report the lines that they reach
+coverage: $(DEPS) ## Run the tests that count for coverage, and report the lines that they reach
 	@export COVERAGE=$$(mktemp -d); trap 'rm -rf "$$COVERAGE"' EXIT; \
-	$(TSX) testing/run_tests.ts && $(TSX) testing/run_tests.ts --integration --untimed && $(TSX) testing/coverage.ts "$$COVERAGE"
+	$(TSX) testing/run_tests.ts && $(TSX) testing/run_tests.ts --integration --covered && $(TSX) testing/coverage.ts "$$COVERAGE"
 
 docs: $(DEPS) ## Write docs/flags.md from the tools' declarations
 	$(TSX) testing/flags_page.ts > docs/flags.md

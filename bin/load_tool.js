@@ -14,9 +14,7 @@ import { basename, dirname, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
-/** Coverage is counted by source file, so it needs a bundle with maps, from which nothing is left out. */
-const IS_COVERED = Boolean(process.env.NODE_V8_COVERAGE);
-const CACHE = join(ROOT, "node_modules/.cache/weir-tools", IS_COVERED ? "covered" : "");
+const CACHE = join(ROOT, "node_modules/.cache/weir-tools");
 /** These find files of their own, or are large and seldom needed. */
 const NOT_BUNDLED = ["esbuild", "zx", "undici", "@nats-io/*"];
 /** A tool that is still running may yet load a part of an older bundle. */
@@ -51,12 +49,7 @@ async function bundle(name) {
   // Each file finds its neighbours by its own place.
   const keepPlace = async ({ path }) => {
     const define = { "import.meta": JSON.stringify({ url: pathToFileURL(path).href }) };
-    const { code } = await esbuild.transform(readFileSync(path, "utf8"), {
-      loader: "ts",
-      define,
-      sourcefile: path,
-      sourcemap: IS_COVERED && "inline",
-    });
+    const { code } = await esbuild.transform(readFileSync(path, "utf8"), { loader: "ts", define, sourcefile: path });
     return { contents: code, resolveDir: dirname(path) };
   };
   const { metafile } = await esbuild.build({
@@ -66,8 +59,6 @@ async function bundle(name) {
     outExtension: { ".js": ".mjs" },
     bundle: true,
     splitting: true,
-    sourcemap: IS_COVERED && "external",
-    treeShaking: !IS_COVERED,
     format: "esm",
     platform: "node",
     target: "node20",
@@ -89,6 +80,8 @@ async function bundle(name) {
 }
 
 async function bundleOf(name) {
+  // Coverage is counted by source file.
+  if (process.env.NODE_V8_COVERAGE) return undefined;
   try {
     return currentBundle(name) ?? (await bundle(name));
   } catch {

@@ -1,17 +1,16 @@
 // Reports the coverage that the tests left in a folder, from every process and thread, and fails below the floor.
 // Usage: coverage.ts DIR
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { $ } from "zx";
 import { runnable } from "../engine/runtime/build/build.ts";
-import { ROOT } from "./project.ts";
+import { ROOT, scratch } from "./project.ts";
 
 const FOLDERS = ["engine", "reports", "tools"];
 const LEAST_PERCENT = 90;
 const COVERED = FOLDERS.map((name) => pathToFileURL(join(ROOT, name, "/")).href);
 const BUILT = /^file:.*\/weir-build-[\w-]+(\/.*\.ts)\.mjs$/;
-const BUNDLES = pathToFileURL(join(ROOT, "node_modules/.cache/weir-tools/")).href;
 
 const isCovered = (url: string): boolean => COVERED.some((folder) => url.startsWith(folder)) && !url.includes("_test.");
 
@@ -30,7 +29,6 @@ async function readableAs(url: string): Promise<string | undefined> {
   // A tool's build is gone once it ends. This process's own has the same text, as their folders' names are as long.
   if (source !== undefined)
     return isCovered(`file://${source}`) ? withMap(await runnable(`file://${source}`)) : undefined;
-  if (url.startsWith(BUNDLES)) return existsSync(new URL(`${url}.map`)) ? withMap(new URL(url)) : undefined;
   return isCovered(url) ? url : undefined;
 }
 
@@ -55,15 +53,15 @@ for (const path of readdirSync(raw).map((name) => join(raw, name))) {
 }
 const scope = [
   "--all",
-  ...FOLDERS.flatMap((name) => [`--src=${name}`, `--include=${name}/**`]),
+  ...FOLDERS.flatMap((name) => [`--src=${name}`, `--include=${join(ROOT, name)}/**`]),
   "--exclude=**/*_test.ts",
 ];
 const kinds = ["--extension=.ts", "--extension=.mjs", "--no-exclude-node-modules"];
 const reading = ["--temp-directory", raw, "--merge-async", "--allowExternal", "--exclude-after-remap"];
-const floor = ["--reporter=text", "--skip-full", "--check-coverage", `--lines=${LEAST_PERCENT}`];
-const { ok } = await $({
-  cwd: ROOT,
-  stdio: "inherit",
-  nothrow: true,
-})`npx c8 report ${scope} ${kinds} ${reading} ${floor}`;
-process.exitCode = ok ? 0 : 1;
+const out = scratch();
+const reporting = ["--reporter=text", "--skip-full", "--reporter=json-summary", "--reports-dir", out];
+await $({ cwd: ROOT, stdio: "inherit" })`npx c8 report ${scope} ${kinds} ${reading} ${reporting}`;
+// c8's own check passes when it has found no file.
+const { covered, total } = JSON.parse(readFileSync(join(out, "coverage-summary.json"), "utf8")).total.lines;
+console.log(`The tests reach ${covered} of ${total} lines. The floor is ${LEAST_PERCENT}%.`);
+process.exitCode = covered / total >= LEAST_PERCENT / 100 ? 0 : 1;

@@ -1,3 +1,4 @@
+// Light: one core is enough for it.
 import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "uvu";

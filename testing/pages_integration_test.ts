@@ -1,5 +1,5 @@
 // Every kind of page, in a real browser with no network. With SCREENSHOTS=DIR, it also keeps a picture of each.
-// Untimed: it may run beside another.
+// Untimed: it may run beside another, and counts for coverage.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { test } from "uvu";

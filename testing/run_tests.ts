@@ -1,7 +1,7 @@
 // Runs each test file in its own process, and guards against uvu's ways of passing without testing:
 // no file matches, a file forgets `test.run()`, or a test never settles.
-// Usage: run_tests.ts [--integration] [--untimed] [REGEX over paths]
-// With COVERAGE=DIR, the tests that assert nothing about real time leave their coverage there.
+// Usage: run_tests.ts [--integration] [--covered] [REGEX over paths]
+// With COVERAGE=DIR, those of `make test` and the covered ones leave their coverage there.
 
 import { readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -11,8 +11,12 @@ import { $, glob } from "zx";
 
 /** An integration test with this line asserts nothing about real time, so it may run beside another. */
 const UNTIMED = /^\/\/ Untimed\b/m;
+/** Coverage makes each tool start slowly, so only the integration tests that add most to it have it. */
+const COVERED = /^\/\/ Untimed\b.* counts for coverage/m;
+/** A timed test with this line mostly waits, so one core is enough for it. */
+const LIGHT = /^\/\/ Light\b/m;
 
-const options = { integration: { type: "boolean" }, untimed: { type: "boolean" } } as const;
+const options = { integration: { type: "boolean" }, covered: { type: "boolean" } } as const;
 const { values, positionals } = parseArgs({ options, allowPositionals: true });
 const integration = values.integration ?? false;
 const files = (await glob("**/*_test.ts", { gitignore: true, ignore: ["**/node_modules"] }))
@@ -23,12 +27,13 @@ const files = (await glob("**/*_test.ts", { gitignore: true, ignore: ["**/node_m
   // Those of the tools take longest, and one of them at the end would leave the other lanes idle.
   .reverse();
 const isUntimed = (file: string): boolean => !integration || UNTIMED.test(readFileSync(file, "utf8"));
+const isCovered = (file: string): boolean => !integration || COVERED.test(readFileSync(file, "utf8"));
 const coverage = process.env.COVERAGE && resolve(process.env.COVERAGE);
 let passed = 0;
 let failed = files.length === 0 ? 1 : 0;
 
 async function runFile(file: string): Promise<void> {
-  const covering = coverage && isUntimed(file) ? { NODE_V8_COVERAGE: coverage, WEIR_FORK_COVERAGE: coverage } : {};
+  const covering = coverage && isCovered(file) ? { NODE_V8_COVERAGE: coverage, WEIR_FORK_COVERAGE: coverage } : {};
   const result = await $({
     env: { ...process.env, ...covering },
     nothrow: true,
@@ -52,12 +57,15 @@ async function runInLanes(queue: string[], lanes: number): Promise<void> {
   await Promise.all(Array.from({ length: lanes }, lane));
 }
 
-await runInLanes(files.filter(isUntimed), availableParallelism() + 1);
+await runInLanes(files.filter(values.covered ? isCovered : isUntimed), availableParallelism() + 1);
+const timed = values.covered ? [] : files.filter((file) => !isUntimed(file));
+const isLight = (file: string): boolean => LIGHT.test(readFileSync(file, "utf8"));
+// The brokers take longest of these.
+await runInLanes(timed.filter(isLight).reverse(), availableParallelism());
 // The others drive real load, so each has the machine to itself.
-if (!values.untimed)
-  await runInLanes(
-    files.filter((file) => !isUntimed(file)),
-    1,
-  );
+await runInLanes(
+  timed.filter((file) => !isLight(file)),
+  1,
+);
 console.log(`${passed} passed, ${failed} failed`);
 process.exitCode = failed === 0 ? 0 : 1;

@@ -1,4 +1,4 @@
-// Untimed: it may run beside another.
+// Untimed: it may run beside another, and counts for coverage.
 import { readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

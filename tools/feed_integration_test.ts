@@ -1,4 +1,4 @@
-// Untimed: it may run beside another.
+// Untimed: it may run beside another, and counts for coverage.
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { test } from "uvu";

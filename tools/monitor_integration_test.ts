@@ -1,3 +1,4 @@
+// Light: one core is enough for it.
 import { once } from "node:events";
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer, get } from "node:http";

@@ -1,4 +1,5 @@
 // One contract for every kind of target, and then what is particular to each.
+// Light: one core is enough for it.
 import { once } from "node:events";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { connect, createServer } from "node:net";

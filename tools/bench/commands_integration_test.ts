@@ -127,7 +127,11 @@ test("without /proc and taskset, what cannot be measured is null and is said", a
 });
 
 test("on Windows, a tool that measures refuses at once, and the others work", async () => {
-  const folder = scratch({ "windows.cjs": 'Object.defineProperty(process, "platform", { value: "win32" });' });
+  // zx is loaded first, so that it finds bash as it would beside Git for Windows.
+  const folder = scratch({
+    "windows.cjs": `require(${JSON.stringify(join(ROOT, "node_modules/zx/build/index.cjs"))});
+      Object.defineProperty(process, "platform", { value: "win32" });`,
+  });
   const report = join(ROOT, "fixtures/stored/report.v1.json");
   async function onWindows(tool, ...args) {
     // Its bundle is made here, since esbuild would look for its program for Windows.

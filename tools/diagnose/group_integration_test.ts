@@ -1,4 +1,5 @@
 // A consumer group on Kafka's mock cluster.
+// Light: one core is enough for it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";

@@ -1,9 +1,9 @@
 import { spawnSync } from "node:child_process";
 import { resolve } from "node:path";
-import { $, usePowerShell, which } from "zx";
+import { $, usePowerShell } from "zx";
 
-// The tools that only read results also run on Windows.
-if (process.platform === "win32" && which.sync("bash", { nothrow: true }) === null) usePowerShell();
+// The tools that only read results also run on Windows, where zx may have found no bash.
+if (process.platform === "win32" && typeof $.shell !== "string") usePowerShell();
 
 /** A list of commits or files can be longer than Node's buffer. */
 function unlimited(command: string, args: string[], options: object): unknown {

@@ -1,5 +1,5 @@
 // Files for other libraries, run by the whole tool. No library is installed unless a test says so.
-// Untimed: it may run beside another.
+// Untimed: it may run beside another, and counts for coverage.
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

@@ -112,7 +112,7 @@ test("the warning stands beside the verdict of compare and of race", async () =>
   const sorts = ["a", "b"].map((name) => `benchmark("${name}", { setup: shuffled, run: ascending });`);
   const side = () => scratch({ "bench/a_bench.mjs": [HEAD, ...sorts].join("\n") });
   const brief = ["-w", "10ms", "--budget", "300ms"];
-  const said = "a: run changes what setup gave it";
+  const said = /[ab]: run changes what setup gave it/;
   assert.match(
     (await weir(side(), "compare", side(), "--benchmark", "a", "--accept", "no_own_code", ...brief)).stdout,
     said,

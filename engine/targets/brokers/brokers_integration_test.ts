@@ -1,3 +1,4 @@
+// Light: one core is enough for it.
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";

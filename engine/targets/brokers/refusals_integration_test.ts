@@ -1,5 +1,5 @@
 // What a broker refuses is counted or named. Nothing here depends on real time.
-// Untimed: it may run beside another.
+// Untimed: it may run beside another, and counts for coverage.
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
