@@ -38,17 +38,25 @@ test("a file that git ignores is built on both sides with the project's script, 
   }
 });
 
-test("a build is made that the benchmarks' own package reaches through its link to the project", async () => {
-  const folder = await repository({
-    ...IGNORED,
-    "package.json": JSON.stringify({ ...JSON.parse(BUILD), name: "lib", main: "dist/cost.mjs" }),
-    "src/cost.mjs": cost(100),
+test("a build is made that a benchmark reaches by the project's entry, or through its own package's link", async () => {
+  const required = `const { cost } = require("..");
+    require("weir-bench").benchmark("Cost", { mode: "avgt", run: (_, probe) => probe.duration(cost) });`;
+  const linked = {
     "bench/package.json": '{ "dependencies": { "lib": "file:.." } }',
     "bench/a_bench.mjs": costing("lib"),
-  });
-  writeFiles(folder, { "src/cost.mjs": cost(300) });
-  ended(await compare(folder), 1, 'both sides are built with "npm run build"');
-  isRatio(folder, 3);
+  };
+  const scripts = { build: "mkdir dist && cp cost.js dist" };
+  for (const files of [{ "bench/a_bench.cjs": required }, linked]) {
+    const folder = await repository({
+      ...IGNORED,
+      ...files,
+      "package.json": JSON.stringify({ scripts, name: "lib", main: "dist/cost.js" }),
+      "cost.js": "exports.cost = 100;",
+    });
+    writeFiles(folder, { "cost.js": "exports.cost = 300;" });
+    ended(await compare(folder), 1, 'both sides are built with "npm run build"');
+    isRatio(folder, 3);
+  }
 });
 
 test("a build that is committed is made anew, and without a script neither kind passes", async () => {

@@ -58,8 +58,10 @@ export function failureAt(
   const own = frames.find(({ file }) => file === origin.file);
   const { file, line } = own ?? innermost ?? { file: origin.file, line: hookLine(origin, hook) };
   const deeper = innermost && innermost.file !== file && `${relative(origin.folder, innermost.file)}:${innermost.line}`;
+  // Where a package's entry is missing, `require` gives the path of its manifest.
+  const lacking = path?.endsWith("/package.json") ? undefined : path;
   const missing = NOT_FOUND.includes(code)
-    ? { path: path && pastLinks(resolve(origin.folder, asPath(path).replace(buildFolder(), ""))) }
+    ? { path: lacking && pastLinks(resolve(origin.folder, asPath(lacking).replace(buildFolder(), ""))) }
     : undefined;
   return new ForkFailure(deeper ? `${cause} (in ${deeper})` : cause, {
     location: `${relative(origin.folder, file)}:${line}`,
