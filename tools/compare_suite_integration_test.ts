@@ -6,7 +6,6 @@ import { ended } from "../testing/checks.ts";
 import { readJson, scratch, weir, writeFiles } from "../testing/project.ts";
 
 const IMPORT = 'import { benchmark } from "weir-bench";\n';
-const BRIEF = ["-w", "10ms", "-r", "50ms"];
 const SELF_CONTAINED = ["--accept", "no_own_code"];
 const verdictsIn = (folder, file = "c.json") =>
   Object.fromEntries(readJson(folder, file).results.map(({ benchmark, verdict }) => [benchmark, verdict]));
@@ -43,7 +42,7 @@ test("shards cover a suite once, are joined from their comparisons or their repo
   const before = costing({ a: 100, b: 100, c: 100 });
   const after = costing({ a: 100, b: 103, c: 50 });
   for (const [shard, code] of [0, 1, 0, 0].entries()) {
-    const flags = ["--shard", `${shard + 1}/4`, ...BRIEF, "--total-budget", "2m", "--output", `s${shard + 1}`];
+    const flags = ["--shard", `${shard + 1}/4`, "-w", "10ms", "--total-budget", "40s", "--output", `s${shard + 1}`];
     ended(await weir(after, "compare", before, ...flags), code, `Shard ${shard + 1} of 4`);
   }
   const shards = ["s1", "s2", "s3", "s4"];
@@ -157,7 +156,7 @@ test("forks that clash because they drew the same random name are run again with
       "bench/a_bench.ts": `${IMPORT} import { mkdirSync } from "node:fs";
         benchmark("a", { setup: () => mkdirSync(${JSON.stringify(shared)} + "/" + Math.random()), run: (_, probe) => probe.duration(9) });`,
     });
-  ended(await weir(side(), "compare", side(), ...BRIEF, ...SELF_CONTAINED), 0, "1 equivalent");
+  ended(await weir(side(), "compare", side(), "-w", "10ms", "--budget", "20s", ...SELF_CONTAINED), 0, "1 equivalent");
 });
 
 test("a cold synchronous body gets no row for CPU time, and its pairs record their luck", async () => {
