@@ -82,6 +82,15 @@ test("MQTT gives every row back at each qos and version", () =>
       gaveAllBack(await fed(`${target}&${settings}`, "--rate", "1000", "--duration", "2s"), 2000);
   }));
 
+test("MQTT sends no more at a time than the broker takes, so rows that are due together do not fail", () =>
+  using(startMosquitto("max_queued_messages 0"), async ({ address }) => {
+    for (const settings of ["qos=2", "qos=2&version=3.1.1"]) {
+      const target = `mqtt://${address}/plant/1?out=plant/%2B&${settings}`;
+      const { sample } = await fed(target, "--rate", "200000", "--duration", "10ms", "--warmup", "0s");
+      assert.equal([sample.processed_rows, sample.failed_rows, sample.lost_rows], [2000, 0, 0]);
+    }
+  }));
+
 test("the Kafka example keeps up when its consumer does nothing, and not when that is slow", () =>
   using(startMockKafka(), async ({ address }) => {
     const fedExample = (...args) =>
