@@ -82,7 +82,7 @@ runs:
         else
           base=origin/$DEFAULT_BRANCH
         fi
-        [ "$code" != 0 ] || node "$GITHUB_ACTION_PATH/bin/weir.js" compare "$base" --affected --explain --output "$folder" \
+        [ "$code" != 0 ] || node "$GITHUB_ACTION_PATH/bin/weir.js" compare "$base" --explain --output "$folder" \
           --total-budget "$TOTAL_BUDGET" ${BENCHMARK:+--benchmark "$BENCHMARK"} ${SETUP:+--setup "$SETUP"} \
           ${EXEC:+--exec "$EXEC"} ${RESULTS:+--results "$RESULTS"} ${ALLOW:+--allow "$ALLOW"} || code=$?
         test -f "$folder/summary.md" || echo "Weir could not compare $GITHUB_SHA. The job's log says why." > "$folder/summary.md"

@@ -49,6 +49,7 @@ type Result = {
   node_args: string[] | null;
   node_args_by_fork?: string[][] | undefined;
   pairing?: string | undefined;
+  kept_memory?: { bytes_per_op: number; at_most_bytes_per_op: number } | undefined;
   unaffected?: boolean | undefined;
   pipeline: {
     offered_rate_rows_per_second: number;
@@ -114,13 +115,18 @@ export type Comparison = {
     change_percent: number | null;
     interval_percent: [number, number] | null;
     threshold_percent: number;
-    verdict: "failed" | "worse" | "inconclusive" | "better" | "equivalent" | "incomparable";
+    verdict: "failed" | "worse" | "inconclusive" | "better" | "not_slower" | "equivalent" | "incomparable";
     weak: boolean;
     allowed: boolean;
     reason: string | null;
+    unaffected?: boolean | undefined;
   }[];
   added: { benchmark: string; params: Record<string, string>; mode: string }[];
   removed: { benchmark: string; params: Record<string, string>; mode: string }[];
+  outcome?: "passed" | "failed" | "could_not_tell" | undefined;
+  changed_functions?: { file: string; name: string; benchmarks: string[] }[] | undefined;
+  timed_in_doubt?: { benchmark: string; reason: string }[] | undefined;
+  reproduce?: string | undefined;
   explanations?:
     | {
         benchmark: string;

@@ -106,6 +106,7 @@ export class SimulatedMachine implements Machine {
         awaited: false,
       }),
       audit: () => [],
+      keptMemory: () => null,
       teardown: () => ({ profile: null, loadedFiles: [] }),
     };
     // No process has a negative id, so nothing is read of a real one.

@@ -1,4 +1,5 @@
 #!/bin/sh
+
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { withoutRepeats } from "../engine/base/doubt.ts";
@@ -24,6 +25,7 @@ import {
 import { gated, verdictFlags } from "./flags/verdict_flags.ts";
 import { compareRevisions } from "./gate/compare_revisions.ts";
 import { explainRegressions } from "./gate/explain.ts";
+import { reproduceCommand } from "./gate/reproduce.ts";
 import { prepare } from "./gate/sides/prepare.ts";
 import { resolveRevisions } from "./gate/sides/revision.ts";
 import { twinsOf } from "./gate/sides/twins.ts";
@@ -36,7 +38,7 @@ export default defineTool(import.meta, {
   examples: [
     "weir compare main",
     'weir compare v1.2.0 HEAD --benchmark Json --setup "npm run build" --explain',
-    "weir compare main --affected --total-budget 5m --shard 1/3",
+    "weir compare main --total-budget 5m --shard 1/3",
     'weir compare main --exec "go test -bench ." --results -',
   ],
   measures: true,
@@ -56,7 +58,7 @@ export default defineTool(import.meta, {
     ),
     jobs: jobsFlag,
     shard: option("Run one part of the suite, such as 1/3; regression_report joins the parts", "I/N", parseShard),
-    affected: toggle("Do not time a benchmark whose files are all the same on both sides"),
+    affected: toggle("Time only the benchmarks that the change can reach (default; --no-affected times all)", true),
     explain: toggle("Profile each regression, and rank functions by the time that they gained"),
     threshold: option("The smallest change that matters, in percent", "PERCENT", parsePercent, THRESHOLD),
     ...verdictFlags,
@@ -83,7 +85,7 @@ export default defineTool(import.meta, {
       affected,
       accept,
     };
-    const { baseline, candidate, pairings, rowsJudged } = await compareRevisions(
+    const { baseline, candidate, pairings, rowsJudged, listing } = await compareRevisions(
       { originals, prepared, suite, wanted },
       terms,
       folder,
@@ -93,7 +95,8 @@ export default defineTool(import.meta, {
 
     const judged = compareReports(baseline, candidate, { paired: true, thresholdPercent, rowsJudged, allow, accept });
     const warnings = withoutRepeats([...judged.warnings, ...candidate.warnings]);
-    const { comparison, outcome } = gated({ ...judged, shard, warnings }, { failOn, accept });
+    const { comparison, outcome } = gated({ ...judged, ...listing, shard, warnings }, { failOn, accept });
+    comparison.reproduce = reproduceCommand(comparison, originals, wanted, { install, setup });
     if (args.explain) comparison.explanations = await explainRegressions(comparison, pairings, prepared.copies, caller);
     const document = comparisonDocument(comparison, {
       baseline,

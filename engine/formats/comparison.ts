@@ -6,7 +6,15 @@ import { doubtSchema, finite, header } from "./stored.ts";
 const maybeNumber = v.nullable(finite);
 
 /** Worst first. */
-export const VERDICTS = ["failed", "worse", "inconclusive", "better", "equivalent", "incomparable"] as const;
+export const VERDICTS = [
+  "failed",
+  "worse",
+  "inconclusive",
+  "better",
+  "not_slower",
+  "equivalent",
+  "incomparable",
+] as const;
 
 const identity = { benchmark: v.string(), params: v.record(v.string(), v.string()), mode: v.string() };
 
@@ -31,6 +39,8 @@ const rowSchema = v.object({
   /** A slowdown that `--allow` accepted. */
   allowed: v.boolean(),
   reason: v.nullable(v.string()),
+  /** It was not timed, since the change cannot reach it. */
+  unaffected: v.optional(v.boolean()),
 });
 
 const sideSchema = v.object({ commit: v.nullable(v.string()), environment: environmentSchema });
@@ -58,6 +68,9 @@ const explanationSchema = v.object({
   ),
 });
 
+/** `benchmarks` has the labels of those that can run it. */
+const changedFunctionSchema = v.object({ file: v.string(), name: v.string(), benchmarks: v.array(v.string()) });
+
 export const comparisonSchema = v.object({
   ...header("comparison", 1),
   method: v.picklist(["stored", "paired", "capacity"]),
@@ -71,12 +84,21 @@ export const comparisonSchema = v.object({
   /** Each of these is also among `results`, as incomparable. */
   added: v.array(v.object(identity)),
   removed: v.array(v.object(identity)),
+  /** What the exit code said. */
+  outcome: v.optional(v.picklist(["passed", "failed", "could_not_tell"])),
+  /** From `compare`, unless it was told to time everything. */
+  changed_functions: v.optional(v.array(changedFunctionSchema)),
+  /** The benchmarks that were timed only because Weir could not rule out that the change reaches them. */
+  timed_in_doubt: v.optional(v.array(v.object({ benchmark: v.string(), reason: v.string() }))),
+  /** The command that measures the worst slowdown again. */
+  reproduce: v.optional(v.string()),
   /** From `compare --explain`: one for each regression. */
   explanations: v.optional(v.array(explanationSchema)),
   /** From `compare --shard`: it holds only this part of the suite. */
   shard: v.optional(shardSchema),
 });
 
+export type ChangedFunction = v.InferOutput<typeof changedFunctionSchema>;
 export type Explanation = v.InferOutput<typeof explanationSchema>;
 export type Verdict = (typeof VERDICTS)[number];
 export type ComparisonRow = v.InferOutput<typeof rowSchema>;

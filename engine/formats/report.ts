@@ -53,6 +53,9 @@ const pipelineSchema = v.object({
   keeps_up_samples: finite,
 });
 
+/** The bytes that stay alive. They are 0 where growth stopped, and the second is what could have gone unseen. */
+const keptMemorySchema = v.object({ bytes_per_op: finite, at_most_bytes_per_op: finite });
+
 export const resultSchema = v.object({
   benchmark: v.string(),
   params: v.record(v.string(), v.string()),
@@ -80,7 +83,9 @@ export const resultSchema = v.object({
   node_args_by_fork: v.optional(v.array(v.array(v.string()))),
   /** Two results with the same `pairing` were measured in turns, fork by fork. */
   pairing: v.optional(v.string()),
-  /** `compare --affected` did not time it, since both sides load and read the same files. It has no score. */
+  /** From `compare`, which asks the baseline only where the candidate keeps some. */
+  kept_memory: v.optional(keptMemorySchema),
+  /** `compare` did not time it, since the change cannot reach it. It has no score. */
   unaffected: v.optional(v.boolean()),
   pipeline: v.nullish(pipelineSchema, null),
   evidence: v.nullish(v.array(forkEvidenceSchema), null),
@@ -128,6 +133,7 @@ export const reportSchema = v.object({
 });
 
 export type Metric = v.InferOutput<typeof metricSchema>;
+export type KeptMemory = v.InferOutput<typeof keptMemorySchema>;
 export type ForkEvidence = v.InferOutput<typeof forkEvidenceSchema>;
 export type PipelineSummary = v.InferOutput<typeof pipelineSchema>;
 export type Result = v.InferOutput<typeof resultSchema>;
@@ -160,9 +166,9 @@ export function selectorOf(benchmark: string): string {
   return `^${benchmark.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
 }
 
-/** The same, as one word of a shell's command. */
-export function quotedSelectorOf(benchmark: string): string {
-  return `'${selectorOf(benchmark).replaceAll("'", "'\\''")}'`;
+/** The one that selects just these, as one word of a shell's command. */
+export function quotedSelectorOf(...benchmarks: string[]): string {
+  return `'${benchmarks.map(selectorOf).join("|").replaceAll("'", "'\\''")}'`;
 }
 
 /** The doubt of the first of these results whose code did not settle. */

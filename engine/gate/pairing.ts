@@ -28,7 +28,7 @@ function defaultJobs(): number {
 /** Gives each side but the first its rows against the first. `byName` says that the sides have several results. */
 export type Judge = (
   resultsBySide: Result[][],
-  terms: { thresholdPercent: number; accept: string[]; rowsElsewhere: number; byName: boolean },
+  terms: { thresholdPercent: number; accept: string[]; rowsElsewhere: number; byName: boolean; gate?: boolean },
 ) => { rows: ComparisonRow[][]; doubts: Doubt[] };
 
 export interface PairedOptions {
@@ -46,7 +46,7 @@ export interface PairedOptions {
   rowsElsewhere?(): number;
   /** Goes on until each main interval is no wider than this, in percent, also when the verdict is clear. */
   widthPercent?: number;
-  /** A gate rests on it, so a side that looks worse is measured past the budget until it has a verdict. */
+  /** A gate rests on it: a side that is not slower is done, and one that looks worse is measured past the budget. */
   gate?: boolean;
   /** The codes of doubts that are to note only. */
   accept?: string[];
@@ -125,12 +125,12 @@ export class Pairing {
   }
 
   judge(): void {
-    const { judge, readResults, thresholdPercent, accept = [], rowsElsewhere } = this.#options;
+    const { judge, readResults, thresholdPercent, accept = [], rowsElsewhere, gate } = this.#options;
     const written = this.runs.map((run) => readResults?.(run));
     // Where one side has none to read, all stand under their own names.
     const byName = written.every((results) => results !== undefined);
     this.resultsBySide = byName ? written : this.runs.map((run) => [resultOf(run, this.schedule.threaded)]);
-    const terms = { thresholdPercent, accept, rowsElsewhere: rowsElsewhere?.() ?? 0, byName };
+    const terms = { thresholdPercent, accept, rowsElsewhere: rowsElsewhere?.() ?? 0, byName, gate };
     const { rows, doubts } = judge(this.resultsBySide, terms);
     this.rows = rows;
     this.doubts = doubts;

@@ -1,6 +1,8 @@
 // How far two sets of numbers lie apart, and which of many such differences are more than chance.
+
 import { criticalT, type Interval, mean, twoSidedP, variance } from "./estimate.ts";
 import { sequentialInterval, sequentialP } from "./sequential.ts";
+import { NOT_SLOWER } from "./thresholds.ts";
 
 export interface Moments {
   count: number;
@@ -11,6 +13,8 @@ export interface Moments {
 export interface Difference {
   centre: number;
   interval: Interval;
+  /** For pairs: the narrower interval that lets a gate pass. */
+  passing?: Interval;
   /** For "there is no difference". */
   p: number;
 }
@@ -36,7 +40,13 @@ export function independentDifference(first: Moments, second: Moments, alpha: nu
 
 /** The mean of differences within pairs. It may be asked again after every pair. */
 export function pairedDifference(differences: readonly number[], alpha: number): Difference {
-  return { centre: mean(differences), interval: sequentialInterval(differences, alpha), p: sequentialP(differences) };
+  const passing = sequentialInterval(differences, NOT_SLOWER.alpha, NOT_SLOWER.priorScale);
+  return {
+    centre: mean(differences),
+    interval: sequentialInterval(differences, alpha),
+    passing,
+    p: sequentialP(differences),
+  };
 }
 
 /**

@@ -48,6 +48,8 @@ export interface Change {
   /** Candidate ÷ baseline. Null where the baseline is zero and the candidate is not. */
   ratio: number | null;
   interval: Interval | null;
+  /** For pairs: the narrower interval that lets a gate pass. */
+  passing?: number[];
   /** 1 when the candidate's values are larger, -1 when they are smaller. */
   sign: number;
   /** `count` is of the poorer side, and `p` is for "nothing changed". */
@@ -120,6 +122,7 @@ function changeInSamples(evidence: Sampled, alpha: number): Change {
     scores: [scoreOf(baseline), scoreOf(candidate)],
     ratio: Number.isFinite(ratio) ? ratio : null,
     interval: interval?.every((end) => Number.isFinite(end * 100)) ? interval : null,
+    passing: difference?.passing?.map(asRatio),
     sign,
     support: { kind, count, p: difference && Math.sign(difference.centre) === sign ? difference.p : 1 },
   };

@@ -18,9 +18,9 @@ export function sequentialP(values: readonly number[]): number {
 }
 
 /** The means that `sequentialP` would not reject at `alpha`. Unbounded while there are too few values. */
-export function sequentialInterval(values: readonly number[], alpha: number): Interval {
+export function sequentialInterval(values: readonly number[], alpha: number, priorScale = PRIOR_SCALE): Interval {
   const count = values.length;
-  const widening = 1 + count * PRIOR_SCALE ** 2;
+  const widening = 1 + count * priorScale ** 2;
   const bound = (Math.sqrt(widening) / alpha) ** (2 / count);
   if (count < MIN_PAIRS || bound >= widening) return [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY];
   const centre = mean(values);

@@ -15,6 +15,8 @@ export interface Standing {
  * the threshold for a few pairs. So a change must pass the threshold by half of the way to its interval's end.
  */
 export function isSettled({ verdict, change_percent, interval_percent, threshold_percent }: Standing): boolean {
+  // The gate has its answer, but a gain is worth confirming.
+  if (verdict === "not_slower") return (change_percent ?? 0) < threshold_percent;
   if (verdict !== "worse" && verdict !== "better") return verdict !== "inconclusive";
   if (change_percent === null || interval_percent === null) return true;
   const [low, high] = interval_percent;

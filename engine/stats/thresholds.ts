@@ -30,6 +30,13 @@ export const MIN_PAIRS_OF_UNSETTLED = 10;
 export const MAX_PAIRS_PAST_BUDGET = 30;
 /** The effects to which the sequential test is most sensitive, in standard deviations of one pair. */
 export const PRIOR_SCALE = 3;
+/**
+ * A live row is not slower once the slow end of this interval lies within its threshold. Every row must pass, so this
+ * needs no correction for their number. The prior is narrower, since the effect to rule out is as small as the noise.
+ */
+export const NOT_SLOWER = { alpha: 0.05, priorScale: 1 };
+/** Lists and tables grow in steps, so two readings of one leak can differ by up to this factor. */
+export const KEPT_MEMORY_FACTOR = 2;
 
 /** A level of a history must hold for this many points: one or two that stray are outliers. */
 export const MIN_LEVEL_POINTS = 3;

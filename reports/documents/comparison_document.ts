@@ -1,10 +1,11 @@
+import { groupBy } from "../../engine/base/group_by.ts";
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
 import { type Identity, keyOf, labelOf, type Report } from "../../engine/formats/report.ts";
-import { worstFirst } from "../judge/compare_reports.ts";
 import { judgedMetrics } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";
 import { type Block, type Document, type RowDetail, section, table } from "../render/document.ts";
-import { formatChange, formatInterval, formatNumber } from "../render/numbers.ts";
+import { formatChange, formatInterval, formatNames, formatNumber } from "../render/numbers.ts";
+import { headlineOf, nextSteps } from "./comparison_headline.ts";
 import { doubtNote } from "./doubt_notes.ts";
 import { explanationBlocks } from "./profile_document.ts";
 import { changeWords, labeller } from "./row_words.ts";
@@ -19,20 +20,42 @@ export interface ComparisonSides {
   names?: [baseline: string, candidate: string];
 }
 
+const MOST_FUNCTIONS = 40;
+
+function isUnreached({ unaffected, verdict }: ComparisonRow): boolean {
+  return unaffected === true && verdict === "equivalent";
+}
+
 function verdictText({ verdict, weak, allowed }: ComparisonRow): string {
   return `${verdict}${weak ? " (weak)" : ""}${allowed ? " (allowed)" : ""}`;
 }
 
-/** The counts, and then the row that a reader came for. */
-function headline({ results, shard }: Comparison, label: (row: ComparisonRow) => string): string {
-  const counts = VERDICTS.flatMap((verdict) => {
-    const { length } = results.filter((row) => row.verdict === verdict);
-    return length > 0 ? [`${formatNumber(length)} ${verdict}`] : [];
+function countsText(results: ComparisonRow[], names: ComparisonSides["names"]): string {
+  const counts = [...VERDICTS, "not timed"].flatMap((word) => {
+    const { length } = results.filter((row) => (isUnreached(row) ? "not timed" : row.verdict) === word);
+    return length > 0 ? [`${formatNumber(length)} ${word}`] : [];
   });
-  const part = shard ? `Shard ${shard.index} of ${shard.count}: ` : "";
-  const worse = results.filter(({ verdict, ratio }) => verdict === "worse" && ratio !== null).sort(worstFirst);
-  const worst = worse.length > 0 ? ` Worst: ${label(worse[0])}, ${changeWords(worse[0])}.` : "";
-  return `${part}${counts.join(", ") || "No results"}.${worst}`;
+  return `${names ? `${names[1]} against ${names[0]}` : "Candidate against baseline"}: ${counts.join(", ") || "no results"}.`;
+}
+
+/** Those that no benchmark runs come first, since the verdict says nothing of them. */
+function changedCodeBlocks({ changed_functions = [], timed_in_doubt = [] }: Comparison): Block[] {
+  const none = timed_in_doubt.length > 0 ? "none that Weir could see" : "none: it is not measured";
+  const rows = changed_functions
+    .toSorted((a, b) => Math.sign(a.benchmarks.length) - Math.sign(b.benchmarks.length))
+    .map(({ name, file, benchmarks }) => [name, file, formatNames(benchmarks) || none]);
+  const more = rows.length - MOST_FUNCTIONS;
+  return section("Changed code", [
+    table(["Function", "File", "Benchmarks that run it"], rows.slice(0, MOST_FUNCTIONS)),
+    ...(more > 0 ? [{ type: "text", text: `The comparison's JSON has ${formatNumber(more)} more.` } as const] : []),
+    ...[...groupBy(timed_in_doubt, ({ reason }) => reason)].map(
+      ([reason, alike]): Block => ({
+        type: "note",
+        level: "info",
+        text: `Timed in any case, since ${reason}: ${formatNames(alike.map(({ benchmark }) => benchmark))}.`,
+      }),
+    ),
+  ]);
 }
 
 function rulesText({ method, confidence_percent, threshold_percent }: Comparison): string {
@@ -65,7 +88,7 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
   const { added, removed, results, warnings } = comparison;
   const label = labeller(results);
   const oneSided = new Set([...added, ...removed].map(keyOf));
-  const rows = results.filter((row) => row.verdict === "failed" || !oneSided.has(keyOf(row)));
+  const rows = results.filter((row) => row.verdict === "failed" || !(oneSided.has(keyOf(row)) || row.unaffected));
   // Many rows share a reason, so each is written once, under the table.
   const reasons = new Map([...new Set(rows.flatMap(({ reason }) => reason ?? []))].map((text, at) => [text, at + 1]));
   const cells = rows.map((row) => [
@@ -93,18 +116,21 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
   );
   const titles = ["Benchmark", ">Baseline", ">Candidate", "Unit", ">Change?", ">Interval", "In words", "Verdict"];
   return {
-    title: sides.names ? `${sides.names[1]} against ${sides.names[0]}` : "Candidate against baseline",
+    title: headlineOf(comparison, label),
     blocks: [
-      { type: "text", text: headline(comparison, label) },
+      { type: "text", text: countsText(results, sides.names) },
       ...warnings.map(doubtNote),
-      ...(cells.length > 0 ? [table(titles, cells, details)] : []),
-      { type: "text", text: rulesText(comparison) },
+      ...(cells.length > 0
+        ? [table(titles, cells, details), { type: "text", text: rulesText(comparison) } as const]
+        : []),
       ...[...reasons].map(([text, number]): Block => ({ type: "note", level: "info", text: `[${number}] ${text}` })),
+      ...changedCodeBlocks(comparison),
       ...explanationBlocks(comparison),
       ...section("Added", names(added)),
       ...section("Removed", names(removed)),
       ...section("Measured on", runs),
       ...section("Every fork and iteration", evidenceCharts(rows, label, sides)),
+      ...nextSteps(comparison),
     ],
   };
 }

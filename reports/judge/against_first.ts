@@ -13,6 +13,7 @@ interface Terms {
   accept: string[];
   rowsElsewhere: number;
   byName: boolean;
+  gate?: boolean;
 }
 
 /** Results that commands wrote are matched by name, without the parameter that names the command. */
@@ -25,11 +26,11 @@ function matchesOf(first: Result[], other: Result[], byName: boolean): Match[] {
 
 export function judgeAgainstFirst(
   [first, ...others]: Result[][],
-  { thresholdPercent, accept, rowsElsewhere, byName }: Terms,
+  { thresholdPercent, accept, rowsElsewhere, byName, gate }: Terms,
 ): { rows: ComparisonRow[][]; doubts: Doubt[] } {
   const matches = others.map((other) => matchesOf(first, other, byName));
   const rowsJudged = others.length * sum(first.map((result) => judgedMetrics(result).size)) + rowsElsewhere;
-  const { groups } = judge(matches.flat(), { method: "paired", thresholdPercent, rowsJudged, accept });
+  const { groups } = judge(matches.flat(), { method: "paired", thresholdPercent, rowsJudged, accept, gate });
   const doubts = accepting(doubtsOfMatches(matches.flat(), groups, accept), accept);
   return { rows: matches.map(({ length }) => groups.splice(0, length).flat()), doubts };
 }

@@ -82,6 +82,7 @@ export function compareMatches(matches: Match[], baseline: Side, candidate: Side
   const rules: Rules = {
     method,
     thresholdPercent,
+    gate: true,
     mismatch,
     runs,
     rowsJudged: options.rowsJudged,

@@ -94,3 +94,12 @@ export function doubtsOfMatches(matches: Match[], groups: ComparisonRow[][], acc
     ...(missing.length > 0 ? [doubt("missing_results", formatNames(missing))] : []),
   ];
 }
+
+/** A proven failure comes before a doubt. By default, a row fails when it is worse or did not run. */
+export function outcomeOf(
+  { results, warnings }: Comparison,
+  hasFailed = results.some(({ verdict, allowed }) => !allowed && (verdict === "failed" || verdict === "worse")),
+): NonNullable<Comparison["outcome"]> {
+  if (hasFailed) return "failed";
+  return warnings.some(isVoiding) ? "could_not_tell" : "passed";
+}

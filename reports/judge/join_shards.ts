@@ -2,6 +2,7 @@
 
 import { findDoubt, withoutRepeats } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
+import { groupBy } from "../../engine/base/group_by.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
 import { keyOf, labelOf } from "../../engine/formats/report.ts";
 import { checkWhole } from "../../engine/formats/shard.ts";
@@ -28,11 +29,26 @@ export function joinShards(parts: Comparison[], paths: string): Comparison {
     seen.add(key);
   }
   const explanations = parts.flatMap((part) => part.explanations ?? []);
+  results.sort(worstFirst);
+  const functions = groupBy(
+    parts.flatMap((part) => part.changed_functions ?? []),
+    ({ file, name }) => `${file} ${name}`,
+  );
+  const worst = results.find(({ verdict, allowed }) => verdict === "worse" && !allowed);
   return {
     ...first,
+    outcome: undefined,
+    changed_functions:
+      first.changed_functions &&
+      [...functions.values()].map((alike) => ({
+        ...alike[0],
+        benchmarks: alike.flatMap(({ benchmarks }) => benchmarks),
+      })),
+    timed_in_doubt: first.timed_in_doubt && parts.flatMap((part) => part.timed_in_doubt ?? []),
+    reproduce: parts.find((part) => worst && part.results.includes(worst))?.reproduce,
     shard: undefined,
     warnings: withoutRepeats(warnings),
-    results: results.sort(worstFirst),
+    results,
     added: parts.flatMap(({ added }) => added),
     removed: parts.flatMap(({ removed }) => removed),
     explanations: explanations.length > 0 ? explanations : undefined,

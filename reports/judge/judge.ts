@@ -8,6 +8,7 @@ import { ALPHA, largeSlowdownPercent, WEAK_THRESHOLD_PERCENT } from "../../engin
 import { verdictOn } from "../../engine/stats/verdict.ts";
 import { doubtsOfWork } from "./doubted_work.ts";
 import { explainedByHost, type Reading, type Run } from "./host_noise.ts";
+import { keptMemoryRows } from "./kept_memory.ts";
 import { isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
 import { NO_DIRECTION, UNCONFIRMED, whyInconclusive } from "./reasons.ts";
 import { floorOf, inUnit } from "./units.ts";
@@ -27,6 +28,8 @@ export interface Rules {
   thresholdPercent: number;
   /** The number of rows in the whole suite, when these are only some of them. */
   rowsJudged?: number;
+  /** A gate asks only whether the candidate is slower. A race wants both ends of an interval. */
+  gate?: boolean;
   /** Why nothing can be compared, if that is so. */
   mismatch?: string | null;
   /** Of runs that were made apart, whose hosts may explain a change. */
@@ -85,8 +88,12 @@ export function evidenceOf(before: Metric, after: Metric, method: Rules["method"
   return { kind, baseline, candidate, floor: floorOf(before.unit) };
 }
 
+function gainPercent({ direction }: ComparisonRow, ratio: number): number {
+  return (direction === "higher" ? ratio - 1 : 1 - ratio) * 100;
+}
+
 function withChange(row: ComparisonRow, { scores, ratio, interval }: Change): ComparisonRow {
-  const percent = (value: number): number => (row.direction === "higher" ? value - 1 : 1 - value) * 100;
+  const percent = (value: number): number => gainPercent(row, value);
   const ends = interval?.map(percent);
   return {
     ...row,
@@ -102,8 +109,8 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
   const threshold = candidate?.threshold_percent ?? baseline?.threshold_percent ?? rules.thresholdPercent;
   const unjudged = blankRow(named, "score", baseline ?? named, threshold);
   if (baseline?.unaffected && candidate?.unaffected) {
-    const reason = "not timed: every file that it loads or reads is the same on both sides";
-    return [{ row: { ...unjudged, verdict: "equivalent", reason } }];
+    const reason = "not timed: the change cannot reach it";
+    return [{ row: { ...unjudged, verdict: "equivalent", reason, unaffected: true } }];
   }
   const reason = obstacle(baseline, candidate) ?? rules.mismatch ?? null;
   if (reason !== null || !baseline || !candidate) {
@@ -113,7 +120,7 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
   }
   const unsettled = unsettledIn([candidate, baseline]);
   const theirs = judgedMetrics(candidate);
-  return [...judgedMetrics(baseline)].flatMap(([name, before]): Draft[] => {
+  const drafts = [...judgedMetrics(baseline)].flatMap(([name, before]): Draft[] => {
     const stored = theirs.get(name);
     if (!stored) return [];
     const row = blankRow(named, name, before, thresholdOf(name, before, threshold));
@@ -131,16 +138,24 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
     const shown = unsettled && rules.method === "stored" ? { ...change, interval: null } : change;
     return [{ row: withChange(row, shown), change, unsettled }];
   });
+  return [...drafts, ...keptMemoryRows(unjudged, baseline.kept_memory, candidate.kept_memory).map((row) => ({ row }))];
 }
 
-function readingOf(match: Match, { row, unsettled }: Draft, change: Change, clear: boolean): Omit<Reading, "isMain"> {
+function readingOf(
+  match: Match,
+  { row, unsettled }: Draft,
+  change: Change,
+  clear: boolean,
+  { gate }: Rules,
+): Omit<Reading, "isMain"> {
   const isLive = change.support.kind === "pairs";
   const weak = change.support.kind === "summaries" || unsettled !== undefined;
   const weakThreshold = isLive ? largeSlowdownPercent(row.threshold_percent) : WEAK_THRESHOLD_PERCENT;
   // From zero, any clear change is large.
   const fromZero = change.sign * (row.direction === "higher" ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY);
+  const slowEnd = gate && change.passing ? Math.min(...change.passing.map((end) => gainPercent(row, end))) : undefined;
   const word = verdictOn(
-    { size: row.change_percent ?? fromZero, interval: weak && !isLive ? null : row.interval_percent, clear },
+    { size: row.change_percent ?? fromZero, interval: weak && !isLive ? null : row.interval_percent, clear, slowEnd },
     Math.max(row.threshold_percent, weak ? weakThreshold : 0),
   );
   const slower = word === "worse" ? match.candidate : match.baseline;
@@ -167,7 +182,8 @@ function verdictOf(
   const word = reading?.word ?? row.verdict;
   if (ofHost !== undefined) return { verdict: "inconclusive", weak: false, reason: ofHost };
   // A doubt takes away each word that would pass, and the blame for a file that no side could have.
-  const isWithheld = word === "equivalent" || word === "better" || (word === "failed" && voiding?.code === "not_built");
+  const isWithheld =
+    ["equivalent", "not_slower", "better"].includes(word) || (word === "failed" && voiding?.code === "not_built");
   if (voiding && isWithheld)
     return {
       verdict: "incomparable",
@@ -194,7 +210,7 @@ export function judge(matches: Match[], rules: Rules): { groups: ComparisonRow[]
       const { change } = draft;
       if (change)
         readings.set(draft, {
-          ...readingOf(matches[at], draft, change, clear.has(change)),
+          ...readingOf(matches[at], draft, change, clear.has(change), rules),
           isMain: draft === ofMatch[0],
         });
     }

@@ -34,7 +34,13 @@ export function mergeResults(results: Result[], paths: string): Result {
     const merged = mergeMetrics(results.flatMap((result) => result.secondary[name] ?? []));
     return merged ? [[name, merged]] : [];
   });
-  const ofOneRun = { histograms: undefined, evidence: null, pairing: undefined, node_args_by_fork: undefined };
+  const ofOneRun = {
+    histograms: undefined,
+    kept_memory: undefined,
+    evidence: null,
+    pairing: undefined,
+    node_args_by_fork: undefined,
+  };
   const unsettled = unsettledIn(results);
   const ofWork = workDoubtsIn(results);
   const doubts = unsettled ? { warnings: [unsettled, ...ofWork], interval: null } : { warnings: ofWork };

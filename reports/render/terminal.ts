@@ -22,6 +22,7 @@ const STYLES = {
   worse: "red",
   inconclusive: "yellow",
   better: "green",
+  not_slower: "reset",
   equivalent: "reset",
   incomparable: "dim",
 } as const;

@@ -61,8 +61,9 @@ export function repeated<T>(description: string, hint: string, parse: Parse<T>):
   return { kind: "option", description: `${description} (repeatable)`, hint, read };
 }
 
-export function toggle(description: string): Argument<boolean> {
-  return { kind: "toggle", description, read: (values) => values.length > 0 };
+/** Its value is "false" after `--no-NAME`. */
+export function toggle(description: string, fallback = false): Argument<boolean> {
+  return { kind: "toggle", description, read: (values) => (values.length > 0 ? values.at(-1) !== "false" : fallback) };
 }
 
 /** Whatever follows `--`, untouched. */
@@ -145,7 +146,8 @@ export function parseArguments<Declared extends Arguments>(
     const values = given.get(name) ?? [];
     const isDefault = values.length === 0 && defaults.has(name) && !dropped.has(name);
     if (isDefault) return [name, argument.read(defaults.get(name) ?? [], `${flagOf(name)} in package.json`)];
-    return [name, argument.read(values, flagOf(name))];
+    const isOff = values.length === 0 && argument.kind === "toggle" && dropped.has(name);
+    return [name, argument.read(isOff ? ["false"] : values, flagOf(name))];
   });
   return Object.fromEntries(parsed);
 }

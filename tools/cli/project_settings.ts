@@ -52,7 +52,7 @@ export function projectDefaults(tool: string, declared: Arguments): Map<string, 
     if (name === undefined) throw refuse(`${tool} has no such flag`);
     const isToggle = declared[name].kind === "toggle";
     if (isToggle && typeof given !== "boolean") throw refuse("it must be true or false");
-    defaults.set(name, isToggle && !given ? [] : [given].flat().map(String));
+    defaults.set(name, [given].flat().map(String));
   }
   return defaults;
 }

@@ -4,7 +4,7 @@ import { formatCount } from "../../engine/base/count.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { oneOf } from "../../engine/base/quantity.ts";
 import type { Comparison } from "../../engine/formats/comparison.ts";
-import { withGateDoubts } from "../../reports/judge/gate.ts";
+import { outcomeOf, withGateDoubts } from "../../reports/judge/gate.ts";
 import { option, regex } from "../cli/arguments.ts";
 import type { Outcome } from "../cli/exit_code.ts";
 import { progress } from "../cli/progress.ts";
@@ -49,5 +49,6 @@ export function gated(
   const hasFailing = results.some(({ verdict, allowed }) => !allowed && failing.includes(verdict));
   const lacks = removed.length > 0 && failOn.includes("missing");
   if (lacks) progress(`The candidate lacks ${formatCount(removed.length, "benchmark")} of the baseline's.`);
-  return { comparison, outcome: { failed: hasFailing || lacks, doubts } };
+  const failed = hasFailing || lacks;
+  return { comparison: { ...comparison, outcome: outcomeOf(comparison, failed) }, outcome: { failed, doubts } };
 }

@@ -16,10 +16,13 @@ interface Written {
   text: string;
 }
 
+export function loaderOf(path: string): "ts" | "tsx" | "jsx" {
+  if (!isTypeScript(path)) return "jsx";
+  return path.endsWith(".tsx") ? "tsx" : "ts";
+}
+
 async function functionsIn(path: string): Promise<Written[]> {
-  const typed = path.endsWith(".tsx") ? "tsx" : "ts";
-  const loader = isTypeScript(path) ? typed : "jsx";
-  const options = { loader, sourcemap: true, minifyWhitespace: true, target: "es2024" } as const;
+  const options = { loader: loaderOf(path), sourcemap: true, minifyWhitespace: true, target: "es2024" } as const;
   const { code, map } = await transform(readFileSync(path, "utf8"), options);
   const origins = new SourceMap(JSON.parse(map));
   const functions: Written[] = [];

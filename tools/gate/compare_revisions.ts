@@ -8,7 +8,6 @@ import { type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { keyOf, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
-import { filesIfUnaffected } from "../../engine/gate/affected.ts";
 import { type PairedOptions, Pairing, USUAL_VERDICT_MS } from "../../engine/gate/pairing.ts";
 import { longestForkMs, measureSuite } from "../../engine/gate/suite.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
@@ -20,7 +19,8 @@ import { judgeAgainstFirst } from "../../reports/judge/against_first.ts";
 import { worstFirst } from "../../reports/judge/compare_reports.ts";
 import { formatChange, formatDurationMs, formatNames } from "../../reports/render/numbers.ts";
 import { commandWarnings, resultsReader } from "../bench/commands.ts";
-import { isBorrowed, type Loads, loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
+import { type Affected, findAffected } from "./affected.ts";
+import { loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
 import { needsOf, resultsOf } from "./pair_results.ts";
 import type { Prepared, Wanted } from "./sides/prepare.ts";
 import type { Revision } from "./sides/revision.ts";
@@ -54,6 +54,8 @@ export interface Compared {
   pairings: Pairing[];
   /** With those of the other shards. */
   rowsJudged: number;
+  /** What the comparison says of the changed code. */
+  listing: Affected["listing"] | undefined;
 }
 
 async function reportOf({ folder, commit }: Revision, { selection }: Wanted, signal: AbortSignal): Promise<Report> {
@@ -76,21 +78,6 @@ function timeDoubts(done: number, all: number, totalBudgetMs: number | undefined
   if (signal.aborted || done < all) return [doubt("interrupted", `after ${done} of ${all} benchmarks`)];
   if (totalBudgetMs === undefined || performance.now() < OVERRUN_TO_MENTION * totalBudgetMs) return [];
   return [doubt("over_budget", formatDurationMs(performance.now()))];
-}
-
-/** What each benchmark that the change cannot reach has loaded, by the candidate's side. */
-async function unaffectedAmong(
-  twins: Side[][],
-  { prepared: { copies }, originals }: Sides,
-  signal: AbortSignal,
-): Promise<Map<Side, Loads>> {
-  const unaffected = new Map<Side, Loads>();
-  for (const sides of twins) {
-    const files = signal.aborted || sides[1].command ? undefined : await filesIfUnaffected(sides, copies, signal);
-    if (files === undefined || files[0].some((file) => isBorrowed(file, copies[0], originals[1]))) continue;
-    unaffected.set(sides[1], { name: sides[1].name, files, isWhole: true });
-  }
-  return unaffected;
 }
 
 /** Keeps both reports in `folder` as they grow. */
@@ -119,8 +106,8 @@ export async function compareRevisions(
     await caller.keepJson(join(folder, "candidate", "candidate.report.json"), candidate);
   }
 
-  if (terms.affected) progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change touches`);
-  const unaffected = await unaffectedAmong(terms.affected ? twins : [], sides, signal);
+  const affected = terms.affected ? await findAffected(twins, prepared, originals[1], caller) : undefined;
+  const unaffected = affected?.unaffected ?? new Map();
   for (const twin of twins.filter(([, side]) => unaffected.has(side)))
     finished.set(
       twin[1],
@@ -175,5 +162,5 @@ export async function compareRevisions(
     ...timeDoubts(finished.size, twins.length, totalBudgetMs, signal),
   );
   await saveReports();
-  return { baseline, candidate, pairings, rowsJudged: rowsJudged() };
+  return { baseline, candidate, pairings, rowsJudged: rowsJudged(), listing: affected?.listing };
 }

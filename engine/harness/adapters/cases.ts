@@ -28,6 +28,8 @@ export interface Case {
 /** Thrown through a file whose run does not return a promise, to hold it there. */
 export const HELD = new Error("held by Weir");
 
+const LONGEST_HEADING = 80;
+
 export const script = {
   /** Undefined while the file is only listed, when no case is called. */
   wanted: undefined as string | undefined,
@@ -41,6 +43,10 @@ export const script = {
   thrown: [] as { test?: string; cause: string }[],
   /** The calls in a sample of benchmark.js, where another fork has chosen them. */
   sampleCalls: undefined as number | undefined,
+  /** The line that the file last printed, unless that looks like a result. */
+  heading: undefined as string | undefined,
+  /** For a fork that only looks. It is called before the first case, without a name, and after each. */
+  endTurn: undefined as ((name: string | undefined, failed: boolean) => void) | undefined,
   /** Says "run" at each run. */
   events: new EventEmitter(),
 };
@@ -48,6 +54,8 @@ export const script = {
 const names = new WeakMap<Case, string>();
 /** The cases before the wanted one in its own run. */
 let earlier: Case[] = [];
+/** Whether the case that was last called threw. */
+let hasFailed = false;
 
 export function nameOf(path: Case["path"]): string {
   const parts = path.map((part = "") => stripVTControlCharacters(part).trim()).filter(Boolean);
@@ -60,10 +68,20 @@ export function declare(parts: Omit<Case, "stack">): Case {
   return one;
 }
 
+function noteHeading(printed: unknown): void {
+  const last = stripVTControlCharacters(String(printed)).trim().split("\n").at(-1) ?? "";
+  const line = last.replace(/^[\s#=*>-]+|[\s#=*:.<-]+$/g, "");
+  const isResult = /NaN|undefined|ops\/s|\d\.\d+ ?[mnµu]?s\b/.test(line) || line.length > LONGEST_HEADING;
+  if (/[\p{L}\d]/u.test(line)) script.heading = isResult ? undefined : line;
+}
+
 /** Runs the file's own code. Once a run is over, what it prints or writes is its empty results. */
 export async function harmlessly(work: () => unknown): Promise<void> {
   const undoings = [process.stdout, process.stderr].map((stream) =>
-    intercept(stream, "write", (write, [text, ...rest]) => write(script.hasRun ? "" : text, ...rest)),
+    intercept(stream, "write", (write, [text, ...rest]) => {
+      noteHeading(text);
+      return write(script.hasRun ? "" : text, ...rest);
+    }),
   );
   try {
     await guard.during(work);
@@ -78,14 +96,17 @@ export function rehearse(steps: Step[], isSync: boolean): unknown {
   const end = (): void => {
     guard.pauses--;
   };
+  // Its own fork reports the cause.
+  const fail = (): void => {
+    hasFailed = true;
+    end();
+  };
   guard.pauses++;
   try {
-    const done = inOrder(steps, isSync);
-    if (done !== undefined) return done.then(end, end);
+    return inOrder(steps, isSync)?.then(end, fail) ?? end();
   } catch {
-    // Its own fork reports that.
+    return fail();
   }
-  return end();
 }
 
 async function callOnce({ params = {}, prepare }: Case): Promise<void> {
@@ -103,7 +124,11 @@ async function callOnce({ params = {}, prepare }: Case): Promise<void> {
 function pass(cases: Case[], isSync: boolean): Promise<void> | undefined {
   const stepsOf = (one: Case): Step[] => [
     () => rehearse(one.once ?? [() => callOnce(one)], isSync),
-    () => one.ended?.(),
+    () => {
+      script.endTurn?.(names.get(one), hasFailed);
+      hasFailed = false;
+      one.ended?.();
+    },
   ];
   return inOrder(cases.flatMap(stepsOf), isSync);
 }
@@ -123,7 +148,7 @@ function register(one: Case): void {
     },
     run: () => {},
   };
-  registered.push({ name, definition, stack: one.stack, adapted: true });
+  registered.push({ name, definition, stack: one.stack, adapted: true, plainName: plain, heading: script.heading });
 }
 
 /** The file runs these cases. Returns whether it must now be held. */
@@ -135,6 +160,7 @@ export function comesToRun(cases: Case[]): boolean {
     script.isHeld = true;
     earlier = cases.slice(0, at);
   }
+  if (!script.hasRun) script.endTurn?.(undefined, false);
   script.hasRun = true;
   script.events.emit("run");
   return script.isHeld;

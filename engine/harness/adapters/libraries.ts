@@ -31,7 +31,7 @@ export function sourceOf(file: string): string {
   return readFileSync(file, "utf8").replace(/^\s*(\/\/|\*|import type\b).*/gm, "");
 }
 
-const importsIn = (source: string): string[] => [...source.matchAll(IMPORT)].map(([, name]) => name);
+export const importsIn = (source: string): string[] => [...source.matchAll(IMPORT)].map(([, name]) => name);
 
 export function importsLibrary(source: string): boolean {
   return (

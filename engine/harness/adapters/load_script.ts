@@ -111,7 +111,7 @@ export async function loadScript(url: string, loading: Script): Promise<Loaded["
   sharedHooks ??= await prepareFork(loading);
   beginFile(sharedHooks);
   registered.length = 0;
-  Object.assign(script, { wanted, hasRun: false, counts: new Map(), thrown: [] });
+  Object.assign(script, { wanted, hasRun: false, heading: undefined, counts: new Map(), thrown: [] });
   const undoInline = runWorkersInline(resolution);
   try {
     await harmlessly(() => untilHeldOrEnded(() => import(url)));

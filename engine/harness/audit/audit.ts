@@ -8,7 +8,7 @@ import { drainsSpentStream } from "./spent_stream.ts";
 import { unusedWorkOf } from "./unused_work.ts";
 
 /** A body that takes longer is left alone: the calls would cost more than the benchmark did. */
-const LONGEST_CALL_MS = 500;
+export const LONGEST_CALL_MS = 500;
 
 export interface Subject {
   /** One invocation. */

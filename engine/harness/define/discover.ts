@@ -8,7 +8,7 @@ import { isForVitest, mayNeedAdapters } from "../adapters/libraries.ts";
 import { environmentOf } from "../adapters/vite_setting.ts";
 import { type Failure, ForkFailure } from "../fork/failure.ts";
 import { buildFor, Fork } from "../fork/fork_client.ts";
-import type { Loaded } from "../fork/protocol.ts";
+import type { Listing, Loaded } from "../fork/protocol.ts";
 import { faultOf } from "./declaration.ts";
 import type { Options } from "./definition.ts";
 import { DEFAULT_PLAN, type Origin, packageOf } from "./side.ts";
@@ -41,7 +41,21 @@ export interface DiscoverOptions {
   onListed?(files: number): void;
 }
 
+/** Cases of one name are numbered. Where the file prints another heading before each, that tells them apart instead. */
+function headedNames(listings: Listing[]): Map<string, string> {
+  const alike = [...groupBy(listings, ({ plainName, name }) => plainName ?? name).values()];
+  const areApart = (cases: Listing[]): boolean =>
+    cases.length > 1 && new Set(cases.flatMap(({ heading }) => heading ?? [])).size === cases.length;
+  return new Map(
+    alike
+      .filter(areApart)
+      .flat()
+      .map(({ name, plainName, heading }) => [name, `${heading} > ${plainName}`]),
+  );
+}
+
 function declaredIn(origin: Origin, { listings }: Loaded, allFiles: Set<string>): Declared[] {
+  const names = headedNames(listings);
   return listings.flatMap(({ name, stack, options, adapted, isRemote }) => {
     const positions = stackPositions(stack);
     const line = positions.find(({ file }) => file === origin.file)?.line ?? 1;
@@ -51,7 +65,9 @@ function declaredIn(origin: Origin, { listings }: Loaded, allFiles: Set<string>)
     // A script that runs all the files has the cases of each, which are listed under their own.
     const owner = positions.find(({ file }) => allFiles.has(file))?.file ?? origin.file;
     if (adapted && owner !== origin.file) return [];
-    return [{ ...origin, line, name, options, isRemote, adaptedAs: adapted ? name : undefined }];
+    return [
+      { ...origin, line, name: names.get(name) ?? name, options, isRemote, adaptedAs: adapted ? name : undefined },
+    ];
   });
 }
 
@@ -70,7 +86,7 @@ function namedApart(declared: Declared[]): Declared[] {
 }
 
 /** vitest's files only declare, so those that run alike share a fork, which loads their library once. */
-function forkKeyOf({ file, folder, setting }: Origin): string {
+export function forkKeyOf({ file, folder, setting }: Origin): string {
   if (!mayNeedAdapters(file) || !isForVitest(file)) return file;
   return JSON.stringify([packageOf(file, folder), environmentOf(file, setting?.vite), setting]);
 }

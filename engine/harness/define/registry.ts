@@ -10,6 +10,9 @@ export interface Registered {
   stack: string;
   /** It is written for another library. */
   adapted?: boolean;
+  /** There, its name without a number, and the line that the file last printed before it. */
+  plainName?: string;
+  heading?: string;
   /** Its target is an address. */
   isRemote?: boolean;
 }

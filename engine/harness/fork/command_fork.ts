@@ -39,7 +39,7 @@ export class CommandFork {
     this.#signal = signal;
   }
 
-  readonly #calls: { [Name in keyof Calls]: () => Promise<ReturnType<Calls[Name]>> } = {
+  readonly #calls: { [Name in keyof Calls]?: () => Promise<ReturnType<Calls[Name]>> } = {
     load: () => this.load(),
     setup: async () => {
       // A command that gives results warms its own benchmarks up.
@@ -54,7 +54,6 @@ export class CommandFork {
     slice: () => this.#slice(),
     end: async () => this.#end(),
     audit: async () => ({ warnings: [], unreadGetters: [] }),
-    loadedFiles: async () => [],
     teardown: async () => ({ profile: null, loadedFiles: [], addresses: [], results: this.#results }),
   };
 
@@ -63,7 +62,7 @@ export class CommandFork {
   }
 
   call<Name extends keyof Calls>(name: Name): Promise<ReturnType<Calls[Name]>> {
-    return this.#calls[name]();
+    return this.#calls[name]?.() ?? Promise.reject(new Error(`A command cannot be asked for ${name}`));
   }
 
   output(): string {

@@ -32,6 +32,8 @@ const workers = { alive: 0, most: 0 };
 let hasChildren = false;
 const idle: object[] = [];
 let gaps: CodeGaps | undefined;
+let coverage: import("./coverage.ts").Coverage;
+let invocationsSoFar = 0;
 
 function countCollections(entries: { duration: number }[]): void {
   for (const { duration } of entries) iteration.gcMs += duration;
@@ -63,6 +65,17 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
   },
 
   loadedFiles,
+
+  async cover(root) {
+    const { script } = await import("../adapters/cases.ts");
+    coverage = new (await import("./coverage.ts")).Coverage(root);
+    script.endTurn = (name, failed) => coverage.endTurn(name, failed);
+    return null;
+  },
+
+  takeTurns: async () => coverage.takeTurns(),
+
+  covered: async () => ({ loaded: coverage.loaded(), usedSocket: addressesReached().length > 0 }),
 
   async setup({
     name,
@@ -117,6 +130,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     const end = readTimes();
     const times = timesBetween(previous, start, end);
     previous = end;
+    invocationsSoFar += slice.invocations;
     iteration.invocations += slice.invocations;
     iteration.timedNs += slice.timedNs;
     iteration.wallNs += times.wallNs;
@@ -132,6 +146,20 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
     const taken = loop.probe.take();
     const metrics = { ...taken.metrics, ...profiled };
     return { ...taken, metrics, gcMs, workers: workers.most, hasChildren, loop: loop.kind, awaited: loop.awaited };
+  },
+
+  async keptMemory({ durationMs }) {
+    const { keptMemoryOf } = await import("../audit/kept_memory.ts");
+    async function call(timeMs: number, wanted: number): Promise<number> {
+      const { invocations } = await loop.weirSlice(timeMs, wanted);
+      loop.probe.take();
+      invocationsSoFar += invocations;
+      return invocations;
+    }
+    const callMs = iteration.wallNs / iteration.invocations / 1e6;
+    return keptMemoryOf({ call, callMs, callsSoFar: invocationsSoFar, operationsPerInvocation }, durationMs).catch(
+      () => null,
+    );
   },
 
   async audit() {

@@ -13,15 +13,7 @@ import type { Origin } from "../define/side.ts";
 import { packageOf } from "../define/side.ts";
 import { CompilerLog } from "./compiler_log.ts";
 import { causeOfExit, ForkFailure, failureAt } from "./failure.ts";
-import {
-  type Calls,
-  type Hook,
-  type Loaded,
-  type Loading,
-  PROTOCOL_FD,
-  type Reply,
-  type SliceRequest,
-} from "./protocol.ts";
+import { type Calls, type Hook, type Loaded, type Loading, PROTOCOL_FD, type Reply } from "./protocol.ts";
 
 const HOOK_OF_CALL: Record<keyof Calls, Hook> = {
   load: "load",
@@ -30,7 +22,11 @@ const HOOK_OF_CALL: Record<keyof Calls, Hook> = {
   slice: "run",
   end: "check",
   audit: "run",
+  keptMemory: "run",
   loadedFiles: "load",
+  cover: "load",
+  takeTurns: "load",
+  covered: "load",
   teardown: "teardown",
 };
 
@@ -140,7 +136,7 @@ export class Fork {
       this.#last ??
       (await new Promise<Reply | "ended" | "hung">((resolve) => {
         this.#onReply = resolve;
-        const dueMs = name === "slice" ? (arg as SliceRequest).durationMs : 0;
+        const dueMs = Object(arg).durationMs ?? 0;
         timer = setTimeout(resolve, Math.min(MAX_TIMEOUT_MS, dueMs + timeoutMs), "hung");
         this.#channel.write(`${JSON.stringify([name, arg])}\n`);
       }));

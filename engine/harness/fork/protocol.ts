@@ -1,6 +1,7 @@
 // What a fork is asked and what it answers: one line of JSON each way, on a descriptor that no benchmark prints to.
 
 import type { Doubt } from "../../base/doubt.ts";
+import type { KeptMemory } from "../../formats/report.ts";
 import type { Resolution } from "../../runtime/build/resolution.ts";
 import type { Mode, Options, ParamValue } from "../define/definition.ts";
 import type { ViteSetting } from "../define/side.ts";
@@ -13,6 +14,8 @@ export interface Listing {
   /** The definition as JSON, with "function" in place of each function. */
   options: Options;
   adapted?: boolean;
+  plainName?: string;
+  heading?: string;
   isRemote?: boolean;
 }
 
@@ -110,6 +113,21 @@ export interface Setup {
   profiler?: { url: string; options: unknown };
 }
 
+/** What ran while a file loaded, or while one case was called. */
+export interface Turn {
+  /** Of another library's case. */
+  name: string | undefined;
+  failed: boolean;
+  /** By each of the project's files, where the functions begin. */
+  ran: Record<string, number[]>;
+  ranPackage: boolean;
+}
+
+export type LoadedFile =
+  | { kind: "project"; path: string; text: string; isModule: boolean }
+  /** It is opaque where it is an add-on, or may start a process or a thread. */
+  | { kind: "package"; path: string; hash: string; readsFiles: boolean; isOpaque: boolean };
+
 export interface Calls {
   load(loading: Loading): Loaded;
   /** Returns the operations in one invocation. */
@@ -119,7 +137,13 @@ export interface Calls {
   end(nothing: null): IterationEnd;
   /** After measuring: looks for signs that the work did not happen. */
   audit(nothing: null): { warnings: Doubt[]; unreadGetters: string[] };
+  /** After measuring. Null where the body takes too long, or cannot be called so often. */
+  keptMemory(request: { durationMs: number }): KeptMemory | null;
   loadedFiles(nothing: null): string[];
+  /** Makes it a fork that only looks at what runs, in the project that lies in `root`. */
+  cover(root: string): null;
+  takeTurns(nothing: null): Turn[];
+  covered(nothing: null): { loaded: LoadedFile[]; usedSocket: boolean };
   teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[]; addresses: string[]; results?: string };
 }
 

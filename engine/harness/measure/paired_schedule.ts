@@ -50,6 +50,8 @@ export interface ScheduleOptions {
   atOnce?: boolean;
   /** Keeps each fork's measured time within this, as a large suite needs. */
   longestForkMs?: number;
+  /** A gate rests on it, so kept memory is judged too. */
+  gate?: boolean;
   random?: Random;
 }
 
@@ -158,6 +160,7 @@ export class PairedSchedule {
     const round = this.#piloted ? this.#follower(core) : this.#pilot(core);
     round.oneAtATime = this.oneAtATime;
     round.listFiles = pairs === 0 && playing.length === 0;
+    round.weighsMemory = round.listFiles && this.#options.gate === true && this.#fixedForkMs === undefined;
     this.#coreOf.set(round, core);
     return round;
   }

@@ -2,6 +2,7 @@
 
 import { runnable } from "../../runtime/build/build.ts";
 import { hostBusyMs, treeUsage } from "../../runtime/usage.ts";
+import { keepsMore } from "../../stats/verdict.ts";
 import { planOf, type Side, withDefaults } from "../define/side.ts";
 import type { Luck } from "./luck.ts";
 import type { Machine } from "./machine.ts";
@@ -13,6 +14,8 @@ import { attempt, inOrderOf, inTurn, type Pace, type Player, takeTurns } from ".
 const SHORTEST_LOAD_READING_MS = 100;
 
 const MAX_REPEATS = 3;
+/** A cache may take long to fill, so growth that only the candidate has is followed further. */
+const WEIGHING_MS = { first: 4000, confirming: 30_000 };
 
 export interface Phase {
   iterations: number;
@@ -39,6 +42,8 @@ export interface Round {
   /** Times collections and counts deoptimisations. */
   evidence?: boolean;
   listFiles?: boolean;
+  /** Asks what memory the last side keeps, beside the first. */
+  weighsMemory?: boolean;
   /** A side's fork has ended before the next side's starts. */
   oneAtATime?: boolean;
 }
@@ -147,6 +152,22 @@ function isAudited({ side, forks }: Run): boolean {
   return forks.length === 0 && side.mode !== "ss" && side.profiler === undefined && !side.background;
 }
 
+/** Most code keeps nothing, which the candidate alone can show. */
+async function weighMemory([baseline, candidate]: Player[]): Promise<void> {
+  const { side } = candidate.run;
+  if (side.mode === "ss" || side.command || side.background || isPipeline(candidate.record.iterations)) return;
+  const weigh = (player: Player, durationMs: number): Promise<void> =>
+    attempt(player, async () => {
+      player.record.keptMemory = (await player.fork.call("keptMemory", { durationMs })) ?? undefined;
+    });
+  await weigh(candidate, WEIGHING_MS.first);
+  const after = candidate.record.keptMemory;
+  if (!after?.bytes_per_op) return;
+  await weigh(baseline, WEIGHING_MS.first);
+  const before = baseline.record.keptMemory;
+  if (before && keepsMore(after, before)) await weigh(candidate, WEIGHING_MS.confirming);
+}
+
 async function audit({ fork, record }: Player): Promise<void> {
   if (!isPipeline(record.iterations)) Object.assign(record, await fork.call("audit", null));
 }
@@ -191,6 +212,7 @@ export async function playRound(runs: Run[], round: Round, venue: Venue): Promis
     venue.onWarm();
     if (measured !== undefined) {
       await playMeasured(players, measured, round);
+      if (round.weighsMemory) await weighMemory(players);
       await inTurn(players, audit);
     }
     await inTurn(players, async ({ fork, record }) =>

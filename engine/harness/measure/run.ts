@@ -1,6 +1,7 @@
 // What measuring leaves behind, before any of it is summed up.
 
 import type { Doubt } from "../../base/doubt.ts";
+import type { KeptMemory } from "../../formats/report.ts";
 import { sum } from "../../stats/estimate.ts";
 import type { Side } from "../define/side.ts";
 import type { CompilerWork } from "../fork/compiler_log.ts";
@@ -38,6 +39,7 @@ export interface ForkRun {
   /** What its audit found. Only a run's first fork has one. */
   warnings: Doubt[];
   unreadGetters: string[];
+  keptMemory?: KeptMemory;
   /** The end of what it printed. */
   output: string;
 }

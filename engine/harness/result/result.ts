@@ -146,6 +146,7 @@ export function resultOf(run: Run, withCpuTime = false): Result {
       ...(unsettled ? [unsettled] : []),
     ],
     unread_getters: forks.find(({ unreadGetters }) => unreadGetters.length > 0)?.unreadGetters,
+    kept_memory: forks.find(({ keptMemory }) => keptMemory)?.keptMemory,
     failure: failure && { cause: failure.cause, location: failure.location },
     profiled: side.profiler?.name ?? null,
     threshold_percent: side.thresholdPercent,

@@ -9,6 +9,9 @@ import { temporaryFolder } from "../temporary_folder.ts";
 /** Weir's own folder, with a slash at its end. */
 export const WEIR_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 
+/** In a built module, what the build has put before the source ends here. */
+export const PRELUDE_END = "/*weir*/";
+
 // A built module is told its folder, so forks and threads share the build of the tool that started them.
 let folder = (import.meta as { buildFolder?: string }).buildFolder;
 

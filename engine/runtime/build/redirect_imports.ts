@@ -1,7 +1,7 @@
 // Makes a module that runs from the build folder behave as if it ran where its source is. No line moves.
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { buildFolder, builtPath, WEIR_ROOT } from "./build_folder.ts";
+import { buildFolder, builtPath, PRELUDE_END, WEIR_ROOT } from "./build_folder.ts";
 import { loosened, type Surroundings } from "./loose_imports.ts";
 import type { Resolution } from "./resolution.ts";
 import type { SourceModule } from "./source_module.ts";
@@ -33,7 +33,7 @@ function preludeOf({ source, readsMeta }: SourceModule, code: string, resolution
       `return (await import(${builder})).importModule(url, ${quote(resolution)}); };`,
     );
   }
-  return prelude.join(" ");
+  return prelude.join(" ") + PRELUDE_END;
 }
 
 export async function withImportsRedirected(

@@ -32,11 +32,18 @@ export function originalPosition({ file, line, column }: Position): Position {
 
 const FRAME = /(?<=at (?:async )?|\(|^)((?:file:\/\/)?\/.+?):(\d+):(\d+)(?=\)?$)/gm;
 
-/** The places in a stack trace, innermost first, in their sources. */
+/** The places in a stack trace, innermost first, in the code as it ran. */
+export function framesOf(stack: string): Position[] {
+  return [...stack.matchAll(FRAME)].map(([, file, line, column]) => ({
+    file,
+    line: Number(line),
+    column: Number(column),
+  }));
+}
+
+/** The same, in their sources. */
 export function stackPositions(stack: string): Position[] {
-  return [...stack.matchAll(FRAME)].map(([, file, line, column]) =>
-    originalPosition({ file, line: Number(line), column: Number(column) }),
-  );
+  return framesOf(stack).map(originalPosition);
 }
 
 export function originalStack(stack: string): string {

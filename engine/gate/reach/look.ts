@@ -1,0 +1,116 @@
+// Calls each benchmark once under coverage, in as few processes as can be.
+import { dirname } from "node:path";
+import { groupBy } from "../../base/group_by.ts";
+import { importsIn, sourceOf } from "../../harness/adapters/libraries.ts";
+import { forkKeyOf } from "../../harness/define/discover.ts";
+import { planOf, type Side } from "../../harness/define/side.ts";
+import { ForkFailure } from "../../harness/fork/failure.ts";
+import { buildFor, Fork } from "../../harness/fork/fork_client.ts";
+import type { LoadedFile, Turn } from "../../harness/fork/protocol.ts";
+
+/** No case has this name, so another library's file is never held, and each of its cases is called. */
+const NO_CASE = "";
+
+/** One file's benchmarks. */
+export interface FileLook {
+  sides: Side[];
+  /** The first is the file's loading. */
+  turns: Turn[];
+  /** Each side's own. A side whose case never came has none. */
+  turnOf: Map<Side, Turn | undefined>;
+  /** Of the calls that declared them. */
+  stacks: string[];
+}
+
+/** What one fork saw. */
+export interface Look {
+  files: FileLook[];
+  loaded: LoadedFile[];
+  usedSocket: boolean;
+}
+
+async function lookAtFile(fork: Fork, sides: Side[]): Promise<FileLook> {
+  const [first] = sides;
+  const isAdapted = first.adaptedAs !== undefined;
+  const { listings } = await fork.load({ ...first, adaptedAs: isAdapted ? NO_CASE : undefined });
+  const turns = await fork.call("takeTurns", null);
+  const turnOf = new Map<Side, Turn | undefined>();
+  for (const side of sides) {
+    if (!isAdapted) {
+      const { name, params } = side;
+      await fork.call("setup", {
+        name,
+        params,
+        mode: "ss",
+        plantedPercent: 0,
+        timeCollections: false,
+        idleObjects: 0,
+        audited: false,
+      });
+      await fork.call("slice", { durationMs: 0 });
+      await fork.call("teardown", false);
+      turns.push(...(await fork.call("takeTurns", null)));
+    }
+    turnOf.set(side, isAdapted ? turns.find(({ name }) => name === side.adaptedAs) : turns.at(-1));
+  }
+  return { sides, turns, turnOf, stacks: listings.map(({ stack }) => stack) };
+}
+
+/** Undefined where it failed. */
+async function lookInOneFork(
+  files: Side[][],
+  root: string,
+  signal: AbortSignal,
+  onFile: () => void,
+): Promise<Look | undefined> {
+  const [[first]] = files;
+  const fork = await Fork.start(first, { nodeArgs: first.nodeArgs, timeoutMs: planOf(first).timeoutMs, signal });
+  try {
+    await fork.call("cover", root);
+    const looks: FileLook[] = [];
+    for (const sides of files) {
+      looks.push(await lookAtFile(fork, sides));
+      onFile();
+    }
+    return { files: looks, ...(await fork.call("covered", null)) };
+  } catch (thrown) {
+    if (thrown instanceof ForkFailure) return undefined;
+    throw thrown;
+  } finally {
+    await fork.stop();
+  }
+}
+
+/** Files that would load the same modules anyway share a fork. */
+function forkOf([side]: Side[]): string {
+  const imports = importsIn(sourceOf(side.file)).sort();
+  const key = side.adaptedAs === undefined ? side.file : forkKeyOf(side);
+  return JSON.stringify([key, dirname(side.file), [...new Set(imports)], side.nodeArgs, side.adaptedAs === undefined]);
+}
+
+/** `sides` are of one revision, which lies in `root`. A file that fails is left out. */
+export async function* looksAt(
+  sides: Side[],
+  root: string,
+  signal: AbortSignal,
+  onFile: () => void,
+): AsyncGenerator<Look> {
+  const files = [
+    ...groupBy(sides, (side) => JSON.stringify([side.file, side.nodeArgs, side.adaptedAs === undefined])).values(),
+  ];
+  // Together, so that the builder starts once.
+  await Promise.allSettled(files.map(([side]) => buildFor(side, side.nodeArgs, side.adaptedAs !== undefined)));
+  const groups = [...groupBy(files, forkOf).values()];
+  for (const group of groups) {
+    let done = 0;
+    const look = await lookInOneFork(group, root, signal, () => {
+      done++;
+      onFile();
+    });
+    if (look !== undefined) yield look;
+    else
+      groups.push(
+        ...[group.slice(0, done), group.slice(done + 1)].filter(({ length }) => length > 0 && length < group.length),
+      );
+  }
+}
