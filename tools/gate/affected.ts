@@ -6,7 +6,7 @@ import { labelOf } from "../../engine/formats/report.ts";
 import { WHY_TIMED } from "../../engine/gate/reach/gaps.ts";
 import { type Reach, reachOf } from "../../engine/gate/reach/reach.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
-import { changedFiles, changedFunctions } from "./changed_code.ts";
+import { changeBetween, changedFunctions } from "./changed_code.ts";
 import { isBorrowed, type Loads } from "./loaded_code.ts";
 import { oldBuildAmong } from "./sides/build.ts";
 import type { Prepared } from "./sides/prepare.ts";
@@ -33,10 +33,12 @@ export async function findAffected(
   progress(`Finding which of ${formatCount(twins.length, "benchmark")} the change can reach`);
   const files = new Set(twins.flat().map(({ file }) => file)).size;
   let seen = 0;
-  const timer = setInterval(() => progress(`    ${Math.floor((100 * seen) / files)}%`), PROGRESS_EVERY_MS);
-  const changed = await changedFiles(copies);
-  const revisions = { roots: copies.map(({ root }) => root), changed };
-  const reaches = await reachOf(twins, revisions, signal, () => seen++)
+  const timer = setInterval(
+    () => progress(`    ${Math.min(99, Math.floor((100 * seen) / files))}%`),
+    PROGRESS_EVERY_MS,
+  );
+  const change = await changeBetween(copies);
+  const reaches = await reachOf(twins, change, { signal, onFile: () => seen++ })
     .catch((thrown) => (signal.aborted ? undefined : Promise.reject(thrown)))
     .finally(() => clearInterval(timer));
   if (reaches === undefined) return undefined;
@@ -61,6 +63,6 @@ export async function findAffected(
   }
   return {
     unaffected,
-    listing: { changed_functions: await changedFunctions(changed, copies, labelled), timed_in_doubt },
+    listing: { changed_functions: changedFunctions(change, copies, labelled), timed_in_doubt },
   };
 }

@@ -25,14 +25,24 @@ export interface FileLook {
 /** What one fork saw. */
 export interface Look {
   files: FileLook[];
+  isQuick: boolean;
   loaded: LoadedFile[];
   usedSocket: boolean;
 }
 
-async function lookAtFile(fork: Fork, sides: Side[]): Promise<FileLook> {
+export interface LookOptions {
+  /** The folder of the sides' revision. */
+  root: string;
+  /** Other libraries' files are only loaded, and none of their cases is called. */
+  isQuick: boolean;
+  onFile(): void;
+  signal: AbortSignal;
+}
+
+async function lookAtFile(fork: Fork, sides: Side[], isQuick: boolean): Promise<FileLook> {
   const [first] = sides;
   const isAdapted = first.adaptedAs !== undefined;
-  const { listings } = await fork.load({ ...first, adaptedAs: isAdapted ? NO_CASE : undefined });
+  const { listings } = await fork.load({ ...first, adaptedAs: isAdapted && !isQuick ? NO_CASE : undefined }, isAdapted);
   const turns = await fork.call("takeTurns", null);
   const turnOf = new Map<Side, Turn | undefined>();
   for (const side of sides) {
@@ -51,7 +61,9 @@ async function lookAtFile(fork: Fork, sides: Side[]): Promise<FileLook> {
       await fork.call("teardown", false);
       turns.push(...(await fork.call("takeTurns", null)));
     }
-    turnOf.set(side, isAdapted ? turns.find(({ name }) => name === side.adaptedAs) : turns.at(-1));
+    const isListed = listings.some(({ name }) => name === (side.adaptedAs ?? side.name));
+    const turn = isAdapted && !isQuick ? turns.find(({ name }) => name === side.adaptedAs) : turns.at(-1);
+    turnOf.set(side, isListed ? turn : undefined);
   }
   return { sides, turns, turnOf, stacks: listings.map(({ stack }) => stack) };
 }
@@ -59,9 +71,7 @@ async function lookAtFile(fork: Fork, sides: Side[]): Promise<FileLook> {
 /** Undefined where it failed. */
 async function lookInOneFork(
   files: Side[][],
-  root: string,
-  signal: AbortSignal,
-  onFile: () => void,
+  { root, isQuick, onFile, signal }: LookOptions,
 ): Promise<Look | undefined> {
   const [[first]] = files;
   const fork = await Fork.start(first, { nodeArgs: first.nodeArgs, timeoutMs: planOf(first).timeoutMs, signal });
@@ -69,10 +79,10 @@ async function lookInOneFork(
     await fork.call("cover", root);
     const looks: FileLook[] = [];
     for (const sides of files) {
-      looks.push(await lookAtFile(fork, sides));
+      looks.push(await lookAtFile(fork, sides, isQuick));
       onFile();
     }
-    return { files: looks, ...(await fork.call("covered", null)) };
+    return { files: looks, isQuick, ...(await fork.call("covered", null)) };
   } catch (thrown) {
     if (thrown instanceof ForkFailure) return undefined;
     throw thrown;
@@ -88,29 +98,23 @@ function forkOf([side]: Side[]): string {
   return JSON.stringify([key, dirname(side.file), [...new Set(imports)], side.nodeArgs, side.adaptedAs === undefined]);
 }
 
-/** `sides` are of one revision, which lies in `root`. A file that fails is left out. */
-export async function* looksAt(
-  sides: Side[],
-  root: string,
-  signal: AbortSignal,
-  onFile: () => void,
-): AsyncGenerator<Look> {
-  const files = [
-    ...groupBy(sides, (side) => JSON.stringify([side.file, side.nodeArgs, side.adaptedAs === undefined])).values(),
-  ];
+/** A file that fails is left out, and the others of its fork are looked at anew. */
+export async function* looksAt(sides: Side[], options: LookOptions): AsyncGenerator<Look> {
+  const fileOf = ({ file, nodeArgs, adaptedAs }: Side): string =>
+    JSON.stringify([file, nodeArgs, adaptedAs === undefined]);
+  const files = [...groupBy(sides, fileOf).values()];
   // Together, so that the builder starts once.
   await Promise.allSettled(files.map(([side]) => buildFor(side, side.nodeArgs, side.adaptedAs !== undefined)));
   const groups = [...groupBy(files, forkOf).values()];
   for (const group of groups) {
     let done = 0;
-    const look = await lookInOneFork(group, root, signal, () => {
+    const onFile = (): void => {
       done++;
-      onFile();
-    });
+      options.onFile();
+    };
+    const look = await lookInOneFork(group, { ...options, onFile });
+    const others = [group.slice(0, done), group.slice(done + 1)];
     if (look !== undefined) yield look;
-    else
-      groups.push(
-        ...[group.slice(0, done), group.slice(done + 1)].filter(({ length }) => length > 0 && length < group.length),
-      );
+    else groups.push(...others.filter(({ length }) => length > 0 && length < group.length));
   }
 }

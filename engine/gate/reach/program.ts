@@ -113,7 +113,11 @@ export class Program {
       ? [...module.byName.keys()].filter((name) => name.startsWith("export "))
       : [`export ${member}`, ALL_EXPORTS];
     const own = names.flatMap((name) => module.byName.get(name) ?? []);
-    return [...own, ...module.passedOn.flatMap((name) => this.#imported({ name, member }, module, seen))];
+    const passedOn = module.passedOn.flatMap((unit) => {
+      const leads = this.#imported({ name: (unit.link as Use).name, member }, module, seen);
+      return leads.length > 0 ? [unit, ...leads] : [];
+    });
+    return [...own, ...passedOn];
   }
 
   #imported({ name, member }: Use, from: Module, seen?: Set<Module>): Leads {
@@ -208,9 +212,7 @@ export class Program {
   importedModules(): Set<Module> {
     const targets = [...this.modules.values()].flatMap((module) => {
       const uses = module.units.flatMap(({ link, mentions }) => [...(link ? [link] : []), ...mentions.modules]);
-      return [...uses.map(({ name }) => name), ...module.passedOn, ...module.run].map((name) =>
-        this.#targetOf(name, module),
-      );
+      return [...uses.map(({ name }) => name), ...module.run].map((name) => this.#targetOf(name, module));
     });
     return new Set(targets.filter((target) => typeof target === "object"));
   }

@@ -50,8 +50,8 @@ export interface Unit {
 
 export interface Units {
   units: Unit[];
-  /** The modules whose exports it passes on whole. */
-  passedOn: string[];
+  /** Those of them that pass all of another module's exports on. */
+  passedOn: Unit[];
   /** Those that it imports only for their effects. */
   run: string[];
 }
@@ -137,10 +137,14 @@ class Cutter {
     return unit;
   }
 
-  #alias(node: AnyNode, declared: string, link: Use | undefined, local?: AnyNode): void {
+  #alias(node: AnyNode, declared: string, link: Use | undefined, local?: AnyNode): Unit {
     const unit = this.#add(node, "alias", declared, [declared], local ? [local] : []);
     const target = link ? `${link.name} ${link.member}` : exportedName(local as AnyNode);
-    Object.assign(unit, { link, start: -1, end: -1, print: this.#cutting.withoutPlace(target) });
+    return Object.assign(unit, { link, start: -1, end: -1, print: this.#cutting.withoutPlace(target) });
+  }
+
+  #passOn(node: AnyNode, name: string): void {
+    this.found.passedOn.push(this.#alias(node, `* from ${this.#cutting.withoutPlace(name)}`, { name }));
   }
 
   #variable(node: VariableDeclarator): void {
@@ -163,7 +167,7 @@ class Cutter {
     for (const one of properties) {
       const key = one.type === "Property" && keyOf(one);
       const request = one.type === "SpreadElement" && requestOf(one.argument);
-      if (request) this.found.passedOn.push(request);
+      if (request) this.#passOn(one, request);
       else if (key && one.type === "Property" && one.value.type === "Identifier")
         this.#alias(one, `export ${key}`, undefined, one.value);
       else this.#add(one, "declaration", key || "exports", [key ? `export ${key}` : ALL_EXPORTS]);
@@ -178,7 +182,7 @@ class Cutter {
     if (root === "exports" && path.length === 1 && value?.type === "ObjectExpression" && values.length === 1)
       this.#exportedObject(value);
     else if (root === "exports" && path.length === 1 && requestOf(value) && values.length === 1)
-      this.found.passedOn.push(requestOf(value) as string);
+      this.#passOn(node, requestOf(value) as string);
     else if (root === "exports" && path.length <= 2)
       this.#add(node, "declaration", key ?? name, [key ? `export ${key}` : ALL_EXPORTS], values);
     else if (!this.#made.has(root)) return false;
@@ -224,7 +228,7 @@ class Cutter {
       }
     } else if (node.type === "ExportAllDeclaration") {
       if (node.exported) this.#alias(node, `export ${exportedName(node.exported)}`, { name: from });
-      else this.found.passedOn.push(from);
+      else this.#passOn(node, from);
     } else if (node.type === "ExportNamedDeclaration") {
       const { declaration } = node;
       if (declaration) this.cut(declaration);

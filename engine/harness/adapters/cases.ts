@@ -45,6 +45,8 @@ export const script = {
   sampleCalls: undefined as number | undefined,
   /** The line that the file last printed, unless that looks like a result. */
   heading: undefined as string | undefined,
+  /** Whether what loads now is vitest's own machinery. */
+  isLoadingVitest: false,
   /** For a fork that only looks. It is called before the first case, without a name, and after each. */
   endTurn: undefined as ((name: string | undefined, failed: boolean) => void) | undefined,
   /** Says "run" at each run. */
@@ -125,7 +127,7 @@ function pass(cases: Case[], isSync: boolean): Promise<void> | undefined {
   const stepsOf = (one: Case): Step[] => [
     () => rehearse(one.once ?? [() => callOnce(one)], isSync),
     () => {
-      script.endTurn?.(names.get(one), hasFailed);
+      if (script.wanted !== undefined) script.endTurn?.(names.get(one), hasFailed);
       hasFailed = false;
       one.ended?.();
     },

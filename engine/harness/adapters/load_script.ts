@@ -107,8 +107,10 @@ async function prepareFork({ file, cwd, vite, resolution }: Script): Promise<Ent
 export async function loadScript(url: string, loading: Script): Promise<Loaded["thrown"]> {
   const { file, wanted, vite, resolution } = loading;
   process.argv[1] = file;
+  script.isLoadingVitest = true;
   if (vite) await prepareVitest(file, vite.setupFiles);
   sharedHooks ??= await prepareFork(loading);
+  script.isLoadingVitest = false;
   beginFile(sharedHooks);
   registered.length = 0;
   Object.assign(script, { wanted, hasRun: false, heading: undefined, counts: new Map(), thrown: [] });

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { importModule } from "../../runtime/build/build.ts";
 import type { Resolution } from "../../runtime/build/resolution.ts";
 import type { ViteSetting } from "../define/side.ts";
-import { refusal } from "./cases.ts";
+import { refusal, script } from "./cases.ts";
 
 /** Of a project without a configuration. */
 export const PLAIN_VITE: ViteSetting = { env: {}, defines: {}, setupFiles: [], conditions: [], aliases: [] };
@@ -56,5 +56,6 @@ export async function applyViteSetting(file: string, vite: ViteSetting, resoluti
   Reflect.set(globalThis, Symbol.for("weir-bench.env"), { ...process.env, ...flags });
   for (const [name, value] of Object.entries(vite.defines)) define(name, value);
   await enterEnvironment(file, vite);
+  script.isLoadingVitest = false;
   for (const setupFile of vite.setupFiles) await importModule(setupFile, resolution);
 }

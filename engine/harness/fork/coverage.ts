@@ -1,4 +1,5 @@
 // In a fork that only looks: which functions each case calls, by V8's precise coverage, and the code that was loaded.
+
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { type Debugger, Session } from "node:inspector";
@@ -6,6 +7,7 @@ import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { isDependency, isInside } from "../../base/paths.ts";
 import { asPath, isWeirs, sourcePath } from "../../runtime/build/build_folder.ts";
+import { script as adapted } from "../adapters/cases.ts";
 import type { LoadedFile, Turn } from "./protocol.ts";
 
 /** A package is compared whole. Only these words in it say that it may use more than its own code. */
@@ -17,21 +19,31 @@ type Owner = "project" | "package" | "runtime";
 export class Coverage {
   readonly #session = new Session();
   readonly #root: string;
-  readonly #scripts = new Map<string, Debugger.ScriptParsedEventDataType & { path: string; owner: Owner }>();
+  readonly #scripts = new Map<
+    string,
+    Debugger.ScriptParsedEventDataType & { path: string; owner: Owner; isVitests: boolean }
+  >();
   readonly #turns: Turn[] = [];
 
   /** What lies in `root` is the project's. */
   constructor(root: string) {
     this.#root = root;
+    adapted.endTurn = (name, failed) => this.#endTurn(name, failed);
     this.#session.connect();
     this.#session.on("Debugger.scriptParsed", ({ params }) => {
       const path = asPath(params.url);
-      this.#scripts.set(params.scriptId, { ...params, path, owner: this.#ownerOf(path) });
+      this.#scripts.set(params.scriptId, {
+        ...params,
+        path,
+        owner: this.#ownerOf(path),
+        isVitests: adapted.isLoadingVitest,
+      });
     });
     this.#session.post("Debugger.enable");
     this.#session.post("Debugger.setSkipAllPauses", { skip: true });
     this.#session.post("Profiler.enable");
-    this.#session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: false });
+    // Only when it counts blocks does V8 keep its optimiser on.
+    this.#session.post("Profiler.startPreciseCoverage", { callCount: true, detailed: true });
   }
 
   #ownerOf(path: string): Owner {
@@ -41,7 +53,7 @@ export class Coverage {
   }
 
   /** All that ran since the last turn is this one's. */
-  endTurn(name: string | undefined, failed: boolean): void {
+  #endTurn(name: string | undefined, failed: boolean): void {
     const turn: Turn = { name, failed, ran: {}, ranPackage: false };
     // A session on its own thread answers at once.
     this.#session.post("Profiler.takePreciseCoverage", (error, taken) => {
@@ -61,7 +73,7 @@ export class Coverage {
   }
 
   takeTurns(): Turn[] {
-    this.endTurn(undefined, false);
+    this.#endTurn(undefined, false);
     return this.#turns.splice(0);
   }
 
@@ -80,15 +92,17 @@ export class Coverage {
       (path) => !paths.has(path) && this.#ownerOf(path) !== "runtime" && /\.(json|node)$/.test(path),
     );
     const texts = [
-      ...scripts.map(({ path, scriptId, isModule }) => ({ path, isModule, text: this.#textOf(scriptId) })),
-      ...others.map((path) => ({ path, isModule: false, text: readFileSync(path, "latin1") })),
+      ...scripts.map((one) => ({ ...one, text: this.#textOf(one.scriptId) })),
+      ...others.map((path) => ({ path, isModule: false, isVitests: false, text: readFileSync(path, "latin1") })),
     ];
-    return texts.map(({ path, text, isModule = false }): LoadedFile => {
+    return texts.map(({ path, text, isVitests, isModule = false }): LoadedFile => {
       const isAddOn = path.endsWith(".node");
       if (this.#ownerOf(path) === "project" && !isAddOn) return { kind: "project", path, text, isModule };
       const hash = createHash("sha1").update(text).digest("hex");
-      const isOpaque = isAddOn || STARTS_PROGRAMS.test(text);
-      return { kind: "package", path, hash, readsFiles: READS_FILES.test(text), isOpaque };
+      // What vitest needs for its assertions and environments uses none of the project's files.
+      const words = isVitests ? "" : text;
+      const isOpaque = isAddOn || STARTS_PROGRAMS.test(words);
+      return { kind: "package", path, hash, readsFiles: READS_FILES.test(words), isOpaque };
     });
   }
 }

@@ -67,9 +67,7 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
   loadedFiles,
 
   async cover(root) {
-    const { script } = await import("../adapters/cases.ts");
     coverage = new (await import("./coverage.ts")).Coverage(root);
-    script.endTurn = (name, failed) => coverage.endTurn(name, failed);
     return null;
   },
 
