@@ -3,15 +3,19 @@
 import { median } from "simple-statistics";
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { wholeNumber } from "../../../engine/base/quantity.ts";
+import { seededRandom } from "../../../engine/stats/random.ts";
 import { type Block, section, table } from "../../../reports/render/document.ts";
 import { option, regex, text } from "../../../tools/cli/arguments.ts";
 import { progress } from "../../../tools/cli/progress.ts";
 import { outputFlags, show } from "../../../tools/cli/show.ts";
 import { defineTool } from "../../../tools/cli/tool.ts";
+import { resample } from "./resampling.ts";
 import { CASES, counterpartOf, isPeer, nameOf, type Outcome, runTrial } from "./trial_cases.ts";
 import { openLog } from "./trial_log.ts";
 
-const VERDICTS = ["worse", "better", "equivalent", "inconclusive"];
+const VERDICTS = ["worse", "better", "not_slower", "equivalent", "inconclusive"];
+const VERDICT_TITLES = VERDICTS.map((word) => `>${word}`);
+const RESAMPLED_RUNS = 1000;
 
 function missesTruth({ interval_percent, truth_percent }: Outcome): boolean {
   const [low, high] = interval_percent ?? [truth_percent, truth_percent];
@@ -26,8 +30,16 @@ function verdictTable(trials: Outcome[], keyOf: (trial: Outcome) => string): Blo
     String(group.filter(missesTruth).length),
     (median(group.map(({ elapsed_ms }) => elapsed_ms)) / 1000).toFixed(1),
   ]);
-  const titles = ["Case", ">Trials", ">Worse", ">Better", ">Equivalent", ">Inconclusive", ">Missed", ">Median s"];
-  return table(titles, rows.sort());
+  return table(["Case", ">Trials", ...VERDICT_TITLES, ">Missed", ">Median s"], rows.sort());
+}
+
+function resampledTable(trials: Outcome[]): Block {
+  const hasPairs = trials.some(({ tool, plant }) => tool === "weir" && plant === "harmless edit");
+  const rows = (hasPairs ? [0, 2, 3, 5] : []).map((percent) => {
+    const { verdicts, medianPairs } = resample(trials, percent, RESAMPLED_RUNS, seededRandom(1));
+    return [`${percent}%`, ...VERDICTS.map((word) => String(verdicts[word] ?? 0)), String(medianPairs)];
+  });
+  return table(["Slower by", ...VERDICT_TITLES, ">Median pairs"], rows);
 }
 
 /** Each side's time over the plain loop's, with the planted slowdown taken out of the candidate's. */
@@ -78,6 +90,9 @@ export default defineTool(import.meta, {
       { type: "text", text: "Missed counts the intervals that do not hold the truth." },
       ...section("All bodies", [verdictTable(judged, ({ tool, plant }) => `${tool}, ${plant}`)]),
       ...section("Each body", [verdictTable(judged, nameOf)]),
+      ...section(`The harmless edits' pairs, drawn anew ${RESAMPLED_RUNS} times for each body`, [
+        resampledTable(trials),
+      ]),
       ...section("Weir's time over a plain loop's: medians, and the range", [plainLoopTable(trials)]),
     ];
     await show({ title: "Live trials", blocks }, args);

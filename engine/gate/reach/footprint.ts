@@ -39,7 +39,8 @@ function cuttingFor({ files }: Look, root: string): (path: string, text: string)
   return (path, text) => {
     const lineStarts = frames.has(path) ? [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)] : [];
     const offsets = frames.get(path)?.map(({ line, column }) => lineStarts[line - 1] + column - 1);
-    return { declaredAt: [...new Set(offsets)], withoutPlace };
+    const isBenchmark = frames.has(path) || files.some(({ sides }) => sides[0].file === sourcePath(path));
+    return { declaredAt: isBenchmark ? [...new Set(offsets)] : undefined, withoutPlace };
   };
 }
 
@@ -87,7 +88,7 @@ function* footprintsIn(look: Look, root: string, known: Map<string, Module>): Ge
   const ofFork: Gap[] = [];
   if (look.usedSocket) ofFork.push("socket");
   if (program.packages.some(({ readsFiles }) => readsFiles)) ofFork.push("files");
-  if (program.packages.some(({ isOpaque }) => isOpaque)) ofFork.push("program");
+  if (look.usedWorker || program.packages.some(({ isOpaque }) => isOpaque)) ofFork.push("program");
   if (look.isQuick) ofFork.push("methods");
   const allPrints = printsOf(
     program,

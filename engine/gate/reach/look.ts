@@ -28,6 +28,7 @@ export interface Look {
   isQuick: boolean;
   loaded: LoadedFile[];
   usedSocket: boolean;
+  usedWorker: boolean;
 }
 
 export interface LookOptions {

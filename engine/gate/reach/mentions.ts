@@ -103,7 +103,7 @@ export function mentionsOf(nodes: AnyNode[], apart: Set<AnyNode>): Mentions {
   function visitMember(node: MemberExpression, scope: Scope, outerMember: string | undefined): void {
     const key = keyOf(node);
     if (pathOf(node).join() === "exports") {
-      found.variables.push({ name: "exports", member: outerMember });
+      found.variables.push({ name: "exports", member: outerMember === "()" ? undefined : outerMember });
       return;
     }
     if (key !== undefined) found.words.add(key);
@@ -134,15 +134,12 @@ export function mentionsOf(nodes: AnyNode[], apart: Set<AnyNode>): Mentions {
     else if (node.type === "ThisExpression") found.variables.push({ name: "exports", member: property });
     else if (node.type === "Literal" && typeof node.value === "string") found.words.add(node.value);
     else if (node.type === "TemplateElement") found.words.add(node.value.raw);
-    else if (node.type === "MemberExpression")
-      visitMember(node, scope, member === "()" && pathOf(node).join() === "exports" ? undefined : member);
+    else if (node.type === "MemberExpression") visitMember(node, scope, member);
     else {
       const key = "key" in node ? keyOf(node) : undefined;
       if (key !== undefined && node.type === "Property") found.words.add(key);
       for (const child of childrenOf(node)) {
-        const isName =
-          (key !== undefined && child === Object(node).key && child !== Object(node).value) ||
-          (isFunction(node) && child === node.id);
+        const isName = (key !== undefined && child === Object(node).key) || (isFunction(node) && child === node.id);
         if (!isName) visit(child, scope, child === Object(node).callee ? "()" : undefined);
       }
     }

@@ -17,6 +17,8 @@ export interface Module extends Units {
   file: string;
   /** Its exports are the properties of one value. */
   isCommonJs: boolean;
+  /** It declares benchmarks. */
+  isBenchmark: boolean;
   byName: Map<string, Unit[]>;
   bodies: Unit[];
 }
@@ -38,7 +40,15 @@ function moduleOf(path: string, text: string, isModule: boolean, root: string, c
     [...groupBy(declared, ({ name }) => name)].map(([name, all]) => [name, all.map(({ unit }) => unit)]),
   );
   const bodies = found.units.filter(({ kind }) => kind === "body");
-  return { ...found, bodies, path, file: relative(root, sourcePath(path)), isCommonJs: !isModule, byName };
+  return {
+    ...found,
+    bodies,
+    isBenchmark: cutting.declaredAt !== undefined,
+    path,
+    file: relative(root, sourcePath(path)),
+    isCommonJs: !isModule,
+    byName,
+  };
 }
 
 function locate(request: string, importer: string): string | undefined {
@@ -121,6 +131,8 @@ export class Program {
   }
 
   #imported({ name, member }: Use, from: Module, seen?: Set<Module>): Leads {
+    // Another library's file may declare its cases in a worker, which then runs inline. A real one shows in the look.
+    if (from.isBenchmark && name.endsWith("worker_threads")) return [];
     if (isBuiltin(name)) return gapOfBuiltin(name, member);
     const target = this.#targetOf(name, from);
     if (typeof target === "object") return this.#exported(target, member, seen);

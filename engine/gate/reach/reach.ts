@@ -34,11 +34,17 @@ export interface Watcher {
   signal: AbortSignal;
 }
 
-/** Code that reads files may read any, but hardly a test or a module, unless it names that or lists a folder. */
+/** Sources and their builds, and a repository's own papers. */
+const HARDLY_DATA =
+  /(^|\/)(src|lib|dist|build|out)\/.*\.([cm]?[jt]sx?|map)$|^(README|CHANGELOG|\.github\/|\.changeset\/)/;
+const SURELY_DATA = /fixture|sample|data|input/i;
+
+/** Code that reads files may read any. But it hardly reads the project's own code, unless it names that or lists a folder. */
 function mayRead({ words }: Footprint, changed: string[], isModule: (file: string) => boolean): boolean {
   const named = [...words];
   if (named.some((word) => /^(readdir|opendir|glob)/.test(word))) return changed.length > 0;
-  const isData = (file: string): boolean => !CODE.test(file) || !(isModule(file) || TEST.test(file));
+  const isCode = (file: string): boolean => CODE.test(file) && (isModule(file) || TEST.test(file));
+  const isData = (file: string): boolean => !isCode(file) && (!HARDLY_DATA.test(file) || SURELY_DATA.test(file));
   return changed.some((file) => isData(file) || named.some((word) => word.endsWith(basename(file))));
 }
 

@@ -73,7 +73,11 @@ const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => 
 
   takeTurns: async () => coverage.takeTurns(),
 
-  covered: async () => ({ loaded: coverage.loaded(), usedSocket: addressesReached().length > 0 }),
+  covered: async () => ({
+    loaded: coverage.loaded(),
+    usedSocket: addressesReached().length > 0,
+    usedWorker: workers.most > 0,
+  }),
 
   async setup({
     name,

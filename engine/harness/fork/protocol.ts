@@ -143,7 +143,7 @@ export interface Calls {
   /** Makes it a fork that only looks at what runs, in the project that lies in `root`. */
   cover(root: string): null;
   takeTurns(nothing: null): Turn[];
-  covered(nothing: null): { loaded: LoadedFile[]; usedSocket: boolean };
+  covered(nothing: null): { loaded: LoadedFile[]; usedSocket: boolean; usedWorker: boolean };
   teardown(listFiles: boolean): { profile: unknown; loadedFiles: string[]; addresses: string[]; results?: string };
 }
 
