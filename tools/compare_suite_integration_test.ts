@@ -3,7 +3,7 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ended } from "../testing/checks.ts";
-import { readJson, scratch, weir, writeFiles } from "../testing/project.ts";
+import { readJson, scratch, weir } from "../testing/project.ts";
 
 const IMPORT = 'import { benchmark } from "weir-bench";\n';
 const SELF_CONTAINED = ["--accept", "no_own_code"];
@@ -23,7 +23,11 @@ test("a benchmark that looks worse gets its verdict past the budget, and a run t
   const slower = costing({ a: 100, b: 120 });
   ended(await weir(slower, "compare", before, "--budget", "100ms", "--json", "c.json"), 1, "nothing is ruled out");
   assert.equal(verdictsIn(slower), { b: "worse", a: "inconclusive" });
-  ended(await weir(costing({ a: 100, b: 100 }), "compare", before, "--budget", "100ms"), 2, "--accept undecided");
+  ended(
+    await weir(costing({ a: 100, b: 100 }), "compare", before, "--no-affected", "--budget", "100ms"),
+    2,
+    "--accept undecided",
+  );
 });
 
 test("a total budget that is too short still gives each benchmark a look, and the slower one a verdict", async () => {
@@ -43,7 +47,7 @@ test("shards cover a suite once, are joined from their comparisons or their repo
   const after = costing({ a: 100, b: 103, c: 50 });
   for (const [shard, code] of [0, 1, 0, 0].entries()) {
     const flags = ["--shard", `${shard + 1}/4`, "-w", "10ms", "--total-budget", "40s", "--output", `s${shard + 1}`];
-    ended(await weir(after, "compare", before, ...flags), code, `Shard ${shard + 1} of 4`);
+    ended(await weir(after, "compare", before, ...flags), code, `in shard ${shard + 1} of 4`);
   }
   const shards = ["s1", "s2", "s3", "s4"];
   const expected = { b: "worse", c: "better", a: "equivalent" };
@@ -62,59 +66,26 @@ test("shards cover a suite once, are joined from their comparisons or their repo
   ended(await weir(after, "compare", before, "--shard", "4/3"), 2, "from 1/3 to 3/3");
 });
 
-test("--affected times whatever loads, reads, lists or looks for a changed file in any thread, or starts a process", async () => {
-  const inWorker = (file, options) =>
-    `() => new Promise((done) => new Worker(${file}, ${options}).on("exit", done).on("error", done))`;
-  const setups = {
-    untouched: '() => [import("../src/same.ts"), fs.readFileSync("data/same.txt"), fs.existsSync("none")]',
-    "untouched, required": '() => require("../src/same.ts")',
-    "untouched, in a worker": inWorker('new URL("../src/same.ts", import.meta.url)', "{}"),
-    imports: '() => import("../src/changed.ts")',
-    requires: '() => require("../src/changed.ts")',
-    "resolves elsewhere": '() => import("dep")',
-    reads: '() => fs.promises.readFile("data/changed.txt")',
-    streams: '() => fs.createReadStream("data/changed.txt").toArray()',
-    lists: '() => fs.readdirSync("data")',
-    "looks for": '() => fs.existsSync("data/added.txt")',
-    "imports in a worker": inWorker('new URL("../src/changed.ts", import.meta.url)', "{ execArgv: [] }"),
-    "reads in a bare worker": inWorker(
-      `"require('fs').readFileSync('data/changed.txt')"`,
-      "{ eval: true, env: {}, execArgv: [] }",
-    ),
-    "starts a process": '() => execFileSync("true")',
-  };
-  const declared = Object.entries(setups).map(
-    ([name, setup]) => `benchmark("${name}", { setup: async () => Promise.all([await (${setup})()].flat()), run });`,
-  );
-  const files = {
-    "README.md": "old",
-    "src/same.ts": "export const same: number = 1;",
-    "src/changed.ts": "export const changed: number = 1;",
-    "data/same.txt": "same",
-    "data/changed.txt": "old",
-    "node_modules/dep/package.json": '{"main":"a.js"}',
-    "node_modules/dep/a.js": "",
-    "node_modules/dep/b.js": "",
-    "bench/a_bench.ts": `${IMPORT} import fs from "node:fs"; import { Worker } from "node:worker_threads";
-      import { execFileSync } from "node:child_process"; const run = (_, probe) => probe.duration(100);
-      ${declared.join("\n")}`,
-  };
-  const [before, after] = [scratch(files), scratch(files)];
-  writeFiles(after, {
-    "README.md": "new",
-    "src/changed.ts": "export const changed: number = 2;",
-    "data/changed.txt": "new",
-    "data/added.txt": "",
-    "node_modules/dep/package.json": '{"main":"b.js"}',
-  });
-  ended(await weir(after, "compare", before, "--affected", "-w", "10ms", "--budget", "100ms", "--json", "c.json"), 2);
-  const untimed = readJson(after, "c.json").results.filter(({ ratio }) => ratio === null);
+test("only what a change reaches is timed, its functions are listed, and a leak fails", async () => {
+  const side = (keeps) =>
+    scratch({
+      "lib.mjs": `const kept = []; export const idle = () => ${keeps.length}; export const same = () => 1;
+        export function parse() { const result = new Array(1000).fill(1); ${keeps} return result; }`,
+      "bench/a_bench.ts": `${IMPORT} import * as lib from "../lib.mjs";
+        benchmark("parse", { mode: "avgt", run: (_, probe) => probe.duration(lib.parse().length) });
+        benchmark("same", { mode: "avgt", run: (_, probe) => probe.duration(lib.same()) });`,
+    });
+  const after = side("if (Math.random() < 1 / 64) kept.push(result);");
+  const outcome = await weir(after, "compare", side(""), "-w", "10ms", "--budget", "2s", "--json", "c.json");
+  ended(outcome, 1, /^Failed: parse keeps 1\d\d B alive for each call. Of 2 benchmarks, 1 runs changed code/m);
+  const { changed_functions, results } = readJson(after, "c.json");
+  assert.equal(changed_functions, [
+    { file: "lib.mjs", name: "idle", benchmarks: [] },
+    { file: "lib.mjs", name: "parse", benchmarks: ["parse"] },
+  ]);
   assert.equal(
-    untimed.map(({ benchmark, verdict, reason }) => [benchmark, verdict, reason.slice(0, 9)]).sort(),
-    Object.keys(setups)
-      .slice(0, 3)
-      .map((name) => [name, "equivalent", "not timed"])
-      .sort(),
+    results.filter(({ unaffected }) => unaffected).map(({ benchmark }) => benchmark),
+    ["same"],
   );
 });
 
@@ -127,7 +98,7 @@ test("code whose cost keeps growing is said not to settle, and is judged only be
     });
   const folder = side();
   ended(
-    await weir(folder, "compare", side(), "--json", "c.json", ...SELF_CONTAINED),
+    await weir(folder, "compare", side(), "--no-affected", "--json", "c.json", ...SELF_CONTAINED),
     0,
     "equivalent (weak)",
     "did not settle",

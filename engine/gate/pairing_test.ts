@@ -47,6 +47,17 @@ test("every fork is warmed past the compiler's work, however busy the host is", 
   }
 });
 
+test("a gate stops once a side is not slower, but goes on to prove a gain, and a race waits for both ends", async () => {
+  const noisy = { costMs: ({ side, idleObjects }) => side.params.cost * (1 + (idleObjects % 100) / 2500) };
+  const outcome = async (cost, gate) => (await paired(noisy, [1, cost], { gate, budgetMs: 1e6 })).pairing;
+  const [gated, raced, faster] = [await outcome(0.995, true), await outcome(0.995, false), await outcome(0.96, true)];
+  assert.equal(
+    [gated, raced, faster].map(({ rows }) => rows[0][0].verdict),
+    ["not_slower", "equivalent", "better"],
+  );
+  assert.ok(gated.pairs < raced.pairs);
+});
+
 test("the forks of a pair share their calls, their flags and their core, and each pair has luck of its own", async () => {
   const { inPairs, measured } = await paired({ ...WARMING, cores: [0, 1] }, [1, 1.05]);
   for (const [a, b] of inPairs)

@@ -39,6 +39,26 @@ test("a live row that is undecided passes only once 10%, or twice its threshold,
     assert.equal(judged(result("x", 100, 0), result("x", 100, 0.08), { paired: true, ...excuse }), ["inconclusive"]);
 });
 
+test("a live row whose slow end lies within the threshold is not slower, unless a doubt withholds that", () => {
+  assert.equal(judged(result("x", 100, 0), result("x", 99, 0.015)), ["not_slower"]);
+  assert.equal(judged(result("x", 100, 0), result("x", 101, 0.015)), ["inconclusive"]);
+  const flawed = result("x", 99, 0.015, { warnings: [doubt("unawaited_work")] });
+  assert.equal(judged(result("x", 100, 0), flawed), ["incomparable", "uneven_flaw"]);
+});
+
+test("kept memory is worse only at twice what the baseline can have kept, and has no row where none is kept", () => {
+  const verdictOf = (...sides) => {
+    const kept = ([bytes_per_op, at_most_bytes_per_op]) => ({ kept_memory: { bytes_per_op, at_most_bytes_per_op } });
+    const reports = sides.map((side) => reportFrom([result("x", 100, 0, kept(side))], ""));
+    return compareReports(...reports, { paired: true }).results.find(({ metric }) => metric === "kept_memory")?.verdict;
+  };
+  assert.is(verdictOf([0, 0.1], [3, 3.1]), "worse");
+  assert.is(verdictOf([0, 2], [3, 3.1]), "equivalent");
+  assert.is(verdictOf([30, 31], [45, 46]), "equivalent");
+  assert.is(verdictOf([30, 31], [3, 4]), "better");
+  assert.is(verdictOf([0, 1], [0, 50]), undefined);
+});
+
 test("a stored row or a further metric that is undecided passes until it reads 1.5 × worse", () => {
   assert.equal(judged(result("x", 100, 0.7), result("x", 140, 0.7), {}), ["inconclusive"]);
   assert.equal(judged(result("x", 100, 0.7), result("x", 160, 0.7), {}), ["inconclusive", "undecided"]);

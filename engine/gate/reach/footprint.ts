@@ -7,19 +7,22 @@ import type { Turn } from "../../harness/fork/protocol.ts";
 import { asPath, buildFolder, sourcePath } from "../../runtime/build/build_folder.ts";
 import { framesOf } from "../../runtime/build/source_map.ts";
 import type { Gap } from "./gaps.ts";
-import { type FileLook, type Look, type LookOptions, looksAt } from "./look.ts";
+import { type Look, type LookOptions, looksAt } from "./look.ts";
 import { type Module, Program } from "./program.ts";
 import type { Cutting, Unit } from "./units.ts";
+
+const LISTS = /^(readdir|opendir|glob)(Sync)?$/;
 
 export interface Footprint {
   /** The print of each piece that it can run, by the piece's file, its name and its place among those of that name. */
   prints: Map<string, string>;
   /** The same for all that was loaded with it. */
   allPrints: Map<string, string>;
-  /** The same for the same packages. */
-  packages: string;
+  /** The same where the packages are, and the modules that have effects run in the same order. */
+  setting: string;
   gaps: Set<Gap>;
   words: Set<string>;
+  listsFolders: boolean;
   /** What it loads, by the sources' paths. */
   files: string[];
 }
@@ -28,84 +31,100 @@ export function pieceOf(file: string, name: string): string {
   return `${file}\n${name}`;
 }
 
+/** Where the calls of these stacks are in a module's text. */
+function offsetsIn({ path, text }: { path: string; text: string }, stacks: string[]): number[] {
+  const frames = stacks.flatMap(framesOf).filter(({ file }) => asPath(file) === path);
+  const lineStarts = frames.length > 0 ? [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)] : [];
+  return [...new Set(frames.map(({ line, column }) => lineStarts[line - 1] + column - 1))];
+}
+
 function cuttingFor({ files }: Look, root: string): (path: string, text: string) => Cutting {
-  const frames = groupBy(
-    files.flatMap(({ stacks }) => stacks.flatMap(framesOf)),
-    ({ file }) => asPath(file),
+  const stacks = files.flatMap(({ stacks }) => [...stacks.values()]);
+  const stacksIn = groupBy(
+    stacks.flatMap((stack) => framesOf(stack).map(({ file }) => ({ stack, path: asPath(file) }))),
+    ({ path }) => path,
   );
   const places = [buildFolder(), root].flatMap((path) => [path, pathToFileURL(path).pathname]);
   const withoutPlace = (text: string): string =>
     text.includes("/") ? places.reduce((rest, place) => rest.replace(place, ""), text).replace(/\.weir-\w+/, "") : text;
   return (path, text) => {
-    const lineStarts = frames.has(path) ? [0, ...[...text.matchAll(/\n/g)].map(({ index }) => index + 1)] : [];
-    const offsets = frames.get(path)?.map(({ line, column }) => lineStarts[line - 1] + column - 1);
-    const isBenchmark = frames.has(path) || files.some(({ sides }) => sides[0].file === sourcePath(path));
-    return { declaredAt: isBenchmark ? [...new Set(offsets)] : undefined, withoutPlace };
+    const own = stacksIn.get(path)?.map(({ stack }) => stack);
+    const isBenchmark = own !== undefined || files.some(({ sides }) => sides[0].file === sourcePath(path));
+    return { declaredAt: isBenchmark ? offsetsIn({ path, text }, own ?? []) : undefined, withoutPlace };
   };
 }
 
 function printsOf(program: Program, units: Iterable<Unit>): Map<string, string> {
-  const entries = [...units].map((unit): [string, string] => {
-    const { file } = program.moduleOf(unit);
-    return [`${pieceOf(file, unit.name)}\n${unit.rank}`, unit.print];
-  });
-  return new Map(entries);
+  const keyOf = (unit: Unit): string => `${pieceOf(program.moduleOf(unit).file, unit.name)}\n${unit.rank}`;
+  return new Map([...units].map((unit) => [keyOf(unit), program.printOf(unit)]));
 }
 
-/** The pieces that count as run for each of a file's benchmarks, and the bodies that are only the others'. */
-function seedsOf(program: Program, { turns }: FileLook, own: Turn, file: string): { ran: Unit[]; others: Set<Unit> } {
+/** What ran for a benchmark. In another library's file the earlier cases have run too, and may have left something. */
+function ranFor(program: Program, turns: Turn[], own: Turn): Unit[] {
   const ranIn = ({ ran }: Turn): Unit[] =>
     Object.entries(ran).flatMap(([path, offsets]) => offsets.flatMap((offset) => program.unitAt(path, offset) ?? []));
-  const isRival = own.ranPackage && ranIn(own).every((unit) => sourcePath(program.moduleOf(unit).path) === file);
-  // In another library's file, the earlier cases have run, and may have left something behind.
-  const earlier = own.name === undefined || isRival ? [] : turns.slice(1, turns.indexOf(own));
-  const leaving = earlier.filter((turn) => ranIn(turn).some(({ mentions }) => mentions.writes));
-  const ran = [turns[0], ...leaving, own].flatMap(ranIn);
-  const ranAtAll = turns.flatMap(ranIn);
-  const isAmong = (units: Unit[], body: Unit): boolean =>
-    units.includes(body) || (body.isName && program.namedBy(body).some((one) => units.includes(one)));
-  const bodies = [...program.modules.values()].flatMap(({ bodies }) => bodies);
-  return { ran, others: new Set(bodies.filter((body) => isAmong(ranAtAll, body) && !isAmong(ran, body))) };
+  const isBenchmarks = (unit: Unit): boolean => program.moduleOf(unit).isBenchmark;
+  // A rival's row can only find what the benchmark file itself has kept.
+  const isRival = own.ranPackage && ranIn(own).every(isBenchmarks);
+  const leavesSomething = (turn: Turn): boolean =>
+    (turn.ranPackage && !isRival) ||
+    ranIn(turn).some((unit) => unit.mentions.writes && (!isRival || isBenchmarks(unit)));
+  const earlier = own.name === undefined ? [] : turns.slice(1, turns.indexOf(own));
+  return [turns[0], ...earlier.filter(leavesSomething), own].flatMap(ranIn);
+}
+
+/** The bodies that are given to calls which declare only other benchmarks. */
+function othersThan(stack: string, modules: Module[]): Set<Unit> {
+  const bodies = modules.flatMap((module) => {
+    const own = offsetsIn(module, [stack]);
+    return module.units.filter(({ givenAt }) => givenAt !== undefined && !own.includes(givenAt));
+  });
+  return new Set(bodies);
+}
+
+function gapsOfFork({ usedSocket, usedWorker, isQuick }: Look, { packages }: Program): Gap[] {
+  const gaps: Gap[] = isQuick ? ["methods"] : [];
+  if (usedSocket) gaps.push("socket");
+  if (packages.some(({ readsFiles }) => readsFiles)) gaps.push("files");
+  if (usedWorker || packages.some(({ isOpaque }) => isOpaque)) gaps.push("program");
+  return gaps;
 }
 
 function* footprintsIn(look: Look, root: string, known: Map<string, Module>): Generator<[Side, Footprint]> {
-  let program: Program;
-  try {
-    program = new Program(look.loaded, root, cuttingFor(look, root), known);
-  } catch (thrown) {
-    if (thrown instanceof SyntaxError) return;
-    throw thrown;
-  }
+  const program = new Program(look.loaded, root, cuttingFor(look, root), known);
   const benchmarkFiles = new Set(look.files.map(({ sides }) => sides[0].file));
-  const modules = [...program.modules.values()];
   const isShared = ({ path }: { path: string }): boolean => !benchmarkFiles.has(sourcePath(path));
+  const modules = [...program.modules.values()];
   const imported = new Set([...program.importedModules(), ...modules.filter((module) => !isShared(module))]);
-  const sharedRoots = modules.filter(isShared).flatMap((module) => program.rootsOf(module, imported));
-  const packages = program.packages
-    .map(({ path, hash }) => `${basename(path)} ${hash}`)
-    .sort()
-    .join();
-  const ofFork: Gap[] = [];
-  if (look.usedSocket) ofFork.push("socket");
-  if (program.packages.some(({ readsFiles }) => readsFiles)) ofFork.push("files");
-  if (look.usedWorker || program.packages.some(({ isOpaque }) => isOpaque)) ofFork.push("program");
-  if (look.isQuick) ofFork.push("methods");
+  const roots = new Map(modules.map((module) => [module, program.rootsOf(module, imported)]));
+  const rootsIn = (some: Module[]): Unit[] => some.flatMap((module) => roots.get(module) ?? []);
+  const packages = program.packages.map(({ path, hash }) => `${basename(path)} ${hash}`).sort();
   const allPrints = printsOf(
     program,
     [...program.modules.values()].flatMap(({ units }) => units),
   );
+  const shared = modules.filter(isShared);
   const sharedFiles = look.loaded.filter(isShared).map(({ path }) => sourcePath(path));
-  for (const fileLook of look.files) {
-    const [{ file, nodeArgs }] = fileLook.sides;
+  for (const { sides, turns, turnOf, stacks } of look.files) {
+    const [{ file, nodeArgs }] = sides;
     const own = modules.filter(({ path }) => sourcePath(path) === file);
-    const roots = [...sharedRoots, ...own.flatMap((module) => program.rootsOf(module, imported)), ...ofFork];
-    if (nodeArgs.some((flag) => /^--.*(env|config)-file/.test(flag))) roots.push("files");
+    const from: (Unit | Gap)[] = [...rootsIn([...shared, ...own]), ...gapsOfFork(look, program)];
+    if (nodeArgs.some((flag) => /^--.*(env|config)-file/.test(flag))) from.push("files");
+    const withEffects = program.inOrder(own).filter((module) => rootsIn([module]).length > 0);
+    const setting = [...packages, ...withEffects.map(({ file }) => file)].join();
+    const declaring = look.isQuick ? [] : [...shared, ...own].filter(({ isBenchmark }) => isBenchmark);
     const files = [file, ...sharedFiles];
-    for (const [side, turn] of fileLook.turnOf) {
+    for (const [side, turn] of turnOf) {
       if (turn === undefined || turn.failed || own.length === 0) continue;
-      const { ran, others } = seedsOf(program, fileLook, turn, file);
-      const { units, gaps, words } = program.reach(turn.ranPackage ? [...roots, "methods"] : roots, ran, others);
-      yield [side, { prints: printsOf(program, units), allPrints, packages, gaps, words, files }];
+      const others = othersThan(stacks.get(side.adaptedAs ?? side.name) ?? "", declaring);
+      const { units, gaps, words } = program.reach(
+        turn.ranPackage ? [...from, "package"] : from,
+        ranFor(program, turns, turn),
+        others,
+      );
+      const listsFolders =
+        program.packages.some((one) => one.listsFolders) || [...words].some((word) => LISTS.test(word));
+      yield [side, { prints: printsOf(program, units), allPrints, setting, gaps, words, listsFolders, files }];
     }
   }
 }
@@ -115,7 +134,13 @@ export async function footprintsOf(sides: Side[], options: LookOptions): Promise
   const footprints = new Map<Side, Footprint>();
   const known = new Map<string, Module>();
   const watchable = sides.filter(({ command, isRemote }) => command === undefined && !isRemote);
-  for await (const look of looksAt(watchable, options))
-    for (const [side, footprint] of footprintsIn(look, options.root, known)) footprints.set(side, footprint);
+  for await (const look of looksAt(watchable, options)) {
+    try {
+      for (const [side, footprint] of footprintsIn(look, options.root, known)) footprints.set(side, footprint);
+    } catch (thrown) {
+      // Code that acorn cannot parse, or that is nested too deeply to be walked.
+      if (!(thrown instanceof SyntaxError || thrown instanceof RangeError)) throw thrown;
+    }
+  }
   return footprints;
 }

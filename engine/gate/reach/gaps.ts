@@ -1,10 +1,10 @@
 // Where code leaves what Weir can follow.
 
 /**
- * "methods": any method may be called, as by a package that is handed an object. "files": a file may be read.
- * With the others, nothing can be said of what runs.
+ * "methods": any method may be called. "package": so may others' code, which can also keep what it is given.
+ * "files": a file may be read. With the others, nothing can be said of what runs.
  */
-export type Gap = "methods" | "files" | keyof typeof WHY_TIMED;
+export type Gap = "methods" | "package" | "files" | keyof typeof WHY_TIMED;
 
 export const WHY_TIMED = {
   command: "it is a command",
@@ -21,7 +21,7 @@ const BUILTINS: [RegExp, Gap][] = [
   [/^(child_process|cluster|worker_threads|wasi)$/, "program"],
   [/^(net|tls|https?|http2|dgram)$/, "socket"],
   [/^(vm|repl)$/, "eval"],
-  [/^(stream|events|util)\b/, "methods"],
+  [/^(stream|events|util|timers|diagnostics_channel)\b/, "package"],
 ];
 
 const GLOBALS: [RegExp, Gap][] = [
@@ -31,6 +31,7 @@ const GLOBALS: [RegExp, Gap][] = [
   [/^eval\./, "eval"],
   [/^(require|__weirRequire)\.(cache)?$|^module\.require$/, "module"],
   [/^(Function|Proxy|Reflect|\w+Stream)\./, "methods"],
+  [/^(set(Interval|Timeout|Immediate)|queueMicrotask|EventTarget)\.|^process\.(on|once|nextTick)$/, "package"],
 ];
 
 const matching = (table: [RegExp, Gap][], name: string): Gap[] =>

@@ -18,8 +18,8 @@ export interface FileLook {
   turns: Turn[];
   /** Each side's own. A side whose case never came has none. */
   turnOf: Map<Side, Turn | undefined>;
-  /** Of the calls that declared them. */
-  stacks: string[];
+  /** By the names within the file, the stack of the call that declared each. */
+  stacks: Map<string, string>;
 }
 
 /** What one fork saw. */
@@ -66,7 +66,7 @@ async function lookAtFile(fork: Fork, sides: Side[], isQuick: boolean): Promise<
     const turn = isAdapted && !isQuick ? turns.find(({ name }) => name === side.adaptedAs) : turns.at(-1);
     turnOf.set(side, isListed ? turn : undefined);
   }
-  return { sides, turns, turnOf, stacks: listings.map(({ stack }) => stack) };
+  return { sides, turns, turnOf, stacks: new Map(listings.map(({ name, stack }) => [name, stack])) };
 }
 
 /** Undefined where it failed. */

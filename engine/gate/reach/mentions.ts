@@ -1,6 +1,6 @@
 // What a piece of code names and can do, in every branch of it. Where the syntax leaves that open, it says too much.
-import { createHash } from "node:crypto";
 import type { AnyNode, MemberExpression } from "acorn";
+import { childrenOf, isFunction, keyOf, namesIn, pathOf, requestOf } from "./syntax.ts";
 
 /** A variable or a module, with the one property that is read of it. Without that, all of it is meant. */
 export interface Use {
@@ -21,66 +21,45 @@ export interface Mentions {
 }
 
 const MUTATORS = /^(push|pop|shift|unshift|splice|sort|reverse|fill|copyWithin|set|add|delete|clear|write|on)$/;
+const MAKERS = /^(Array|slice|map|filter|concat|split|from|create|keys|values|entries)$/;
 
-export function childrenOf(node: AnyNode): AnyNode[] {
-  return Object.values(node)
-    .flat()
-    .filter((child) => typeof child?.type === "string");
+/** What a local variable holds: a number, a thing that its function has made, or what may be another's. */
+type Holds = "number" | "made" | "given";
+/** A variable of an enclosing function outlives the call, as a module's does. */
+type Scope = Map<string, { holds: Holds; isOuter: boolean }>;
+
+function isNumber(node: AnyNode | null | undefined, scope: Scope): boolean {
+  if (node?.type === "Literal") return typeof node.value === "number";
+  if (node?.type === "Identifier") return scope.get(node.name)?.holds === "number";
+  if (node?.type === "MemberExpression") return keyOf(node) === "length";
+  if (node?.type === "UnaryExpression") return node.operator === "-";
+  if (node?.type !== "BinaryExpression") return node?.type === "UpdateExpression";
+  return node.operator !== "+" || (isNumber(node.left, scope) && isNumber(node.right, scope));
 }
 
-export function isFunction(node: AnyNode): node is Extract<AnyNode, { params: unknown }> {
-  return "params" in node;
+function holdsOf(init: AnyNode | null | undefined, scope: Scope): Holds {
+  if (isNumber(init, scope)) return "number";
+  if (init?.type === "CallExpression") return MAKERS.test(pathOf(init.callee).at(-1) ?? "") ? "made" : "given";
+  return /^(Array|Object|New)Expression$/.test(init?.type ?? "") ? "made" : "given";
 }
-
-/** The name of a property, unless it is computed. */
-export function keyOf(node: { computed?: boolean } & ({ key: AnyNode } | { property: AnyNode })): string | undefined {
-  const key = "key" in node ? node.key : node.property;
-  if (key.type === "Literal") return String(key.value);
-  if (key.type === "PrivateIdentifier") return `#${key.name}`;
-  return key.type === "Identifier" && !node.computed ? key.name : undefined;
-}
-
-/** `a.b[c].d` gives "a", "b", undefined and "d". `module.exports` is "exports". */
-export function pathOf(node: AnyNode): (string | undefined)[] {
-  if (node.type === "Identifier") return [node.name];
-  if (node.type !== "MemberExpression") return [node.type === "ThisExpression" ? "this" : undefined];
-  const path = [...pathOf(node.object), keyOf(node)];
-  return path[0] === "module" && path[1] === "exports" ? path.slice(1) : path;
-}
-
-/** What `require(…)` or `import(…)` asks for. */
-export function requestOf(node: AnyNode | null | undefined): string | undefined {
-  const literal = (name: AnyNode | undefined): string => (name?.type === "Literal" ? String(name.value) : "");
-  if (node?.type === "ImportExpression") return literal(node.source);
-  if (node?.type !== "CallExpression" || node.callee.type !== "Identifier") return undefined;
-  return /^(_*require|__weirRequire|__weirImport)$/.test(node.callee.name) ? literal(node.arguments[0]) : undefined;
-}
-
-export function namesIn(pattern: AnyNode): string[] {
-  if (pattern.type === "Identifier") return [pattern.name];
-  if (pattern.type === "AssignmentPattern") return namesIn(pattern.left);
-  return (pattern.type === "Property" ? [pattern.value] : childrenOf(pattern)).flatMap(namesIn);
-}
-
-/** For each local variable, whether it may hold something of others'. */
-type Scope = Map<string, boolean>;
 
 function scopeWithin(node: AnyNode, outer: Scope): Scope {
-  const declared: [string, boolean][] = isFunction(node)
-    ? node.params.flatMap(namesIn).map((name) => [name, true])
-    : [];
-  const opensBlock = node.type === "BlockStatement" || node.type.startsWith("For");
-  for (const statement of opensBlock ? childrenOf(node) : []) {
-    if (statement.type === "FunctionDeclaration" && statement.id) declared.push([statement.id.name, false]);
+  if (isFunction(node)) {
+    const scope: Scope = new Map([...outer].map(([name, { holds }]) => [name, { holds, isOuter: true }]));
+    for (const name of node.params.flatMap(namesIn)) scope.set(name, { holds: "given", isOuter: false });
+    return scope;
+  }
+  if (node.type !== "BlockStatement" && !node.type.startsWith("For")) return outer;
+  const scope = new Map(outer);
+  for (const statement of childrenOf(node)) {
+    if (statement.type === "FunctionDeclaration" && statement.id)
+      scope.set(statement.id.name, { holds: "made", isOuter: false });
     for (const { id, init } of statement.type === "VariableDeclaration" ? statement.declarations : []) {
-      const isMade =
-        init?.type === "CallExpression"
-          ? init.callee.type === "Identifier"
-          : /^(Array|Object|New)/.test(init?.type ?? "");
-      for (const name of namesIn(id)) declared.push([name, !isMade]);
+      const holds = id.type === "Identifier" ? holdsOf(init, scope) : "given";
+      for (const name of namesIn(id)) scope.set(name, { holds, isOuter: false });
     }
   }
-  return declared.length > 0 ? new Map([...outer, ...declared]) : outer;
+  return scope;
 }
 
 /** What this node changes in place, if anything. */
@@ -94,69 +73,52 @@ function changedBy(node: AnyNode): { target: AnyNode; isInside: boolean } | unde
   return MUTATORS.test(keyOf(node.callee) ?? "") ? { target: node.callee.object, isInside: true } : undefined;
 }
 
+function writesToOthers(node: AnyNode, scope: Scope): boolean {
+  const changed = changedBy(node);
+  if (changed === undefined) return false;
+  const local = scope.get(pathOf(changed.target)[0] ?? "");
+  return local === undefined || local.isOuter || (local.holds === "given" && changed.isInside);
+}
+
 /** The nodes in `apart` are left out. */
 export function mentionsOf(nodes: AnyNode[], apart: Set<AnyNode>): Mentions {
   const found: Mentions = { variables: [], modules: [], words: new Set(), callsAny: false, writes: false };
-  let computesKey = false;
-  let callsValue = false;
+  const assigned = new Set<AnyNode>();
 
-  function visitMember(node: MemberExpression, scope: Scope, outerMember: string | undefined): void {
+  function visitMember(node: MemberExpression, scope: Scope): void {
     const key = keyOf(node);
-    if (pathOf(node).join() === "exports") {
-      found.variables.push({ name: "exports", member: outerMember === "()" ? undefined : outerMember });
-      return;
-    }
     if (key !== undefined) found.words.add(key);
     else visit(node.property, scope);
-    const isComputed = key === undefined && pathOf(node.property)[0] !== "Symbol";
-    computesKey ||= isComputed;
-    found.callsAny ||= isComputed && (node.object.type === "ThisExpression" || outerMember === "()");
-    callsValue ||= key === "call" || key === "apply" || key === "bind";
+    const isKnown = key !== undefined || isNumber(node.property, scope) || pathOf(node.property)[0] === "Symbol";
+    found.callsAny ||= !isKnown && !assigned.has(node);
     visit(node.object, scope, key);
   }
 
-  /** `member` is the property that is read of the node, or "()" where it is called. */
+  function visitChildren(node: AnyNode, scope: Scope): void {
+    const key = "key" in node ? keyOf(node) : undefined;
+    if (key !== undefined && node.type === "Property") found.words.add(key);
+    if (node.type === "AssignmentExpression" && node.operator === "=") assigned.add(node.left);
+    const ownName = isFunction(node) ? node.id : key !== undefined && Object(node).key;
+    for (const child of childrenOf(node)) if (child !== ownName) visit(child, scope);
+  }
+
+  /** `member` is the property that is read of the node. */
   function visit(node: AnyNode, outer: Scope, member?: string): void {
     if (apart.has(node)) return;
     const scope = scopeWithin(node, outer);
-    const property = member === "()" ? undefined : member;
     const request = requestOf(node);
-    const changed = changedBy(node);
-    if (changed) {
-      const isOthers = scope.get(pathOf(changed.target)[0] ?? "");
-      found.writes ||= isOthers === undefined || (isOthers && changed.isInside);
-    }
+    const [name, ...keys] = pathOf(node);
+    found.writes ||= writesToOthers(node, scope);
     if (request !== undefined)
-      found.modules.push({ name: request, member: node.type === "CallExpression" ? property : undefined });
-    else if (node.type === "Identifier" && scope.has(node.name)) callsValue ||= member === "()";
-    else if (node.type === "Identifier") found.variables.push({ name: node.name, member: property });
-    // In CommonJS, a function that is called as a property of its module has that as `this`.
-    else if (node.type === "ThisExpression") found.variables.push({ name: "exports", member: property });
+      found.modules.push({ name: request, member: node.type === "CallExpression" ? member : undefined });
+    else if (name !== undefined && keys.length === 0)
+      found.variables.push(...(scope.has(name) ? [] : [{ name, member }]));
     else if (node.type === "Literal" && typeof node.value === "string") found.words.add(node.value);
     else if (node.type === "TemplateElement") found.words.add(node.value.raw);
-    else if (node.type === "MemberExpression") visitMember(node, scope, member);
-    else {
-      const key = "key" in node ? keyOf(node) : undefined;
-      if (key !== undefined && node.type === "Property") found.words.add(key);
-      for (const child of childrenOf(node)) {
-        const isName = (key !== undefined && child === Object(node).key) || (isFunction(node) && child === node.id);
-        if (!isName) visit(child, scope, child === Object(node).callee ? "()" : undefined);
-      }
-    }
+    else if (node.type === "MemberExpression") visitMember(node, scope);
+    else visitChildren(node, scope);
   }
 
   for (const node of nodes) visit(node, new Map());
-  return { ...found, callsAny: found.callsAny || (computesKey && callsValue) };
-}
-
-/** The same for code that differs only in its layout, its comments or the spelling of its literals. */
-export function printOf(nodes: AnyNode[], apart: Set<AnyNode>, withoutPlace: (text: string) => string): string {
-  const json = JSON.stringify(nodes, function (key, value) {
-    if (key === "start" || key === "end" || key === "shorthand" || (key === "raw" && this.type === "Literal"))
-      return undefined;
-    if (Array.isArray(value)) return value.filter((child) => !apart.has(child) && child?.type !== "EmptyStatement");
-    if (typeof value === "string") return withoutPlace(value);
-    return typeof value === "bigint" || apart.has(value) ? String(value) : value;
-  });
-  return createHash("sha1").update(json).digest("hex");
+  return found;
 }

@@ -13,6 +13,7 @@ import { ALL_EXPORTS, type Cutting, type Unit, type Units, unitsOf } from "./uni
 export interface Module extends Units {
   /** As it ran, which may be in the build folder. */
   path: string;
+  text: string;
   /** Of its source, from the side's root. */
   file: string;
   /** Its exports are the properties of one value. */
@@ -20,7 +21,6 @@ export interface Module extends Units {
   /** It declares benchmarks. */
   isBenchmark: boolean;
   byName: Map<string, Unit[]>;
-  bodies: Unit[];
 }
 
 export interface Reached {
@@ -39,12 +39,11 @@ function moduleOf(path: string, text: string, isModule: boolean, root: string, c
   const byName = new Map(
     [...groupBy(declared, ({ name }) => name)].map(([name, all]) => [name, all.map(({ unit }) => unit)]),
   );
-  const bodies = found.units.filter(({ kind }) => kind === "body");
   return {
     ...found,
-    bodies,
     isBenchmark: cutting.declaredAt !== undefined,
     path,
+    text,
     file: relative(root, sourcePath(path)),
     isCommonJs: !isModule,
     byName,
@@ -140,14 +139,25 @@ export class Program {
       return gapOfWeir(sourcePath(target ?? "mod.ts"), member);
     if (/^(tinybench|mitata|benchmark|cronometro)$/.test(name)) return [];
     const folder = `/node_modules/${name.split("/", name.startsWith("@") ? 2 : 1).join("/")}/`;
-    const isLoaded = this.packages.some(({ path }) => path === target || path.includes(folder));
-    return [isLoaded ? "methods" : "module"];
+    // `require` may find another entry than `import` did, but a path within a package is one file.
+    const isEntry = `/node_modules/${name}/` === folder || target === undefined;
+    const isLoaded = this.packages.some(
+      ({ path }) => path === target || ((isEntry || !from.isCommonJs) && path.includes(folder)),
+    );
+    return [isLoaded ? "package" : "module"];
   }
 
   #used({ name, member }: Use, module: Module): Leads {
     const units = module.byName.get(name);
-    if (units === undefined)
-      return name === "exports" && module.isCommonJs ? this.#exported(module, member) : gapOfGlobal(name, member);
+    if (units === undefined && module.isCommonJs && (name === "exports" || name === "this")) {
+      // A function that is called as a module's property has that as `this`, which may be one that passes it on.
+      const elsewhere = name === "this" ? [...this.modules.values()].filter(({ isCommonJs }) => isCommonJs) : [];
+      return [
+        ...this.#exported(module, member),
+        ...elsewhere.flatMap(({ byName }) => byName.get(`export ${member}`) ?? []),
+      ];
+    }
+    if (units === undefined) return gapOfGlobal(name, member);
     return units.flatMap((unit): Leads => {
       if (unit.link === undefined) return [unit];
       const target = this.#targetOf(unit.link.name, module);
@@ -157,7 +167,8 @@ export class Program {
     });
   }
 
-  leadsOf(unit: Unit, mentions: Mentions = unit.mentions): Leads {
+  #leadsOf(unit: Unit): Leads {
+    const { mentions } = unit;
     const module = this.moduleOf(unit);
     if (!this.#leads.has(mentions)) {
       const isPassedOn = unit.link !== undefined && unit.name.startsWith("export ");
@@ -169,12 +180,6 @@ export class Program {
       ]);
     }
     return this.#leads.get(mentions) as Leads;
-  }
-
-  /** The declarations that a name leads to, past imports and exports. */
-  namedBy(unit: Unit): Unit[] {
-    const leads = this.leadsOf(unit).filter((lead) => typeof lead === "object");
-    return leads.flatMap((lead) => (lead.kind === "alias" ? this.namedBy(lead) : [lead]));
   }
 
   /** What a piece lies in, or adds to. */
@@ -191,7 +196,8 @@ export class Program {
     function follow(lead: Unit | Gap): void {
       if (typeof lead === "string") gaps.add(lead);
       else if (units.has(lead) || others.has(lead)) return;
-      else if (lead.word === undefined || words.has(lead.word) || gaps.has("methods")) open.add(lead);
+      else if (lead.word === undefined || words.has(lead.word) || gaps.has("methods") || gaps.has("package"))
+        open.add(lead);
       else unnamed.add(lead);
     }
     const open = new Set(ran);
@@ -201,7 +207,8 @@ export class Program {
         open.delete(unit);
         units.add(unit);
         for (const word of unit.mentions.words) words.add(word);
-        for (const lead of [...this.leadsOf(unit), ...unit.parts]) follow(lead);
+        if (unit.link?.member !== undefined) words.add(unit.link.member);
+        for (const lead of [...this.#leadsOf(unit), ...unit.parts]) follow(lead);
       }
       for (const method of unnamed) follow(method);
     } while (open.size > 0);
@@ -215,17 +222,32 @@ export class Program {
   rootsOf(module: Module, imported: Set<Module>): Unit[] {
     if (!imported.has(module)) return module.units.filter(({ kind }) => kind !== "body");
     return module.units.filter((unit) => {
-      if (unit.kind === "statement" || unit.callees === undefined) return unit.kind === "statement";
-      const { units, gaps } = this.reach([...this.leadsOf(unit, unit.callees), "methods"]);
-      return unit.mentions.writes || gaps.size > 1 || [...units].some(({ mentions }) => mentions.writes);
+      if (!unit.calls) return unit.kind === "statement";
+      const { units, gaps } = this.reach([unit, "methods"]);
+      return unit.kind === "statement" || gaps.size > 1 || [...units].some(({ mentions }) => mentions.writes);
     });
   }
 
-  importedModules(): Set<Module> {
-    const targets = [...this.modules.values()].flatMap((module) => {
-      const uses = module.units.flatMap(({ link, mentions }) => [...(link ? [link] : []), ...mentions.modules]);
-      return [...uses.map(({ name }) => name), ...module.run].map((name) => this.#targetOf(name, module));
+  /** The same for the same code, where the names of packages lead to the same modules. */
+  printOf(unit: Unit): string {
+    const names = [...(unit.link ? [unit.link] : []), ...unit.mentions.modules].map(({ name }) => name);
+    return [unit.print, ...names.map((name) => Object(this.#targetOf(name, this.moduleOf(unit))).file)].join();
+  }
+
+  /** These modules and all that they import, in the order in which they run. */
+  inOrder(modules: Module[], seen = new Set<Module>()): Module[] {
+    return modules.flatMap((module) => {
+      if (seen.has(module)) return [];
+      seen.add(module);
+      return [...this.inOrder(this.#importsOf(module), seen), module];
     });
-    return new Set(targets.filter((target) => typeof target === "object"));
+  }
+
+  #importsOf(module: Module): Module[] {
+    return module.imports.map((name) => this.#targetOf(name, module)).filter((target) => typeof target === "object");
+  }
+
+  importedModules(): Module[] {
+    return [...this.modules.values()].flatMap((module) => this.#importsOf(module));
   }
 }

@@ -40,16 +40,16 @@ const HARDLY_DATA =
 const SURELY_DATA = /fixture|sample|data|input/i;
 
 /** Code that reads files may read any. But it hardly reads the project's own code, unless it names that or lists a folder. */
-function mayRead({ words }: Footprint, changed: string[], isModule: (file: string) => boolean): boolean {
+function mayRead({ words, listsFolders }: Footprint, changed: string[], isModule: (file: string) => boolean): boolean {
   const named = [...words];
-  if (named.some((word) => /^(readdir|opendir|glob)/.test(word))) return changed.length > 0;
+  if (listsFolders) return changed.length > 0;
   const isCode = (file: string): boolean => CODE.test(file) && (isModule(file) || TEST.test(file));
   const isData = (file: string): boolean => !isCode(file) && (!HARDLY_DATA.test(file) || SURELY_DATA.test(file));
   return changed.some((file) => isData(file) || named.some((word) => word.endsWith(basename(file))));
 }
 
 function runsWhatDiffers(own: Footprint, other: Footprint): boolean {
-  return own.packages !== other.packages || [...own.prints].some(([key, print]) => other.allPrints.get(key) !== print);
+  return own.setting !== other.setting || [...own.prints].some(([key, print]) => other.allPrints.get(key) !== print);
 }
 
 function whyUnseen({ command, isRemote }: Side): Why {

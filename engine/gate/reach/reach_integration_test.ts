@@ -121,6 +121,49 @@ test("in CommonJS, so does a change of an export, a prototype's method or a pack
     ],
   ));
 
+const RARELY = "Date.now() < 0 &&";
+/** In each, `run` can come to the 111 by a way that its own text does not show. */
+const DETOURS = {
+  "a closure's state":
+    "const make = () => { let n; return { use: (m) => (n = m), get: () => n }; }; const config = make(); const used = config.use(111); exports.run = () => config.get();",
+  "a callback":
+    "const all = []; const keep = (n) => all.push(n); const kept = [111].map(keep); exports.run = () => all[0];",
+  "an emitter": `const bus = new (require("events"))(); const on = bus.addListener("a", () => 111); exports.run = () => ${RARELY} bus.emit("a");`,
+  "a method that is looked up": `class A { b() { return 111; } } const find = (a, k) => a[k]; exports.run = (k) => ${RARELY} find(new A(), k)();`,
+  "a built-in base class": `class A extends Map { set() { return 111; } } exports.run = () => ${RARELY} new A([[1, 2]]);`,
+  "a static export": "function A() {} A.run = () => A.size; module.exports = A; module.exports.size = 111;",
+  "an object within another":
+    "const limits = {}; const config = { limits }; const N = 111; config.limits.most = N; exports.run = () => limits.most;",
+  "an assignment to it":
+    "const limits = {}; const config = { limits }; Object.assign(config.limits, { most: 111 }); exports.run = () => limits.most;",
+};
+
+for (const [detour, code] of Object.entries(DETOURS)) {
+  const bench = `const { benchmark } = require("weir-bench"); const lib = require("./lib.js"); ${declaring({ a: "() => lib.run()" })}`;
+  test(`a change is followed through ${detour}`, () =>
+    check({ "lib.js": code, "a_bench.cjs": bench }, [["lib.js", "111", "222", "a"]]));
+}
+
+test("the order of imports and of a table counts, and so does where a name leads, or what a helper is given", () =>
+  check(
+    {
+      "package.json": '{"type":"module","imports":{"#way":"./a.js"}}',
+      "a.js": "globalThis.last = 1; export default 1;",
+      "b.js": "globalThis.last = 2; export default 2;",
+      "lib.js": `import "./a.js"; import "./b.js"; export { default as way } from "#way";
+        export const rules = {}; rules.a = 1; rules.b = 2; export const compact = () => 3;`,
+      "a_bench.js": `import { benchmark } from "weir-bench"; import { way, rules, compact } from "./lib.js";
+        ${declaring({ way: "() => way", rules: "() => Object.values(rules)" })}
+        function both(work) { ${declaring({ always: "() => work()", rarely: `() => ${RARELY} work()` })} } both(compact);`,
+    },
+    [
+      ["lib.js", 'import "./a.js"; import "./b.js";', 'import "./b.js"; import "./a.js";', "way rules always rarely"],
+      ["lib.js", "rules.a = 1; rules.b = 2;", "rules.b = 2; rules.a = 1;", "rules"],
+      ["package.json", "a.js", "b.js", "way"],
+      ["lib.js", "=> 3", "=> 4", "always rarely"],
+    ],
+  ));
+
 test("what Weir cannot follow is timed, and what reads files is when data has changed", () => {
   const late = (code) => `() => Date.now() < 0 && ${code}`;
   const unseen = "process:program socket:socket eval:eval lazy:module";
@@ -166,11 +209,11 @@ test("in vitest's files, a rival's row is not reached, and what an earlier case 
       "package.json": '{"type":"module"}',
       "README.md": "Old",
       "node_modules/rival/index.js": "module.exports = () => 1;",
-      "lib.ts": `const cache = new Map(); export const fill = () => cache.set(1, 2); export const lookUp = () => cache.get(1);
+      "lib.ts": `const cache = new Map(); export const put = () => cache.set(1, 2); export const lookUp = () => cache.get(1);
         export const sum = () => 3; export const largest = () => 4; export const input = () => 5;
         export function picky() { if (sum() !== 3) throw new Error("no"); }`,
       "a.bench.ts": `${head} bench("sum", () => lib.sum()); bench("largest", () => lib.largest());`,
-      "b.bench.ts": `${head} bench("fill", () => lib.fill()); bench("rival", () => rival()); bench("lookUp", () => lib.lookUp());`,
+      "b.bench.ts": `${head} bench("put", () => lib.put()); bench("rival", () => rival()); bench("lookUp", () => lib.lookUp());`,
       "c.bench.ts": `${head} describe("c", () => { const input = lib.input(); bench("given", () => rival(input)); });
         bench("picky", () => lib.picky());`,
     },
@@ -178,9 +221,9 @@ test("in vitest's files, a rival's row is not reached, and what an earlier case 
       ["README.md", "Old", "New", ""],
       ["lib.ts", "=> 4", "=> 0", "largest"],
       ["lib.ts", "=> 3", "=> 0", "sum picky:look"],
-      ["lib.ts", "set(1, 2)", "set(1, 3)", "fill lookUp"],
+      ["lib.ts", "set(1, 2)", "set(1, 3)", "put lookUp"],
       ["lib.ts", "=> 5", "=> 0", "c > given picky"],
-      ["node_modules/rival/index.js", "1", "2", "sum largest fill rival lookUp c > given picky"],
+      ["node_modules/rival/index.js", "1", "2", "sum largest put rival lookUp c > given picky"],
     ],
   );
 });

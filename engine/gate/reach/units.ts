@@ -1,19 +1,9 @@
 // Cuts a module into the pieces that a change is traced by: its declarations, its methods, its other statements, and
 // the bodies of its benchmarks.
-import { type AnyNode, type ObjectExpression, parse, type VariableDeclarator } from "acorn";
+import { type AnyNode, type MethodDefinition, type ObjectExpression, parse, type VariableDeclarator } from "acorn";
 import { PRELUDE_END } from "../../runtime/build/build_folder.ts";
-import {
-  childrenOf,
-  isFunction,
-  keyOf,
-  type Mentions,
-  mentionsOf,
-  namesIn,
-  pathOf,
-  printOf,
-  requestOf,
-  type Use,
-} from "./mentions.ts";
+import { type Mentions, mentionsOf, type Use } from "./mentions.ts";
+import { childrenOf, isFunction, keyOf, namesIn, pathOf, printOf, requestOf } from "./syntax.ts";
 
 export const TOP_LEVEL = "top-level code";
 /** What CommonJS gives `module.exports` as a whole. It goes with each of the module's exports. */
@@ -21,6 +11,8 @@ export const ALL_EXPORTS = "export *";
 /** The language calls these itself. */
 const CALLED_UNNAMED =
   /^(constructor|toString|toLocaleString|valueOf|toJSON|then|next|return|throw|length|handleEvent)$/;
+/** Their own code calls a subclass's methods. */
+const BUILT_IN_CLASS = /^((Weak)?(Map|Set)|\w*Array|Promise|RegExp|EventTarget)$/;
 
 export interface Unit {
   /** As a reader would call it. */
@@ -35,14 +27,14 @@ export interface Unit {
   /** Variables, and exports as "export NAME". Whoever names one of them reaches it. */
   declares: string[];
   mentions: Mentions;
-  /** Of what it calls while the module loads. */
-  callees?: Mentions;
+  /** Whether it calls something while the module loads. */
+  calls: boolean;
   /** The module and the export that it stands for. */
   link?: Use;
   /** A method is reached only by code that also names this. */
   word?: string;
-  /** It is a body that only names a function. */
-  isName: boolean;
+  /** Of a body: the offset of the call that it is given to. */
+  givenAt?: number;
   /** Its methods and bodies. */
   parts: Unit[];
   owner?: Unit;
@@ -52,8 +44,8 @@ export interface Units {
   units: Unit[];
   /** Those of them that pass all of another module's exports on. */
   passedOn: Unit[];
-  /** Those that it imports only for their effects. */
-  run: string[];
+  /** The modules that it imports, in their order. */
+  imports: string[];
 }
 
 export interface Cutting {
@@ -69,6 +61,15 @@ function runAtOnce(node: AnyNode): AnyNode[] {
   return isLater ? [] : [node, ...childrenOf(node).flatMap(runAtOnce)];
 }
 
+/** Those of a class's methods that run only where code names them. */
+function namedMethodsOf(node: AnyNode): MethodDefinition[] {
+  if (node.type !== "ClassDeclaration" && node.type !== "ClassExpression") return [];
+  if (BUILT_IN_CLASS.test(Object(node.superClass).name)) return [];
+  return node.body.body.flatMap((one) =>
+    one.type === "MethodDefinition" && !CALLED_UNNAMED.test(keyOf(one) ?? "constructor") ? [one] : [],
+  );
+}
+
 /** The functions among a call's arguments, and the variables that may be functions. */
 function bodiesIn(node: AnyNode): AnyNode[] {
   if (isFunction(node) || node.type === "Identifier") return [node];
@@ -79,59 +80,58 @@ function bodiesIn(node: AnyNode): AnyNode[] {
 const exportedName = (node: AnyNode): string => (node.type === "Identifier" ? node.name : String(Object(node).value));
 
 class Cutter {
-  readonly found: Units = { units: [], passedOn: [], run: [] };
+  readonly found: Units = { units: [], passedOn: [], imports: [] };
   /** Variables that hold a function or an object which is written there, and so is no other's. */
   readonly #made = new Set<string>();
   readonly #counts = new Map<string, number>();
+  /** The module's directives, such as "use strict". */
+  #mode = "";
+  /** The variable that is the whole of `module.exports`. */
+  #exported: string[] = [];
   readonly #cutting: Required<Cutting>;
 
   constructor({ declaredAt = [], withoutPlace = (text) => text }: Cutting) {
     this.#cutting = { declaredAt, withoutPlace };
   }
 
-  #declaredBodies(node: AnyNode): AnyNode[] {
+  /** The outermost bodies within it, each with the offset of its call. */
+  #declaredBodies(node: AnyNode): [AnyNode, number][] {
     const { declaredAt } = this.#cutting;
     if (!declaredAt.some((at) => node.start <= at && at < node.end)) return [];
     const called = node.type === "CallExpression" ? (Object(node.callee).property ?? node.callee) : undefined;
-    const bodies = declaredAt.includes(called?.start) ? Object(node).arguments.flatMap(bodiesIn) : [];
-    const within = childrenOf(node).flatMap((child) => (bodies.includes(child) ? [] : this.#declaredBodies(child)));
-    return [
-      ...bodies,
-      ...within.filter((one) => !bodies.some(({ start, end }: AnyNode) => start <= one.start && one.end <= end)),
-    ];
+    const bodies: AnyNode[] = declaredAt.includes(called?.start) ? Object(node).arguments.flatMap(bodiesIn) : [];
+    const isOutside = ([one]: [AnyNode, number]): boolean =>
+      !bodies.some(({ start, end }) => start <= one.start && one.end <= end);
+    const within = childrenOf(node).flatMap((child) => this.#declaredBodies(child));
+    return [...bodies.map((body): [AnyNode, number] => [body, called.start]), ...within.filter(isOutside)];
   }
 
   #add(node: AnyNode, kind: Unit["kind"], name: string, declares: string[], read: AnyNode[] = [node]): Unit {
     const atOnce = kind === "declaration" ? read.flatMap(runAtOnce) : [];
-    const methods = atOnce.flatMap((one) =>
-      one.type === "MethodDefinition" && !CALLED_UNNAMED.test(keyOf(one) ?? "constructor") ? [one] : [],
-    );
+    const methods = atOnce.flatMap(namedMethodsOf);
     const bodies = methods.length > 0 ? [] : read.flatMap((one) => this.#declaredBodies(one));
-    const apart = new Set([...methods, ...bodies]);
-    const callees = atOnce.flatMap(
-      (one) => (requestOf(one) === undefined && (Object(one).callee ?? Object(one).tag)) || [],
-    );
+    const apart = new Set([...methods, ...bodies.map(([body]) => body)]);
     const assigns = atOnce.some(({ type }) => /^(Assignment|Update|Await)Expression$/.test(type));
     const unit: Unit = {
       name,
       kind: assigns ? "statement" : kind,
       rank: this.#counts.get(name) ?? 0,
-      isName: node.type === "Identifier",
       start: node.start,
       end: node.end,
-      print: printOf([node], apart, this.#cutting.withoutPlace),
+      print: this.#mode + printOf([node], apart, this.#cutting.withoutPlace),
       declares,
       mentions: mentionsOf(read, apart),
-      callees: callees.length > 0 ? mentionsOf(callees, apart) : undefined,
+      calls: atOnce.some((one) => ("callee" in one || "tag" in one) && requestOf(one) === undefined),
       parts: [],
     };
     this.#counts.set(name, unit.rank + 1);
     this.found.units.push(unit);
+    this.found.imports.push(...unit.mentions.modules.map(({ name }) => name));
     unit.parts = [
       ...methods.map((one) =>
         Object.assign(this.#add(one, "method", `${name}.${keyOf(one)}`, []), { word: keyOf(one) }),
       ),
-      ...bodies.map((one) => this.#add(one, "body", "a benchmark's body", [])),
+      ...bodies.map(([one, givenAt]) => Object.assign(this.#add(one, "body", "a benchmark's body", []), { givenAt })),
     ];
     for (const part of unit.parts) part.owner = unit;
     return unit;
@@ -139,12 +139,16 @@ class Cutter {
 
   #alias(node: AnyNode, declared: string, link: Use | undefined, local?: AnyNode): Unit {
     const unit = this.#add(node, "alias", declared, [declared], local ? [local] : []);
+    if (link && !this.found.imports.includes(link.name)) this.found.imports.push(link.name);
     const target = link ? `${link.name} ${link.member}` : exportedName(local as AnyNode);
     return Object.assign(unit, { link, start: -1, end: -1, print: this.#cutting.withoutPlace(target) });
   }
 
   #passOn(node: AnyNode, name: string): void {
-    this.found.passedOn.push(this.#alias(node, `* from ${this.#cutting.withoutPlace(name)}`, { name }));
+    const unit = this.#alias(node, `* from ${this.#cutting.withoutPlace(name)}`, { name });
+    // In CommonJS, a later one replaces an earlier one's names.
+    if (node.type !== "ExportAllDeclaration") unit.print += this.found.passedOn.length;
+    this.found.passedOn.push(unit);
   }
 
   #variable(node: VariableDeclarator): void {
@@ -155,11 +159,13 @@ class Cutter {
     if (request && id.type === "Identifier") this.#alias(node, id.name, { name: request });
     else if (request && picked.length > 0 && isPlain)
       for (const one of picked) this.#alias(one, namesIn(one)[0], { name: request, member: keyOf(Object(one)) });
-    else
-      this.#add(node, "declaration", namesIn(id).join(", "), namesIn(id), [
-        ...(id.type === "Identifier" ? [] : [id]),
-        ...(init ? [init] : []),
-      ]);
+    else {
+      const read = [...(id.type === "Identifier" ? [] : [id]), ...(init ? [init] : [])];
+      const { mentions } = this.#add(node, "declaration", namesIn(id).join(", "), namesIn(id), read);
+      // Under another name, what it loads is not seen.
+      const isRequire = init?.type === "CallExpression" && pathOf(init.callee).at(-1) === "createRequire";
+      if (isRequire && namesIn(id)[0] !== "require") mentions.modules.push({ name: "" });
+    }
     if (id.type === "Identifier" && /Function|Class|Object|Array/.test(init?.type ?? "")) this.#made.add(id.name);
   }
 
@@ -174,25 +180,37 @@ class Cutter {
     }
   }
 
+  #export(node: AnyNode, key: string | undefined, values: AnyNode[]): void {
+    const whole = key === undefined && values.length === 1 ? values[0] : undefined;
+    const request = requestOf(whole);
+    if (whole?.type === "ObjectExpression") this.#exportedObject(whole);
+    else if (request) this.#passOn(node, request);
+    else
+      this.#add(
+        node,
+        "declaration",
+        key ?? "exports",
+        key ? [`export ${key}`, ...this.#exported] : [ALL_EXPORTS],
+        values,
+      );
+    if (whole?.type === "Identifier") this.#exported = [whole.name];
+  }
+
   /** A statement that only fills in an export, or something that the module has made, belongs to that. */
   #fillsIn(node: AnyNode, path: (string | undefined)[], values: AnyNode[]): boolean {
     const [root = "", key, method] = path;
-    const [value] = values;
+    const isExport = root === "exports" && path.length <= 2;
+    if (isExport) this.#export(node, key, values);
+    if (isExport || !this.#made.has(root)) return isExport;
     const name = path.filter((part) => part && part !== "prototype").join(".");
-    if (root === "exports" && path.length === 1 && value?.type === "ObjectExpression" && values.length === 1)
-      this.#exportedObject(value);
-    else if (root === "exports" && path.length === 1 && requestOf(value) && values.length === 1)
-      this.#passOn(node, requestOf(value) as string);
-    else if (root === "exports" && path.length <= 2)
-      this.#add(node, "declaration", key ?? name, [key ? `export ${key}` : ALL_EXPORTS], values);
-    else if (!this.#made.has(root)) return false;
-    else {
-      const unit = this.#add(node, "declaration", name, [root], values);
-      const isMethod = key === "prototype" && path.length === 3 && unit.kind === "declaration" && !unit.callees;
-      if (isMethod && !CALLED_UNNAMED.test(method ?? "constructor")) unit.word = method;
-      // What lies deeper in it may be another's.
-      if (path.length > (key === "prototype" ? 3 : 2)) this.#add(node, "statement", TOP_LEVEL, [], []).end = -1;
-    }
+    const unit = this.#add(node, "declaration", name, [root], values);
+    const isMethod = key === "prototype" && path.length === 3 && unit.kind === "declaration" && !unit.calls;
+    if (isMethod && !CALLED_UNNAMED.test(method ?? "constructor")) unit.word = method;
+    // The order of a table's entries can be read.
+    else unit.print += this.found.units.filter(({ declares, word }) => declares[0] === root && !word).length;
+    // What lies deeper in it may be another's.
+    const others = values.filter((value) => Object(value).name !== root);
+    if (path.length > (key === "prototype" ? 3 : 2)) this.#add(node, "statement", TOP_LEVEL, [], others).end = -1;
     return true;
   }
 
@@ -205,20 +223,21 @@ class Cutter {
       if (path[0] === "exports" && value.type === "UnaryExpression" && value.operator === "void") return true;
       return !path.includes(undefined) && this.#fillsIn(node, path, [node.right]);
     }
-    if (
-      node.type !== "CallExpression" ||
-      !/^Object\.(assign|defineProperty|freeze)$/.test(pathOf(node.callee).join("."))
-    )
-      return false;
+    if (node.type !== "CallExpression") return false;
+    const called = pathOf(node.callee).join(".");
     const [target, ...values] = node.arguments;
-    const key = values[0]?.type === "Literal" ? [String(values[0].value)] : [];
-    return target !== undefined && this.#fillsIn(node, [...pathOf(target), ...key], values);
+    const request = called.endsWith("__exportStar") && requestOf(target);
+    if (request) this.#passOn(node, request);
+    if (request || target === undefined || !/^Object\.(assign|defineProperty|freeze)$/.test(called))
+      return Boolean(request);
+    const key = values[0]?.type === "Literal" ? String(values[0].value) : undefined;
+    return this.#fillsIn(node, [...pathOf(target), key], values);
   }
 
   cut(node: AnyNode): void {
     const from = String(Object(node).source?.value);
+    if (Object(node).source) this.found.imports.push(from);
     if (node.type === "ImportDeclaration") {
-      this.found.run.push(from);
       for (const one of node.specifiers) {
         const member = one.type === "ImportSpecifier" ? exportedName(one.imported) : "default";
         this.#alias(one, one.local.name, {
@@ -247,7 +266,8 @@ class Cutter {
     } else if (node.type === "ExportDefaultDeclaration") {
       const name = Object(node.declaration).id?.name;
       this.#add(node, "declaration", name ?? "default", ["export default", ...(name ? [name] : [])]);
-    } else if (
+    } else if (node.type === "ExpressionStatement" && node.directive !== undefined) this.#mode += node.directive;
+    else if (
       node.type !== "EmptyStatement" &&
       !(node.type === "ExpressionStatement" && this.#expression(node.expression))
     )

@@ -45,14 +45,16 @@ test("only a change of what the code has not made itself is a write", () => {
     "b.set(1, 2);",
     "const c = b[0]; c.push(1);",
     "Object.assign(a, {});",
+    "let b = 0; return () => b++;",
+    "const c = b(); c.set(1, 2);",
   ];
   assert.equal([...own, ...others].filter(writes), others);
 });
 
-test("code may call any method where it calls what it has looked up by a computed name", () => {
+test("code may call any method where it reads a property whose name is computed, and no number", () => {
   const callsAny = (body) => mentionsOf(`function f(a, k) { ${body} }`).callsAny;
-  const plain = ["return a[k] + a.b();", "return a[Symbol.iterator]();"];
-  const computed = ["a[k]();", "a[k]?.();", "return this[k];", "const m = a[k]; m();", "a[k].call(a);"];
+  const plain = ["a[k] = a.b();", "return a[Symbol.iterator]();", "for (let i = 0; ; i++) a[i + 1] + a[a.length - k];"];
+  const computed = ["a[k]();", "a[k]?.();", "return this[k];", "const m = a[k]; m();", 'a.map(a["on" + k]);'];
   assert.equal([...plain, ...computed].filter(callsAny), computed);
 });
 

@@ -3,7 +3,7 @@ import * as assert from "uvu/assert";
 import { between } from "../../../testing/checks.ts";
 import { keptMemoryOf } from "./kept_memory.ts";
 
-async function keptBy(body) {
+async function keptBy(body, durationMs = 600) {
   let count = 0;
   async function call(_, wanted) {
     const calls = Math.min(wanted, 1000);
@@ -11,7 +11,8 @@ async function keptBy(body) {
     return calls;
   }
   await call(0, 1000);
-  return (await keptMemoryOf({ call, callMs: 0, callsSoFar: 1000, operationsPerInvocation: 1 }, 600)).bytes_per_op;
+  return (await keptMemoryOf({ call, callMs: 0, callsSoFar: 1000, operationsPerInvocation: 1 }, durationMs))
+    .bytes_per_op;
 }
 
 const result = () => new Array(1000).fill(0.5);
@@ -34,7 +35,7 @@ test("garbage is no leak, nor is a cache that is still filling, that evicts or t
   ];
   for (const body of bodies) {
     cache.clear();
-    assert.is(await keptBy(body), 0, String(body));
+    assert.is(await keptBy(body, 60_000), 0, String(body));
   }
 });
 

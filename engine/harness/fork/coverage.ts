@@ -12,6 +12,7 @@ import type { LoadedFile, Turn } from "./protocol.ts";
 
 /** A package is compared whole. Only these words in it say that it may use more than its own code. */
 const READS_FILES = /["'](node:)?(fs|fs\/promises|sqlite)["']|loadEnvFile|type:\s*["']json["']/;
+const LISTS_FOLDERS = /\b(readdir|opendir)/;
 const STARTS_PROGRAMS = /["'](node:)?(child_process|cluster|worker_threads)["']/;
 
 type Owner = "project" | "package" | "runtime";
@@ -102,7 +103,14 @@ export class Coverage {
       // What vitest needs for its assertions and environments uses none of the project's files.
       const words = isVitests ? "" : text;
       const isOpaque = isAddOn || STARTS_PROGRAMS.test(words);
-      return { kind: "package", path, hash, readsFiles: READS_FILES.test(words), isOpaque };
+      return {
+        kind: "package",
+        path,
+        hash,
+        readsFiles: READS_FILES.test(words),
+        listsFolders: LISTS_FOLDERS.test(words),
+        isOpaque,
+      };
     });
   }
 }

@@ -126,7 +126,7 @@ export interface Turn {
 export type LoadedFile =
   | { kind: "project"; path: string; text: string; isModule: boolean }
   /** It is opaque where it is an add-on, or may start a process or a thread. */
-  | { kind: "package"; path: string; hash: string; readsFiles: boolean; isOpaque: boolean };
+  | { kind: "package"; path: string; hash: string; readsFiles: boolean; listsFolders: boolean; isOpaque: boolean };
 
 export interface Calls {
   load(loading: Loading): Loaded;
