@@ -83,13 +83,13 @@ test("data that git ignores goes to both sides", async () => {
     "data/factor": "2",
     "bench/a_bench.mjs": costing("../cost.mjs"),
   });
-  ended(await compare(folder), 0, "Git ignores data/factor", "1 equivalent");
+  ended(await compare(folder), 0, "Git ignores data/factor", "1 not timed");
 });
 
 test("benchmarks that load none of the side's own source do not pass, unless package.json accepts that", async () => {
   const lent = await repository({ "bench/cost.mjs": cost(100), "bench/a_bench.mjs": costing("./cost.mjs") });
   writeFiles(lent, { "bench/cost.mjs": cost(300) });
-  for (const flags of [[], ["--affected"]])
+  for (const flags of [[], ["--no-affected"]])
     ended(await compare(lent, ...flags), 2, "1 incomparable", "both ran the candidate's bench/cost.mjs");
   const released = await repository({
     "package.json": '{ "name": "lib" }',
@@ -98,7 +98,7 @@ test("benchmarks that load none of the side's own source do not pass, unless pac
   });
   ended(await compare(released), 2, "the installed package lib", "--accept no_own_code");
   writeFiles(released, { "package.json": '{ "name": "lib", "weir": { "accept": "no_own_code" } }' });
-  ended(await compare(released), 0, "1 equivalent");
+  ended(await compare(released), 0, "1 not timed");
 });
 
 test("vitest's alias leads each side to its own source, also where vitest is not installed", async () => {
@@ -235,7 +235,7 @@ test("sides that send to one running server do not pass, and those that want one
     "bench/a_bench.mjs": `import { targetBenchmark } from "weir-bench"; import "../cost.mjs";
       targetBenchmark("Api", { target: "http://127.0.0.1:${port}/", rows: 20 });`,
   });
-  const shared = await compare(remote, "--affected", "--budget", "1s", "--allow", ".");
+  const shared = await compare(remote, "--budget", "1s", "--allow", ".");
   server.closeAllConnections();
   await once(server.close(), "close");
   ended(shared, 2, `the same address, 127.0.0.1:${port}`);

@@ -127,7 +127,11 @@ test("forks that clash because they drew the same random name are run again with
       "bench/a_bench.ts": `${IMPORT} import { mkdirSync } from "node:fs";
         benchmark("a", { setup: () => mkdirSync(${JSON.stringify(shared)} + "/" + Math.random()), run: (_, probe) => probe.duration(9) });`,
     });
-  ended(await weir(side(), "compare", side(), "-w", "10ms", "--budget", "20s", ...SELF_CONTAINED), 0, "1 equivalent");
+  ended(
+    await weir(side(), "compare", side(), "--no-affected", "-w", "10ms", "--budget", "20s", ...SELF_CONTAINED),
+    0,
+    "1 equivalent",
+  );
 });
 
 test("a cold synchronous body gets no row for CPU time, and its pairs record their luck", async () => {
@@ -135,7 +139,7 @@ test("a cold synchronous body gets no row for CPU time, and its pairs record the
     scratch({ "bench/a_bench.ts": `${IMPORT} benchmark("a", { run: () => JSON.stringify([...Array(99).keys()]) });` });
   for (const flags of [[], ["--node-args=--no-predictable"]]) {
     const folder = side();
-    await weir(folder, "compare", side(), "-wi", "0", "--budget", "4s", "--output", "run", ...flags);
+    await weir(folder, "compare", side(), "--no-affected", "-wi", "0", "--budget", "4s", "--output", "run", ...flags);
     assert.equal(
       readJson(folder, "run/comparison.json").results.map(({ metric }) => metric),
       ["score"],

@@ -79,7 +79,7 @@ test("compare --fail-on missing fails on a benchmark that the candidate removed,
   await commitIn(folder);
   writeFiles(folder, { "bench/a_bench.mjs": file("Kept") });
   const compare = (...flags) =>
-    weir(folder, "compare", "main", "-bm", "ss", "-wi", "0", "--fail-on", "missing", ...flags);
+    weir(folder, "compare", "main", "-bm", "ss", "-wi", "0", "--no-affected", "--fail-on", "missing", ...flags);
   ended(await compare("--output", "results/run"), 1, /Removed[\s\S]*Gone/);
   const sides = ["results/run/baseline", "results/run/candidate"];
   ended(await weir(folder, "regression_report", ...sides, "--fail-on", "missing"), 1, "from paired forks");

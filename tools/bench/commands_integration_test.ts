@@ -30,21 +30,7 @@ test("a command's wall time, CPU time and peak memory are its own", async () => 
 test("compare runs each command in each side's folder, and finds more memory and a failure", async () => {
   const folder = await repository({ "a.sh": holding(50), "b.sh": "true" });
   writeFiles(folder, { "a.sh": holding(150), "b.sh": "false" });
-  ended(
-    await weir(
-      folder,
-      "compare",
-      "HEAD",
-      "--exec",
-      "sh a.sh",
-      "--exec",
-      "sh b.sh",
-      "--affected",
-      "--explain",
-      ...JSON_OUT,
-    ),
-    1,
-  );
+  ended(await weir(folder, "compare", "HEAD", "--exec", "sh a.sh", "--exec", "sh b.sh", "--explain", ...JSON_OUT), 1);
   const verdicts = rowsOf(folder).map(({ benchmark, metric, verdict }) => `${benchmark} ${metric} ${verdict}`);
   assert.ok(verdicts.includes("sh a.sh peak_memory worse"));
   assert.ok(verdicts.includes("sh b.sh score failed"));

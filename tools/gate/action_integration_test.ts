@@ -94,7 +94,7 @@ test("a slower pull request fails with one comment, a label accepts it, and a fo
 
   const failed = await runAction(folder, sha, { given: { benchmark: "Cost of" } });
   assert.is(failed.exitCode, 1, failed.log);
-  assert.match(failed.summary.split("\n")[0], RegExp(`${sha.slice(0, 10)}.* against .*${base.slice(0, 10)}`));
+  assert.match(failed.summary, RegExp(`^# Failed: .*\n\n.*${sha.slice(0, 10)}.* against .*${base.slice(0, 10)}`));
   assert.is(comments.length, 151);
   assert.ok(comments[150].body.endsWith(failed.summary));
 

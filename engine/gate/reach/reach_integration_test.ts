@@ -118,6 +118,7 @@ test("in CommonJS, so does a change of an export, a prototype's method or a pack
       ["lib/tools.js", "4", "0", "find"],
       ["lib/more.js", "dep() }", "dep(1) }", "more"],
       ["node_modules/dep/a.js", "6", "7", "parse twice more find"],
+      ["node_modules/dep/package.json", "{", '{"version":"2.0.0",', "parse twice more find"],
     ],
   ));
 
@@ -147,10 +148,10 @@ for (const [detour, code] of Object.entries(DETOURS)) {
 test("the order of imports and of a table counts, and so does where a name leads, or what a helper is given", () =>
   check(
     {
-      "package.json": '{"type":"module","imports":{"#way":"./a.js"}}',
+      "package.json": '{"type":"module"}',
       "a.js": "globalThis.last = 1; export default 1;",
       "b.js": "globalThis.last = 2; export default 2;",
-      "lib.js": `import "./a.js"; import "./b.js"; export { default as way } from "#way";
+      "lib.js": `import "./a.js"; import "./b.js"; export { default as way } from "./a.js";
         export const rules = {}; rules.a = 1; rules.b = 2; export const compact = () => 3;`,
       "a_bench.js": `import { benchmark } from "weir-bench"; import { way, rules, compact } from "./lib.js";
         ${declaring({ way: "() => way", rules: "() => Object.values(rules)" })}
@@ -159,7 +160,7 @@ test("the order of imports and of a table counts, and so does where a name leads
     [
       ["lib.js", 'import "./a.js"; import "./b.js";', 'import "./b.js"; import "./a.js";', "way rules always rarely"],
       ["lib.js", "rules.a = 1; rules.b = 2;", "rules.b = 2; rules.a = 1;", "rules"],
-      ["package.json", "a.js", "b.js", "way"],
+      ["lib.js", 'from "./a.js"', 'from "./b.js"', "way"],
       ["lib.js", "=> 3", "=> 4", "always rarely"],
     ],
   ));

@@ -47,6 +47,19 @@ test("vitest's groups, tables, skip and only give the names that vitest gives", 
   ended(await weir(folder, "bench", "shared", ...TWICE), 0);
 });
 
+test("cases of one name are told apart by the headings that their file prints, and can be selected so", async () => {
+  const folder = scratch({
+    "bench/index.cjs": `const { Suite } = require("benchmark");
+      for (const heading of ["Strings", "Nested arrays"]) {
+        console.log("\\n# " + heading + ":");
+        new Suite().add("join", () => {}).on("cycle", ({ target }) => console.log(String(target))).run();
+      }
+      for (const _ of [1, 2]) new Suite().add("split", () => {}).on("cycle", ({ target }) => console.log(String(target))).run();`,
+  });
+  assert.equal(await listed(folder), ["Strings > join", "Nested arrays > join", "split", "split #2"]);
+  ended(await weir(folder, "bench", "Nested", ...TWICE), 0, "Nested arrays > join");
+});
+
 test("vitest's hooks surround the calls, and a file loads as Vite would load it", async () => {
   const folder = scratch({
     "a.bench.js": `import { afterAll, beforeAll, bench, describe } from "vitest"; ${LOG}

@@ -114,7 +114,8 @@ test("the warning stands beside the verdict of compare and of race", async () =>
   const brief = ["-w", "10ms", "--budget", "300ms"];
   const said = /[ab]: run changes what setup gave it/;
   assert.match(
-    (await weir(side(), "compare", side(), "--benchmark", "a", "--accept", "no_own_code", ...brief)).stdout,
+    (await weir(side(), "compare", side(), "--no-affected", "--benchmark", "a", "--accept", "no_own_code", ...brief))
+      .stdout,
     said,
   );
   ended(await weir(side(), "race", ...brief), 0, said);

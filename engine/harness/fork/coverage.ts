@@ -1,7 +1,7 @@
 // In a fork that only looks: which functions each case calls, by V8's precise coverage, and the code that was loaded.
 
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { type Debugger, Session } from "node:inspector";
 import { createRequire } from "node:module";
 import { basename } from "node:path";
@@ -16,6 +16,12 @@ const LISTS_FOLDERS = /\b(readdir|opendir)/;
 const STARTS_PROGRAMS = /["'](node:)?(child_process|cluster|worker_threads)["']/;
 
 type Owner = "project" | "package" | "runtime";
+
+/** Another version may differ only in what it loads later. */
+function manifestOf(path: string): string {
+  const manifest = `${/^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]}/package.json`;
+  return existsSync(manifest) ? readFileSync(manifest, "utf8") : "";
+}
 
 export class Coverage {
   readonly #session = new Session();
@@ -99,7 +105,7 @@ export class Coverage {
     return texts.map(({ path, text, isVitests, isModule = false }): LoadedFile => {
       const isAddOn = path.endsWith(".node");
       if (this.#ownerOf(path) === "project" && !isAddOn) return { kind: "project", path, text, isModule };
-      const hash = createHash("sha1").update(text).digest("hex");
+      const hash = createHash("sha1").update(text).update(manifestOf(path)).digest("hex");
       // What vitest needs for its assertions and environments uses none of the project's files.
       const words = isVitests ? "" : text;
       const isOpaque = isAddOn || STARTS_PROGRAMS.test(words);

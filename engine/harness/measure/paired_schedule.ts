@@ -160,7 +160,7 @@ export class PairedSchedule {
     const round = this.#piloted ? this.#follower(core) : this.#pilot(core);
     round.oneAtATime = this.oneAtATime;
     round.listFiles = pairs === 0 && playing.length === 0;
-    round.weighsMemory = round.listFiles && this.#options.gate === true && this.#fixedForkMs === undefined;
+    if (round.listFiles && this.#options.gate && this.#fixedForkMs === undefined) round.weighed = this.#side;
     this.#coreOf.set(round, core);
     return round;
   }

@@ -42,8 +42,8 @@ export interface Round {
   /** Times collections and counts deoptimisations. */
   evidence?: boolean;
   listFiles?: boolean;
-  /** Asks what memory the last side keeps, beside the first. */
-  weighsMemory?: boolean;
+  /** The candidate, where the round asks what memory it keeps. */
+  weighed?: Side;
   /** A side's fork has ended before the next side's starts. */
   oneAtATime?: boolean;
 }
@@ -152,9 +152,10 @@ function isAudited({ side, forks }: Run): boolean {
   return forks.length === 0 && side.mode !== "ss" && side.profiler === undefined && !side.background;
 }
 
-/** Most code keeps nothing, which the candidate alone can show. */
-async function weighMemory([baseline, candidate]: Player[]): Promise<void> {
-  const { side } = candidate.run;
+/** Most code keeps nothing, which the candidate alone can show. A fork that runs alone is weighed in full. */
+async function weighMemory(players: Player[], side: Side): Promise<void> {
+  const candidate = players.find(({ run }) => run.side === side) ?? players[0];
+  const baseline = players.find((player) => player !== candidate);
   if (side.mode === "ss" || side.command || side.background || isPipeline(candidate.record.iterations)) return;
   const weigh = (player: Player, durationMs: number): Promise<void> =>
     attempt(player, async () => {
@@ -163,9 +164,9 @@ async function weighMemory([baseline, candidate]: Player[]): Promise<void> {
   await weigh(candidate, WEIGHING_MS.first);
   const after = candidate.record.keptMemory;
   if (!after?.bytes_per_op) return;
-  await weigh(baseline, WEIGHING_MS.first);
-  const before = baseline.record.keptMemory;
-  if (before && keepsMore(after, before)) await weigh(candidate, WEIGHING_MS.confirming);
+  if (baseline) await weigh(baseline, WEIGHING_MS.first);
+  const before = baseline?.record.keptMemory;
+  if (!baseline || (before && keepsMore(after, before))) await weigh(candidate, WEIGHING_MS.confirming);
 }
 
 async function audit({ fork, record }: Player): Promise<void> {
@@ -212,7 +213,7 @@ export async function playRound(runs: Run[], round: Round, venue: Venue): Promis
     venue.onWarm();
     if (measured !== undefined) {
       await playMeasured(players, measured, round);
-      if (round.weighsMemory) await weighMemory(players);
+      if (round.weighed) await weighMemory(players, round.weighed);
       await inTurn(players, audit);
     }
     await inTurn(players, async ({ fork, record }) =>
