@@ -38,6 +38,11 @@ function isSameFile([before, after]: Copy[], path: string): boolean {
   return existsSync(a) && existsSync(b) && readFileSync(a).equals(readFileSync(b));
 }
 
+/** What they loaded on one side. The benchmarks of one file that were not timed share their list. */
+function filesOf(loads: Loads[], at: number): string[] {
+  return [...new Set([...new Set(loads.map(({ files }) => files[at]))].flat())];
+}
+
 function versionsOf(files: string[]): Map<string, string> {
   const packages = new Set(files.flatMap((file) => /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
   const versionOf = (folder: string): string =>
@@ -46,7 +51,7 @@ function versionsOf(files: string[]): Map<string, string> {
 }
 
 function versionDoubts(loads: Loads[]): Doubt[] {
-  const [before, after] = [0, 1].map((at) => versionsOf([...new Set(loads.flatMap(({ files }) => files[at]))]));
+  const [before, after] = [0, 1].map((at) => versionsOf(filesOf(loads, at)));
   const changed = [...before].filter(([name, version]) => (after.get(name) ?? version) !== version);
   return changed.map(([name, version]) => doubt("dependency_versions", name, `${version} and ${after.get(name)}`));
 }
@@ -77,12 +82,10 @@ export function addressDoubts(runs: Run[], copies: Copy[], loan: Loan, oneAtATim
 /** For a run in which a side's benchmarks loaded nothing but themselves and packages that both sides have alike. */
 export function ownCodeDoubts(loads: Loads[], copies: Copy[], loan: Loan): Doubt[] {
   if (loads.length === 0 || loads.some(({ isWhole }) => !isWhole) || versionDoubts(loads).length > 0) return [];
-  const bySide = copies.map((_, at) => loads.flatMap(({ files }) => files[at]));
+  const bySide = copies.map((_, at) => filesOf(loads, at));
   if (copies.every((copy, at) => ownSource(bySide[at], copy, loan).length > 0)) return [];
   // A side's own script may have written into its packages.
-  const inCopy = [...new Set(bySide[1])].filter(
-    (file) => isInside(copies[1].root, file) && isDependency(file) && existsSync(file),
-  );
+  const inCopy = bySide[1].filter((file) => isInside(copies[1].root, file) && isDependency(file) && existsSync(file));
   if (inCopy.some((file) => !isSameFile(copies, relative(copies[1].folder, file)))) return [];
   const name = String(manifestOf(copies[1].folder).name);
   const lent = loan.lent.filter((path) => bySide[1].includes(join(copies[1].folder, path)));
@@ -104,13 +107,16 @@ async function changedSources(copies: Copy[]): Promise<string[]> {
 
 /** For benchmarks that loaded the same files on both sides, although the sources differ. */
 async function staleBuildDoubts(loads: Loads[], copies: Copy[], loan: Loan): Promise<Doubt[]> {
-  const isSame = ({ files }: Loads): boolean =>
-    copies.every((copy, at) => ownSource(files[at], copy, loan).every((path) => isSameFile(copies, path)));
-  const unchanged = loads.filter((one) => one.isWhole && isSame(one));
-  const old = oldBuildAmong(
-    copies[1],
-    unchanged.flatMap(({ files }) => files[1]),
+  const differing = copies.flatMap((copy, at) =>
+    ownSource(filesOf(loads, at), copy, loan).flatMap((path) =>
+      isSameFile(copies, path) ? [] : join(copy.folder, path),
+    ),
   );
+  const isChanged = new Set(differing);
+  const unchanged = loads.filter(
+    ({ isWhole, files }) => isWhole && !files.some((side) => side.some((file) => isChanged.has(file))),
+  );
+  const old = oldBuildAmong(copies[1], filesOf(unchanged, 1));
   // Weir has left out what git ignores, except in a folder.
   const mayBeOld = old !== undefined || (unchanged.length > 0 && copies[1].kind === "folder");
   const changed = mayBeOld ? await changedSources(copies) : [];

@@ -92,11 +92,11 @@ async function lookInOneFork(
   }
 }
 
-/** Files that would load the same modules anyway share a fork. */
-function forkOf([side]: Side[]): string {
-  const imports = importsIn(sourceOf(side.file)).sort();
+/** Files that would load the same modules anyway share a fork. A quick look is made again where that leaves a doubt. */
+function forkOf([side]: Side[], isQuick: boolean): string {
+  const modules = isQuick ? [] : [dirname(side.file), ...new Set(importsIn(sourceOf(side.file)).sort())];
   const key = side.adaptedAs === undefined ? side.file : forkKeyOf(side);
-  return JSON.stringify([key, dirname(side.file), [...new Set(imports)], side.nodeArgs, side.adaptedAs === undefined]);
+  return JSON.stringify([key, modules, side.nodeArgs, side.adaptedAs === undefined]);
 }
 
 /** A file that fails is left out, and the others of its fork are looked at anew. */
@@ -106,7 +106,7 @@ export async function* looksAt(sides: Side[], options: LookOptions): AsyncGenera
   const files = [...groupBy(sides, fileOf).values()];
   // Together, so that the builder starts once.
   await Promise.allSettled(files.map(([side]) => buildFor(side, side.nodeArgs, side.adaptedAs !== undefined)));
-  const groups = [...groupBy(files, forkOf).values()];
+  const groups = [...groupBy(files, (file) => forkOf(file, options.isQuick)).values()];
   for (const group of groups) {
     let done = 0;
     const onFile = (): void => {
