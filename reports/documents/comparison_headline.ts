@@ -10,8 +10,6 @@ import { type Block, section } from "../render/document.ts";
 import { formatBytes, formatNames, formatNumber } from "../render/numbers.ts";
 import { changeWords } from "./row_words.ts";
 
-const OUTCOMES = { passed: "Passed", failed: "Failed", could_not_tell: "Could not tell" };
-
 type Label = (row: ComparisonRow) => string;
 
 function findingOf(row: ComparisonRow, label: Label): string {
@@ -22,45 +20,55 @@ function findingOf(row: ComparisonRow, label: Label): string {
   return `${label(row)} is ${row.ratio === null ? row.verdict : changeWords(row)}`;
 }
 
-function whyOf(comparison: Comparison, label: Label): string {
-  const { results, removed, warnings, outcome = outcomeOf(comparison) } = comparison;
+function whyFailed({ results, removed }: Comparison, label: Label): string {
+  const open = results.filter(({ allowed }) => !allowed).sort(worstFirst);
+  const bad = open.filter(({ verdict }) => verdict === "failed" || verdict === "worse");
+  // Otherwise --fail-on has asked for more.
+  if (bad.length === 0 && removed.length > 0) return `the candidate lacks ${formatNames(removed.map(labelOf))}`;
+  const [worst, ...others] = bad.length > 0 ? bad : open.filter(({ verdict }) => verdict === "inconclusive");
+  const more = others.length > 0 ? `, and ${formatCount(others.length, "more row")} did not pass` : "";
+  return findingOf(worst, label) + more;
+}
+
+function whyPassed({ results }: Comparison, label: Label): string {
   const rows = results.toSorted(worstFirst);
-  const withVerdict = (...verdicts: string[]): ComparisonRow[] =>
-    rows.filter(({ verdict }) => verdicts.includes(verdict));
-  const bad = withVerdict("failed", "worse");
-  if (outcome === "could_not_tell") return String(warnings.find(isVoiding)?.message.split(/\.(?:\s|$)/)[0]);
-  if (outcome === "failed") {
-    const [worst, ...others] =
-      [bad, removed.length > 0 ? [] : withVerdict("inconclusive")]
-        .map((some) => some.filter(({ allowed }) => !allowed))
-        .find(({ length }) => length > 0) ?? [];
-    if (worst === undefined) return `the candidate lacks ${formatNames(removed.map(labelOf))}`;
-    return `${findingOf(worst, label)}${others.length > 0 ? `, and ${formatCount(others.length, "more row")} did not pass` : ""}`;
-  }
-  if (bad.length > 0) return `${findingOf(bad[0], label)}, which is accepted`;
-  if (rows.length > 0 && rows.every(({ unaffected }) => unaffected)) return "nothing was timed";
-  const [best] = withVerdict("better").slice(-1);
-  const open = withVerdict("inconclusive").length;
+  const accepted = rows.find(({ verdict }) => verdict === "failed" || verdict === "worse");
+  if (accepted) return `${findingOf(accepted, label)}, which is accepted`;
+  if (rows.every(({ unaffected }) => unaffected)) return "nothing was timed";
+  const open = rows.filter(({ verdict }) => verdict === "inconclusive").length;
   const none = open > 0 ? `nothing is proven worse, with ${formatCount(open, "row")} undecided` : "nothing is worse";
+  const best = rows.findLast(({ verdict }) => verdict === "better");
   return best === undefined ? none : `${none}, and ${findingOf(best, label)}`;
 }
 
-function reachText({ results, changed_functions, timed_in_doubt = [] }: Comparison): string {
+/** The first sentence of the first doubt that voids. */
+function whyUntold({ warnings }: Comparison): string {
+  return String(warnings.find(isVoiding)?.message.split(/\.(?:\s|$)/)[0]);
+}
+
+const OUTCOMES = {
+  passed: { word: "Passed", why: whyPassed },
+  failed: { word: "Failed", why: whyFailed },
+  could_not_tell: { word: "Could not tell", why: whyUntold },
+};
+
+function reachText({ results, removed, changed_functions, timed_in_doubt = [] }: Comparison): string {
   if (changed_functions === undefined) return "";
-  const all = new Set(results.map(keyOf)).size;
-  const timed = results.filter((row) => !row.unaffected && row.verdict !== "incomparable");
-  const reached = Math.max(0, new Set(timed.map(keyOf)).size - timed_in_doubt.length);
-  const running = `${reached === 0 ? "none" : formatNumber(reached)} ${reached > 1 ? "run" : "runs"} changed code`;
-  if (reached === 0 && timed_in_doubt.length > 0)
-    return ` Of ${formatCount(all, "benchmark")}, ${formatNumber(timed_in_doubt.length)} may run changed code.`;
-  return ` Of ${formatCount(all, "benchmark")}, ${running}${timed_in_doubt.length > 0 ? `, and ${formatNumber(timed_in_doubt.length)} more may` : ""}.`;
+  const all = new Set(results.map(keyOf)).size - removed.length;
+  const doubted = timed_in_doubt.length;
+  const reached = all - doubted - results.filter(({ unaffected }) => unaffected).length;
+  const of = ` Of ${formatCount(all, "benchmark")},`;
+  if (reached <= 0) return `${of} ${doubted > 0 ? `${formatNumber(doubted)} may run` : "none runs"} changed code.`;
+  const more = doubted > 0 ? `, and ${formatNumber(doubted)} more may` : "";
+  return `${of} ${formatNumber(reached)} ${reached > 1 ? "run" : "runs"} changed code${more}.`;
 }
 
 /** "Failed: chunk is 31% slower. Of 1,130 benchmarks, 4 run changed code." */
 export function headlineOf(comparison: Comparison, label: Label): string {
   const { shard, outcome = outcomeOf(comparison) } = comparison;
   const part = shard ? ` in shard ${shard.index} of ${shard.count}` : "";
-  return `${OUTCOMES[outcome]}${part}: ${whyOf(comparison, label)}.${reachText(comparison)}`;
+  const { word, why } = OUTCOMES[outcome];
+  return `${word}${part}: ${why(comparison, label)}.${reachText(comparison)}`;
 }
 
 export function nextSteps({ results, reproduce, outcome }: Comparison): Block[] {

@@ -1,6 +1,6 @@
 // Which files and functions differ between the sides, and which benchmarks can run each.
-
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { createReadStream, existsSync, lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { transform } from "esbuild";
 import { glob } from "zx";
@@ -16,22 +16,31 @@ import type { Copy } from "./sides/revision.ts";
 const BESIDE_THE_PRODUCT =
   /(^|\/)(\.[^/]+|tests?|__tests__|docs?|examples?|scripts|bench\w*)\/|\.config\.\w+$|(^|\/)\.[^/]+$/;
 
-function isSameFile(a: string, b: string): boolean {
-  const [first, second] = [a, b].map((path) => statSync(path, { throwIfNoEntry: false }));
-  if (!first?.isFile() || !second?.isFile()) return first?.isDirectory() === second?.isDirectory();
-  return first.size === second.size && readFileSync(a).equals(readFileSync(b));
+/** Of a file's bytes, or of where a link leads. A folder counts only through what is in it. */
+async function digestOf(path: string): Promise<string | undefined> {
+  const stats = lstatSync(path);
+  if (stats.isSymbolicLink()) return readlinkSync(path);
+  if (!stats.isFile()) return undefined;
+  const hash = createHash("sha1");
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest("hex");
 }
 
 /** By their paths from the root. Packages are left out. */
-async function changedFiles([before, after]: Copy[]): Promise<string[]> {
+async function changedFiles(copies: Copy[]): Promise<string[]> {
   const ignore = ["**/node_modules", "**/.git", "**/.yarn", "**/.pnp.*"];
   const options = { dot: true, onlyFiles: false, followSymbolicLinks: false, ignore };
-  const paths = await Promise.all([before, after].map(({ root }) => glob("**", { ...options, cwd: root })));
-  const isFile = (path: string): boolean =>
-    [before, after].some(({ root }) => statSync(join(root, path), { throwIfNoEntry: false })?.isFile());
-  return [...new Set(paths.flat())]
-    .filter((path) => !isSameFile(join(before.root, path), join(after.root, path)) && isFile(path))
-    .sort();
+  const listed = await Promise.all(
+    copies.map(async ({ root }) => new Set(await glob("**", { ...options, cwd: root }))),
+  );
+  const changed: string[] = [];
+  for (const path of new Set(listed.flatMap((paths) => [...paths]))) {
+    const [before, after] = await Promise.all(
+      copies.map(({ root }, at) => (listed[at].has(path) ? digestOf(join(root, path)) : undefined)),
+    );
+    if (before !== after) changed.push(path);
+  }
+  return changed.sort();
 }
 
 async function unitsIn(path: string): Promise<Unit[]> {
@@ -48,7 +57,8 @@ async function changedIn(file: string, copies: Copy[]): Promise<string[] | undef
   try {
     const sides = await Promise.all(copies.map(({ root }) => unitsIn(join(root, file))));
     const [before, after] = sides.map((units) => units.map(({ name, print }) => name + print));
-    const changed = sides[1].filter(({ kind }, at) => kind !== "alias" && !before.includes(after[at]));
+    const known = new Set(before);
+    const changed = sides[1].filter(({ kind }, at) => kind !== "alias" && !known.has(after[at]));
     return before.join() === after.join() ? undefined : [...new Set(changed.map(({ name }) => name))];
   } catch {
     return ["code that Weir cannot parse"];

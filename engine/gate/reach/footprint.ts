@@ -6,7 +6,7 @@ import type { Side } from "../../harness/define/side.ts";
 import type { Turn } from "../../harness/fork/protocol.ts";
 import { asPath, buildFolder, sourcePath } from "../../runtime/build/build_folder.ts";
 import { framesOf } from "../../runtime/build/source_map.ts";
-import type { Gap } from "./gaps.ts";
+import { type Gap, gapsOfPackage } from "./gaps.ts";
 import { type Look, type LookOptions, looksAt } from "./look.ts";
 import { type Module, Program } from "./program.ts";
 import type { Cutting, Unit } from "./units.ts";
@@ -38,7 +38,8 @@ function offsetsIn({ path, text }: { path: string; text: string }, stacks: strin
   return [...new Set(frames.map(({ line, column }) => lineStarts[line - 1] + column - 1))];
 }
 
-function cuttingFor({ files }: Look, root: string): (path: string, text: string) => Cutting {
+/** Where no case is called, a benchmark's file is read like any other. */
+function cuttingFor({ files, isQuick }: Look, root: string): (path: string, text: string) => Cutting {
   const stacks = files.flatMap(({ stacks }) => [...stacks.values()]);
   const stacksIn = groupBy(
     stacks.flatMap((stack) => framesOf(stack).map(({ file }) => ({ stack, path: asPath(file) }))),
@@ -50,7 +51,7 @@ function cuttingFor({ files }: Look, root: string): (path: string, text: string)
   return (path, text) => {
     const own = stacksIn.get(path)?.map(({ stack }) => stack);
     const isBenchmark = own !== undefined || files.some(({ sides }) => sides[0].file === sourcePath(path));
-    return { declaredAt: isBenchmark ? offsetsIn({ path, text }, own ?? []) : undefined, withoutPlace };
+    return { declaredAt: isBenchmark && !isQuick ? offsetsIn({ path, text }, own ?? []) : undefined, withoutPlace };
   };
 }
 
@@ -85,9 +86,8 @@ function othersThan(stack: string, modules: Module[]): Set<Unit> {
 function gapsOfFork({ usedSocket, usedWorker, isQuick }: Look, { packages }: Program): Gap[] {
   const gaps: Gap[] = isQuick ? ["methods"] : [];
   if (usedSocket) gaps.push("socket");
-  if (packages.some(({ readsFiles }) => readsFiles)) gaps.push("files");
-  if (usedWorker || packages.some(({ isOpaque }) => isOpaque)) gaps.push("program");
-  return gaps;
+  if (usedWorker || packages.some(({ isAddOn }) => isAddOn)) gaps.push("program");
+  return [...gaps, ...gapsOfPackage([...new Set(packages.flatMap(({ words }) => words))], !isQuick)];
 }
 
 function* footprintsIn(look: Look, root: string, known: Map<string, Module>): Generator<[Side, Footprint]> {
@@ -103,16 +103,18 @@ function* footprintsIn(look: Look, root: string, known: Map<string, Module>): Ge
     program,
     [...program.modules.values()].flatMap(({ units }) => units),
   );
+  const packagesWords = new Set(program.packages.flatMap(({ words }) => words));
+  const ofFork = gapsOfFork(look, program);
   const shared = modules.filter(isShared);
   const sharedFiles = look.loaded.filter(isShared).map(({ path }) => sourcePath(path));
   for (const { sides, turns, turnOf, stacks } of look.files) {
     const [{ file, nodeArgs }] = sides;
     const own = modules.filter(({ path }) => sourcePath(path) === file);
-    const from: (Unit | Gap)[] = [...rootsIn([...shared, ...own]), ...gapsOfFork(look, program)];
+    const from: (Unit | Gap)[] = [...rootsIn([...shared, ...own]), ...ofFork];
     if (nodeArgs.some((flag) => /^--.*(env|config)-file/.test(flag))) from.push("files");
     const withEffects = program.inOrder(own).filter((module) => rootsIn([module]).length > 0);
     const setting = [...packages, ...withEffects.map(({ file }) => file)].join();
-    const declaring = look.isQuick ? [] : [...shared, ...own].filter(({ isBenchmark }) => isBenchmark);
+    const declaring = [...shared, ...own].filter(({ isBenchmark }) => isBenchmark);
     const files = [file, ...sharedFiles];
     for (const [side, turn] of turnOf) {
       if (turn === undefined || turn.failed || own.length === 0) continue;
@@ -122,8 +124,7 @@ function* footprintsIn(look: Look, root: string, known: Map<string, Module>): Ge
         ranFor(program, turns, turn),
         others,
       );
-      const listsFolders =
-        program.packages.some((one) => one.listsFolders) || [...words].some((word) => LISTS.test(word));
+      const listsFolders = [...packagesWords, ...words].some((word) => LISTS.test(word));
       yield [side, { prints: printsOf(program, units), allPrints, setting, gaps, words, listsFolders, files }];
     }
   }

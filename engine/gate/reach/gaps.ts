@@ -52,3 +52,9 @@ export function gapOfBuiltin(request: string, member = ""): Gap[] {
 export function gapOfWeir(path: string, member = ""): Gap[] {
   return path.includes("/adapters/") || /^(benchmark|streamBenchmark)$/.test(member) ? [] : ["program"];
 }
+
+/** Many packages can use a socket and few do, so that counts only where no call has shown whether they do. */
+export function gapsOfPackage(words: string[], wasCalled: boolean): Gap[] {
+  const gaps = words.flatMap((word) => (/^(loadEnvFile|type:)/.test(word) ? (["files"] as const) : gapOfBuiltin(word)));
+  return gaps.filter((gap) => gap === "files" || gap === "program" || (gap === "socket" && !wasCalled));
+}

@@ -81,8 +81,8 @@ const exportedName = (node: AnyNode): string => (node.type === "Identifier" ? no
 
 class Cutter {
   readonly found: Units = { units: [], passedOn: [], imports: [] };
-  /** Variables that hold a function or an object which is written there, and so is no other's. */
-  readonly #made = new Set<string>();
+  /** Variables that hold a function or an object which is written there, each with its entries so far. */
+  readonly #made = new Map<string, number>();
   readonly #counts = new Map<string, number>();
   /** The module's directives, such as "use strict". */
   #mode = "";
@@ -166,7 +166,7 @@ class Cutter {
       const isRequire = init?.type === "CallExpression" && pathOf(init.callee).at(-1) === "createRequire";
       if (isRequire && namesIn(id)[0] !== "require") mentions.modules.push({ name: "" });
     }
-    if (id.type === "Identifier" && /Function|Class|Object|Array/.test(init?.type ?? "")) this.#made.add(id.name);
+    if (id.type === "Identifier" && /Function|Class|Object|Array/.test(init?.type ?? "")) this.#made.set(id.name, 0);
   }
 
   #exportedObject({ properties }: ObjectExpression): void {
@@ -185,14 +185,8 @@ class Cutter {
     const request = requestOf(whole);
     if (whole?.type === "ObjectExpression") this.#exportedObject(whole);
     else if (request) this.#passOn(node, request);
-    else
-      this.#add(
-        node,
-        "declaration",
-        key ?? "exports",
-        key ? [`export ${key}`, ...this.#exported] : [ALL_EXPORTS],
-        values,
-      );
+    else if (key === undefined) this.#add(node, "declaration", "exports", [ALL_EXPORTS], values);
+    else this.#add(node, "declaration", key, [`export ${key}`, ...this.#exported], values);
     if (whole?.type === "Identifier") this.#exported = [whole.name];
   }
 
@@ -201,13 +195,17 @@ class Cutter {
     const [root = "", key, method] = path;
     const isExport = root === "exports" && path.length <= 2;
     if (isExport) this.#export(node, key, values);
-    if (isExport || !this.#made.has(root)) return isExport;
+    const entries = this.#made.get(root);
+    if (isExport || entries === undefined) return isExport;
     const name = path.filter((part) => part && part !== "prototype").join(".");
     const unit = this.#add(node, "declaration", name, [root], values);
     const isMethod = key === "prototype" && path.length === 3 && unit.kind === "declaration" && !unit.calls;
     if (isMethod && !CALLED_UNNAMED.test(method ?? "constructor")) unit.word = method;
-    // The order of a table's entries can be read.
-    else unit.print += this.found.units.filter(({ declares, word }) => declares[0] === root && !word).length;
+    else {
+      // The order of a table's entries can be read.
+      unit.print += entries;
+      this.#made.set(root, entries + 1);
+    }
     // What lies deeper in it may be another's.
     const others = values.filter((value) => Object(value).name !== root);
     if (path.length > (key === "prototype" ? 3 : 2)) this.#add(node, "statement", TOP_LEVEL, [], others).end = -1;
@@ -261,7 +259,7 @@ class Cutter {
     } else if (node.type === "VariableDeclaration") for (const one of node.declarations) this.#variable(one);
     else if (node.type === "FunctionDeclaration" || node.type === "ClassDeclaration") {
       const { name } = Object(node.id);
-      this.#made.add(name);
+      this.#made.set(name, 0);
       this.#add(node, "declaration", name, [name]);
     } else if (node.type === "ExportDefaultDeclaration") {
       const name = Object(node.declaration).id?.name;

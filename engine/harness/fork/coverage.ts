@@ -10,10 +10,9 @@ import { asPath, isWeirs, sourcePath } from "../../runtime/build/build_folder.ts
 import { script as adapted } from "../adapters/cases.ts";
 import type { LoadedFile, Turn } from "./protocol.ts";
 
-/** A package is compared whole. Only these words in it say that it may use more than its own code. */
-const READS_FILES = /["'](node:)?(fs|fs\/promises|sqlite)["']|loadEnvFile|type:\s*["']json["']/;
-const LISTS_FOLDERS = /\b(readdir|opendir)/;
-const STARTS_PROGRAMS = /["'](node:)?(child_process|cluster|worker_threads)["']/;
+/** A package is compared whole. Only such words in it say that it may use more than its own code. */
+const TELLING =
+  /(?<=(?:from|require\(|import\(?)\s*["'](?:node:)?)[a-z_2]+|\b(?:loadEnvFile|readdir|opendir)|type:\s*["']json/g;
 
 type Owner = "project" | "package" | "runtime";
 
@@ -107,16 +106,8 @@ export class Coverage {
       if (this.#ownerOf(path) === "project" && !isAddOn) return { kind: "project", path, text, isModule };
       const hash = createHash("sha1").update(text).update(manifestOf(path)).digest("hex");
       // What vitest needs for its assertions and environments uses none of the project's files.
-      const words = isVitests ? "" : text;
-      const isOpaque = isAddOn || STARTS_PROGRAMS.test(words);
-      return {
-        kind: "package",
-        path,
-        hash,
-        readsFiles: READS_FILES.test(words),
-        listsFolders: LISTS_FOLDERS.test(words),
-        isOpaque,
-      };
+      const words = isVitests || isAddOn ? [] : [...new Set(text.match(TELLING))];
+      return { kind: "package", path, hash, words, isAddOn };
     });
   }
 }

@@ -125,8 +125,8 @@ export interface Turn {
 
 export type LoadedFile =
   | { kind: "project"; path: string; text: string; isModule: boolean }
-  /** It is opaque where it is an add-on, or may start a process or a thread. */
-  | { kind: "package"; path: string; hash: string; readsFiles: boolean; listsFolders: boolean; isOpaque: boolean };
+  /** `words` are the modules that it imports, and its other signs of reading files. */
+  | { kind: "package"; path: string; hash: string; words: string[]; isAddOn: boolean };
 
 export interface Calls {
   load(loading: Loading): Loaded;
