@@ -11,10 +11,11 @@ import { resultOfBroken } from "../engine/harness/result/result.ts";
 import { WEIR_ROOT } from "../engine/runtime/build/build_folder.ts";
 import { toJmh } from "../reports/documents/exports/to_jmh.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
+import { oneLine, withoutCommands } from "../reports/render/plain_text.ts";
 import { benchSides, saveReport } from "./bench/bench_run.ts";
 import { catalogueOf, doubtsOfSelected, NO_CATALOGUE, namedFiles } from "./bench/catalogue.ts";
 import { commandSides, commandWarnings, resultsReader, usesFiles } from "./bench/commands.ts";
-import { option, positionals, regex, text, toggle } from "./cli/arguments.ts";
+import { option, outputFile, positionals, regex, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { callerOf, createRunFolder, endRun, keepJson, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
@@ -23,7 +24,9 @@ import { commandFlags, commandsOf, fileFlag, harnessFlags, selectionOf } from ".
 
 function listing(declared: Declared, selection: Selection, withParams: boolean): string {
   const lists = withParams ? Object.entries(paramListsOf(declared, selection)) : [];
-  return [declared.name, ...lists.map(([name, values]) => `  ${name} = ${values.join(", ")}`)].join("\n");
+  return [declared.name, ...lists.map(([name, values]) => `  ${name} = ${values.join(", ")}`)]
+    .map((line) => withoutCommands(oneLine(line)))
+    .join("\n");
 }
 
 /** Runs benchmarks, each in fresh processes. Exits with 1 when one failed. */
@@ -47,7 +50,7 @@ export default defineTool(import.meta, {
     ...harnessFlags,
     foe: option("Stop at the first failure", "true|false", oneOf("true", "false"), "false"),
     rf: option("Also write JMH's format to jmh-result.json", "json", oneOf("json")),
-    rff: option("Also write JMH's format to this file", "FILE", text),
+    rff: outputFile("Also write JMH's format to this file"),
     output: outputFolder,
     ...outputFlags,
   },
@@ -69,7 +72,7 @@ export default defineTool(import.meta, {
     const ofFiles = accepting(doubtsOfSelected(catalogue, selection), args.accept);
     if (args.l || args.lp) {
       for (const declared of picked) console.log(listing(declared, selection, args.lp));
-      for (const command of args.exec) console.log(command);
+      for (const command of args.exec) console.log(withoutCommands(oneLine(command)));
       for (const { message } of ofFiles) progress(message);
       return { failed: broken.length > 0, doubts: ofFiles };
     }

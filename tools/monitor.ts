@@ -3,7 +3,7 @@
 
 import { parseDurationMs, positive } from "../engine/base/quantity.ts";
 import type { Document } from "../reports/render/document.ts";
-import { option, positional, text, toggle } from "./cli/arguments.ts";
+import { option, outputFile, positional, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { print } from "./cli/screen.ts";
 import { defineTool } from "./cli/tool.ts";
@@ -35,7 +35,7 @@ export default defineTool(import.meta, {
     interval: option("Time between snapshots", "TIME", positive(parseDurationMs), "1s"),
     duration: option("Stop after this long (default: when the job ends, or at an interrupt)", "TIME", parseDurationMs),
     record: option("Save the snapshots in this new file as they come", "FILE", text),
-    html: option("Write the overview to this page, and the detail beside it", "FILE", text),
+    html: outputFile("Write the overview to this page, and the detail beside it"),
     web: option("Serve both pages, on 127.0.0.1 unless a host is given", "PORT", parseAddress),
     ...sourceFlags,
     overwrite: toggle("Replace a job file's output files"),

@@ -37,6 +37,7 @@ export default defineTool(import.meta, {
     ...profileFlags,
     open: toggle("Open the flame graph in speedscope"),
     json: outputFlags.json,
+    overwrite: outputFlags.overwrite,
   },
   async run(args, signal) {
     const mode = oneOf(...PROFILE_MODES)(args.mode, "MODE");

@@ -50,7 +50,6 @@ export default defineTool(import.meta, {
     checkpoints: option("Take checkpoints, in this folder", "DIR", text),
     restore: option("Go on from the last complete checkpoint in this folder", "DIR", text),
     explain: toggle("Print its threads, its chains and their generated code, and do not run it"),
-    overwrite: toggle("Replace output files that exist"),
     listen: option(
       "Serve /metrics, /snapshot and /subscribe, on 127.0.0.1 unless a host is given",
       "PORT",
@@ -61,6 +60,7 @@ export default defineTool(import.meta, {
     growth: option("The most latency growth that is still sustainable: 1.2 or 20%", "RATIO", parseRatio, "1.2"),
     output: outputFolder,
     ...outputFlags,
+    overwrite: toggle("Replace output files that exist"),
   },
   async run(args, signal) {
     const job = await readJob(args.job);
@@ -95,7 +95,10 @@ export default defineTool(import.meta, {
       );
       const durationMs = plannedMs(job);
       if (durationMs !== undefined && args.restore === undefined) startBar(1, durationMs);
-      const stop = (): unknown => interrupt(running, checkpointFolder);
+      const stop = (): unknown => {
+        if (args.overwrite) progress("An output that would replace a file stays beside it, as PATH.part");
+        return interrupt(running, checkpointFolder);
+      };
       if (signal.aborted) stop();
       signal.addEventListener("abort", stop);
       const ticker = setInterval(

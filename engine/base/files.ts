@@ -31,6 +31,9 @@ const STANDARD_STREAMS = new Map<string, "stdout" | "stderr">([
   ["/dev/fd/2", "stderr"],
 ]);
 
+/** What this process has read of its user's, which no output may replace. */
+export const filesRead = new Set<string>();
+
 /** Turns a failed file operation into a message with its cause and remedy. */
 export function fileError(action: "read" | "write", path: string, thrown: unknown): InputError {
   if (thrown instanceof InputError) return thrown;
@@ -41,6 +44,7 @@ export function fileError(action: "read" | "write", path: string, thrown: unknow
 
 /** Reads a whole UTF-8 file, without its byte-order mark. */
 export async function readText(path: string, maxBytes: number = MAX_FILE_BYTES): Promise<string> {
+  filesRead.add(path);
   try {
     const { size } = await stat(path);
     if (size > maxBytes) {

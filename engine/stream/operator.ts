@@ -44,8 +44,8 @@ export interface Operator {
   snapshot?(checkpoint: Checkpointing): unknown;
   /** Read about ten times a second, and at the end. */
   metrics?(): OperatorMetrics;
-  /** The whole job has succeeded. What it returns reaches the client. */
-  commit?(): unknown;
+  /** The whole job has succeeded, unless its sources were cut short. What it returns reaches the client. */
+  commit?(isCutShort: boolean): unknown;
   /** Always last, also after a failure. */
   close?(): Awaitable<void>;
 }

@@ -1,5 +1,5 @@
 // The one reader of files of rows. It streams, so its memory does not grow with the file.
-import { fileError } from "../base/files.ts";
+import { fileError, filesRead } from "../base/files.ts";
 import { generated } from "../base/generated_code.ts";
 import { Batcher } from "./batcher.ts";
 import { type CsvOptions, CsvReader } from "./csv_rows.ts";
@@ -50,6 +50,7 @@ function readerFor(path: string, firstPiece: Buffer, options: RowFileOptions): R
 
 /** Reads CSV, TSV or NDJSON, gzipped if its name ends in .gz, in runs that are never empty. The first is of rows. */
 export async function* readRuns(path: string, options: RunOptions): AsyncGenerator<Run> {
+  filesRead.add(path);
   const file = piecesOf(path);
   let pieces: AsyncGenerator<Piece> | undefined;
   try {

@@ -5,9 +5,11 @@ import { oneLine, printable } from "./plain_text.ts";
 // Only what could become markup is escaped, so that the file also reads well as plain text:
 // an underscore inside a word is no emphasis, and brackets are no link unless a target follows.
 const MARKUP = /[\\`*|~$]|(?<![\p{L}\d])_|_(?![\p{L}\d])|\](?=[(:[])|&(?=#?\w+;)/gu;
+/** No backslash keeps a mention from notifying someone. An invisible word joiner does. */
+const MENTION = /(?<![\p{L}\d])@(?=[a-z\d])/giu;
 
 function escaped(text: string): string {
-  return oneLine(text).replace(MARKUP, "\\$&").replaceAll("<", "&lt;");
+  return oneLine(text).replace(MARKUP, "\\$&").replaceAll("<", "&lt;").replace(MENTION, "@\u2060");
 }
 
 /** At the start of a line, more characters have a meaning. */

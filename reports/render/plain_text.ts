@@ -8,6 +8,11 @@ export function printable(text: string): string {
   return /\p{Cc}/u.test(text) ? stripVTControlCharacters(text).replace(/[^\P{Cc}\n]/gu, " ") : text;
 }
 
+/** GitHub's runner takes a line of a log that opens with "::", or that holds "##[", for a command. */
+export function withoutCommands(lines: string): string {
+  return lines.replace(/^(\s*):(?=:)/gm, "$1: ").replaceAll("##[", "# #[");
+}
+
 export function oneLine(text: string): string {
   return printable(text).replaceAll("\n", " ");
 }

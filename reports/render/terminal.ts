@@ -1,7 +1,7 @@
 import { styleText } from "node:util";
 import stringWidth from "string-width";
 import { type Document, NOTE_LABELS, type TextBlock, withoutCharts } from "./document.ts";
-import { oneLine, printable, wrapped } from "./plain_text.ts";
+import { oneLine, printable, withoutCommands, wrapped } from "./plain_text.ts";
 import { tableText } from "./terminal_table.ts";
 
 export interface Screen {
@@ -62,5 +62,6 @@ export function toTerminal({ title, blocks }: Document, screen = UNBOUNDED): str
     const close = before === "heading" || (before === block.type && ["note", "link"].includes(before));
     return (close ? "\n" : "\n\n") + blockText(block, screen);
   });
-  return `${painter(screen)("title", wrapped(oneLine(title), screen.columns).join("\n"))}${parts.join("")}\n`;
+  const heading = painter(screen)("title", wrapped(oneLine(title), screen.columns).join("\n"));
+  return withoutCommands(`${heading}${parts.join("")}\n`);
 }

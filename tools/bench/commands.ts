@@ -27,6 +27,25 @@ export function usesFiles({ exec }: Commands, files: string[]): boolean {
   return exec.length === 0 || files.length > 0;
 }
 
+const VALUE = String.raw`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|()"'\\])+`;
+/** In capitals it is a variable anywhere, as after `docker run -e`, and otherwise where a command begins. */
+const VARIABLE = RegExp(
+  String.raw`((?<![\w.-])[A-Z_][A-Z\d_]*=|(?:^|[;&|(]|\b(?:env|export)\s)\s*[a-zA-Z_]\w*=)${VALUE}`,
+  "g",
+);
+
+/** A command's name is stored and posted, so it has neither the values of variables nor the logins in addresses. */
+export function withoutSecrets(command: string): string {
+  return command.replace(VARIABLE, "$1***").replace(/(\w:\/\/)[^\s/]+@/g, "$1***@");
+}
+
+/** Commands that differ only in what is left out are numbered. */
+function nameOf(command: string, commands: string[]): string {
+  const name = withoutSecrets(command);
+  const place = commands.filter((one) => withoutSecrets(one) === name).indexOf(command);
+  return place === 0 ? name : `${name} #${place + 1}`;
+}
+
 export function commandSides(folder: string, { exec, results }: Commands, selection: Selection): Side[] {
   const given = Object.entries(selection.plan ?? {}).filter(([, value]) => value !== undefined);
   const time = selection.timeUnit ?? "ms";
@@ -36,9 +55,11 @@ export function commandSides(folder: string, { exec, results }: Commands, select
     folder,
     file: folder,
     line: 1,
-    name: command,
+    name: nameOf(command, commands),
     // Several commands may give results of one name.
-    params: Object.fromEntries(results !== undefined && commands.length > 1 ? [["command", command]] : []),
+    params: Object.fromEntries(
+      results !== undefined && commands.length > 1 ? [["command", nameOf(command, commands)]] : [],
+    ),
     mode: "ss",
     unit: `${time}/op`,
     unitNs: NS_PER_TIME_UNIT[time],

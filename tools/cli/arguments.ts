@@ -12,6 +12,8 @@ export interface Argument<T> {
   description: string;
   hint?: string;
   required?: boolean;
+  /** It names a file that the tool writes. */
+  isOutput?: boolean;
   read(values: string[], label: string): T;
 }
 
@@ -54,6 +56,10 @@ export function option<T>(description: string, hint: string, parse: Parse<T>, fa
       return value === undefined ? undefined : parse(value, label);
     },
   };
+}
+
+export function outputFile(description: string): Argument<string | undefined> {
+  return { ...option(description, "FILE", text), isOutput: true };
 }
 
 export function repeated<T>(description: string, hint: string, parse: Parse<T>): Argument<T[]> {

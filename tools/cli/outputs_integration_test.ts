@@ -1,5 +1,5 @@
 // Untimed: it may run beside another.
-import { existsSync, readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -15,6 +15,32 @@ const benchmarkWith = (hooks) => ({
     benchmark("Root", { run: () => Math.sqrt(Date.now()), ${hooks} });`,
 });
 const shellIn = (cwd, temporary) => $({ cwd, nothrow: true, quiet: true, env: { ...process.env, TMPDIR: temporary } });
+
+test("no output replaces an input, by any of its names or found in a folder, unless --overwrite says so", async () => {
+  const report = readFileSync(REPORT, "utf8");
+  const cwd = scratch({ "a.json": report, "run/a.report.json": report });
+  symlinkSync("a.json", join(cwd, "link.json"));
+  const judge = (...args) => weir(cwd, "regression_report", "a.json", "run", "--fail-on", "never", ...args);
+  ended(await judge("--json", "link.json"), 2, "link.json: it is one of this run's inputs");
+  ended(await judge("--html", "run/a.report.json"), 2, "Give --html another file");
+  for (const file of ["a.json", "run/a.report.json"]) assert.is(readFileSync(join(cwd, file), "utf8"), report);
+  ended(await judge("--json", "a.json", "--overwrite"), 0);
+  assert.is(readJson(cwd, "a.json").kind, "comparison");
+});
+
+test("users' text moves no cursor, gives a runner no command and notifies nobody", async () => {
+  const cwd = scratch({
+    "bench/a_bench.mjs": String.raw`import { benchmark } from "weir-bench";
+      benchmark("::warning::for @octocat", { params: { a: ["\x1b[31m", "\n::error::b"] }, run() { throw "c\n::error::d\x1b[2J"; } });`,
+  });
+  const said = [await weir(cwd, "bench", ...BRIEF, "--output", "run"), await weir(cwd, "bench", "-lp")];
+  for (const { stdall } of said) {
+    assert.match(stdall, "for @octocat");
+    assert.not.match(stdall, /^\s*::/m);
+    assert.not.match(stdall, "\x1b");
+  }
+  assert.match(readFileSync(join(cwd, "run/summary.md"), "utf8"), "for @\u2060octocat");
+});
 
 test("an output goes into a pipe, which stays a pipe, and into the standard output after what is there", async () => {
   const cwd = scratch();

@@ -1,4 +1,5 @@
 // Long work says what it is doing on stderr, so that stdout holds only the result. A terminal also gets a bar.
+import { printable, withoutCommands } from "../../reports/render/plain_text.ts";
 
 const CLEAR_LINE = "\r\x1b[2K";
 const REDRAW_MS = 1000;
@@ -65,6 +66,6 @@ export function endStep(): void {
 }
 
 export function progress(line: string): void {
-  process.stderr.write(`${bar ? CLEAR_LINE : ""}${line}\n`);
+  process.stderr.write(`${bar ? CLEAR_LINE : ""}${withoutCommands(printable(line))}\n`);
   draw();
 }

@@ -2,7 +2,8 @@ import { writeAtomic, writeJson } from "../../engine/base/files.ts";
 import type { Document } from "../../reports/render/document.ts";
 import { toMarkdown } from "../../reports/render/markdown.ts";
 import { toPage } from "../../reports/render/page/page.ts";
-import { option, text } from "./arguments.ts";
+import { outputFile, toggle } from "./arguments.ts";
+import { refuseToReplaceInput } from "./inputs_guard.ts";
 import { print } from "./screen.ts";
 import { failAtEnd } from "./tool.ts";
 
@@ -14,19 +15,25 @@ export interface Outputs {
 
 /** Spread these into a tool's `args`, and hand the parsed arguments to `show`. */
 export const outputFlags = {
-  json: option("Write the result as JSON", "FILE", text),
-  markdown: option("Write it as Markdown", "FILE", text),
-  html: option("Write it as one page with charts, which works offline", "FILE", text),
+  json: outputFile("Write the result as JSON"),
+  markdown: outputFile("Write it as Markdown"),
+  html: outputFile("Write it as one page with charts, which works offline"),
+  overwrite: toggle("Let a complete result replace an input"),
 };
 
 /** Writes the files that were asked for; `data` is what goes into the JSON. One that fails does not cost the others. */
 export async function save(document: Document, { json, markdown, html }: Outputs, data?: unknown): Promise<void> {
+  async function write(path: string | undefined, flag: string, to: (path: string) => Promise<void>): Promise<void> {
+    if (path === undefined) return;
+    refuseToReplaceInput(path, flag);
+    await to(path);
+  }
   const writes = await Promise.allSettled([
-    json !== undefined && data !== undefined && writeJson(json, data),
-    markdown !== undefined && writeAtomic(markdown, toMarkdown(document)),
-    html !== undefined && toPage(document).then((page) => writeAtomic(html, page)),
+    data !== undefined && write(json, "--json", (path) => writeJson(path, data)),
+    write(markdown, "--markdown", (path) => writeAtomic(path, toMarkdown(document))),
+    write(html, "--html", async (path) => writeAtomic(path, await toPage(document))),
   ]);
-  for (const write of writes) if (write.status === "rejected") failAtEnd(write.reason);
+  for (const one of writes) if (one.status === "rejected") failAtEnd(one.reason);
 }
 
 /** Prints a document, and writes the files that were asked for. */

@@ -1,12 +1,14 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
+import { inspect } from "node:util";
 import { type CommandDef, defineCommand, runCommand } from "citty";
 import { InputError, RunFailure } from "../../engine/base/errors.ts";
 import { hasProc, refuseWindows } from "../../engine/runtime/system.ts";
 import { type Arguments, argsDefOf, type Parsed, parseArguments } from "./arguments.ts";
 import { acceptFlag, couldNotTell, Exit, exitCodeOf, type Outcome } from "./exit_code.ts";
 import { helpText } from "./help.ts";
+import { guardInputs } from "./inputs_guard.ts";
 import { endBar, progress } from "./progress.ts";
 import { projectDefaults } from "./project_settings.ts";
 import { screen } from "./screen.ts";
@@ -57,6 +59,7 @@ async function runTool(name: string, tool: Tool<{ accept: typeof acceptFlag }>, 
     if (tool.measures) refuseWindows();
     if (tool.measures && !hasProc()) progress(WITHOUT_PROC);
     const args = parseArguments(tool.args, argv, projectDefaults(name, tool.args));
+    guardInputs(tool.args, args, interrupt.signal);
     const outcome = await tool.run(args, interrupt.signal);
     if (interrupt.signal.aborted) return Exit.Interrupted;
     const code = exitCodeOf(outcome);
@@ -68,11 +71,11 @@ async function runTool(name: string, tool: Tool<{ accept: typeof acceptFlag }>, 
     // A failed system call is the machine's state, which a stack trace does not explain.
     const expected =
       thrown instanceof InputError || thrown instanceof RunFailure || (thrown instanceof Error && "syscall" in thrown);
-    console.error(expected ? thrown.message : thrown);
+    progress(expected ? thrown.message : inspect(thrown));
     return thrown instanceof RunFailure ? Exit.Failed : Exit.CouldNotTell;
   } finally {
     endBar();
-    for (const message of failedWrites) console.error(message);
+    for (const message of failedWrites) progress(message);
   }
 }
 

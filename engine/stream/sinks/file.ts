@@ -57,8 +57,8 @@ export const fileSink = (format: "csv" | "ndjson") =>
           record(rows);
         },
         snapshot: output.snapshot,
-        commit(): Measured {
-          writing(output.commit);
+        commit(isCutShort): Measured {
+          writing(() => output.commit(isCutShort));
           return { arrivals, checksum: 0 };
         },
         close: output.close,

@@ -28,7 +28,7 @@ const READER_POLL_MS = 20;
 export interface Output {
   append(text: string): void;
   snapshot(checkpoint: Checkpointing): unknown;
-  commit(): void;
+  commit(isCutShort: boolean): void;
   close(): void;
 }
 
@@ -104,9 +104,10 @@ async function openFile(path: string, { restored, overwrite }: Context): Promise
       const stats = fstatSync(descriptor);
       return { bytes: stats.size, crc, identity: inodeOf(stats), overwrite: overwrite || saved?.overwrite === true };
     },
-    commit() {
+    commit(isCutShort) {
       fsyncSync(descriptor);
-      renameSync(part, path);
+      // Part of an output never replaces a whole file, which may be the job's own source.
+      if (!isCutShort || !existsSync(path)) renameSync(part, path);
     },
     close: () => closeSync(descriptor),
   };

@@ -35,6 +35,14 @@ async function interrupted() {
   return folder;
 }
 
+test("a job that is cut short keeps its rows, and replaces no file with them", async () => {
+  const folder = scratch({ "out.csv": "whole" });
+  const running = await start(folder, { rate: 0.001, overwrite: true });
+  while (textOf(folder, "out.csv.part") !== ids(1)) await sleep(2);
+  await running.drain();
+  assert.equal([textOf(folder, "out.csv"), textOf(folder, "out.csv.part")], ["whole", ids(1)]);
+});
+
 test("a second run on one output or one checkpoint folder is refused, and a later one is not", async () => {
   const folder = scratch();
   symlinkSync(folder, join(folder, "alias"));

@@ -135,7 +135,7 @@ export class Task {
     }
     return chain.stages.map(({ node, operator }) => {
       try {
-        return operator.commit?.();
+        return operator.commit?.(Atomics.load(control, Control.Drain) !== 0);
       } catch (thrown) {
         throw JobFailure.of(node, thrown);
       }
