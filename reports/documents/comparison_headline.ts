@@ -1,6 +1,6 @@
 // What a reviewer reads first and last: whether the change passed and why, and what to do if it did not.
 import { formatCount } from "../../engine/base/count.ts";
-import { isVoiding } from "../../engine/base/doubt.ts";
+import { findDoubt, isVoiding } from "../../engine/base/doubt.ts";
 import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
 import { keyOf, labelOf, quotedSelectorOf } from "../../engine/formats/report.ts";
 import { worstFirst } from "../judge/compare_reports.ts";
@@ -52,8 +52,8 @@ const OUTCOMES = {
   could_not_tell: { word: "Could not tell", why: whyUntold },
 };
 
-function reachText({ results, removed, changed_functions, timed_in_doubt = [] }: Comparison): string {
-  if (changed_functions === undefined) return "";
+function reachText({ results, removed, warnings, changed_functions, timed_in_doubt = [] }: Comparison): string {
+  if (changed_functions === undefined || findDoubt(warnings, "interrupted")) return "";
   const all = new Set(results.map(keyOf)).size - removed.length;
   const doubted = timed_in_doubt.length;
   const reached = all - doubted - results.filter(({ unaffected }) => unaffected).length;

@@ -212,8 +212,9 @@ test("in vitest's files, a rival's row is not reached, and what an earlier case 
       "node_modules/rival/index.js": "module.exports = () => 1;",
       "lib.ts": `const cache = new Map(); export const put = () => cache.set(1, 2); export const lookUp = () => cache.get(1);
         export const sum = () => 3; export const largest = () => 4; export const input = () => 5;
+        export const poll = () => setInterval(() => 6, 1);
         export function picky() { if (sum() !== 3) throw new Error("no"); }`,
-      "a.bench.ts": `${head} bench("sum", () => lib.sum()); bench("largest", () => lib.largest());`,
+      "a.bench.ts": `${head} bench("sum", () => lib.sum()); bench("largest", () => lib.largest()); bench("poll", () => lib.poll());`,
       "b.bench.ts": `${head} bench("put", () => lib.put()); bench("rival", () => rival()); bench("lookUp", () => lib.lookUp());`,
       "c.bench.ts": `${head} describe("c", () => { const input = lib.input(); bench("given", () => rival(input)); });
         bench("picky", () => lib.picky());`,
@@ -223,8 +224,9 @@ test("in vitest's files, a rival's row is not reached, and what an earlier case 
       ["lib.ts", "=> 4", "=> 0", "largest"],
       ["lib.ts", "=> 3", "=> 0", "sum picky:look"],
       ["lib.ts", "set(1, 2)", "set(1, 3)", "put lookUp"],
+      ["lib.ts", "=> 6", "=> 0", "poll"],
       ["lib.ts", "=> 5", "=> 0", "c > given picky"],
-      ["node_modules/rival/index.js", "1", "2", "sum largest put rival lookUp c > given picky"],
+      ["node_modules/rival/index.js", "1", "2", "sum largest poll put rival lookUp c > given picky"],
     ],
   );
 });

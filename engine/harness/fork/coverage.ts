@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { type Debugger, Session } from "node:inspector";
 import { createRequire } from "node:module";
 import { basename } from "node:path";
+import { intercept } from "../../base/intercept.ts";
 import { isDependency, isInside } from "../../base/paths.ts";
 import { asPath, isWeirs, sourcePath } from "../../runtime/build/build_folder.ts";
 import { script as adapted } from "../adapters/cases.ts";
@@ -30,11 +31,19 @@ export class Coverage {
     Debugger.ScriptParsedEventDataType & { path: string; owner: Owner; isVitests: boolean }
   >();
   readonly #turns: Turn[] = [];
+  readonly #timers: NodeJS.Timeout[] = [];
 
   /** What lies in `root` is the project's. */
   constructor(root: string) {
     this.#root = root;
     adapted.endTurn = (name, failed) => this.#endTurn(name, failed);
+    for (const name of ["setTimeout", "setInterval"]) {
+      intercept(globalThis, name, (set, args) => {
+        const timer = set(...args) as NodeJS.Timeout;
+        this.#timers.push(timer);
+        return timer;
+      });
+    }
     this.#session.connect();
     this.#session.on("Debugger.scriptParsed", ({ params }) => {
       const path = asPath(params.url);
@@ -76,6 +85,11 @@ export class Coverage {
       }
     });
     this.#turns.push(turn);
+  }
+
+  /** What an earlier file's timers call would count as run by the next. */
+  dropTimers(): void {
+    for (const timer of this.#timers.splice(0)) clearTimeout(timer);
   }
 
   takeTurns(): Turn[] {

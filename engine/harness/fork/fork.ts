@@ -54,6 +54,7 @@ async function watchForChildren(): Promise<void> {
 
 const calls: { [Name in keyof Calls]: (argument: Parameters<Calls[Name]>[0]) => Promise<ReturnType<Calls[Name]>> } = {
   async load({ url, script }) {
+    coverage?.dropTimers();
     let thrown: Loaded["thrown"] = [];
     if (script === undefined) await import(url);
     else thrown = await (await import("../adapters/load_script.ts")).loadScript(url, script);
