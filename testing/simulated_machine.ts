@@ -25,6 +25,8 @@ export interface Model {
   compilingMs?(fork: SimulatedFork): number;
   fails?(fork: SimulatedFork): boolean;
   workers?: number;
+  /** How long it takes to find what memory a fork keeps. */
+  weighingMs?: number;
   cores?: number[];
   /** How many times as long everything takes on the clock, as on a busy host. */
   stretch?: number;
@@ -60,7 +62,7 @@ export class SimulatedMachine implements Machine {
   }
 
   async launch(side: Side, { nodeArgs }: { nodeArgs: string[] }): Promise<Launched> {
-    const { costMs, compilingMs, fails, workers = 0, stretch = 1 } = this.#model;
+    const { costMs, compilingMs, fails, workers = 0, weighingMs = 0, stretch = 1 } = this.#model;
     const fork: SimulatedFork = {
       side,
       nodeArgs,
@@ -106,7 +108,10 @@ export class SimulatedMachine implements Machine {
         awaited: false,
       }),
       audit: () => [],
-      keptMemory: () => null,
+      keptMemory: () => {
+        this.#clockMs += weighingMs;
+        return null;
+      },
       teardown: () => ({ profile: null, loadedFiles: [] }),
     };
     // No process has a negative id, so nothing is read of a real one.

@@ -11,6 +11,7 @@ import { PairedSchedule, type ScheduleOptions } from "../harness/measure/paired_
 import { newRun, type Run } from "../harness/measure/run.ts";
 import { usableCores } from "../harness/result/environment.ts";
 import { resultOf } from "../harness/result/result.ts";
+import { sum } from "../stats/estimate.ts";
 import type { Random } from "../stats/random.ts";
 import { isDecided, looksWorse } from "../stats/stopping_rule.ts";
 import { MAX_PAIRS_PAST_BUDGET, MIN_PAIRS_OF_UNSETTLED } from "../stats/thresholds.ts";
@@ -143,9 +144,11 @@ export class Pairing {
       if (playing.length === 0) this.schedule.review(runs);
       this.judge();
       const started = this.pairs + playing.length;
-      const pairMs = this.pairs > 1 ? (this.elapsedMs * this.lanes) / (this.pairs + 1) : 0;
+      // The budget is for timing, so a cache that takes long to fill costs no pairs.
+      const weighingMs = sum(runs.flatMap(({ forks }) => forks.map((fork) => fork.weighingMs ?? 0)));
+      const pairMs = this.pairs > 1 ? (this.elapsedMs * this.lanes - weighingMs) / (this.pairs + 1) : 0;
       const endsAtMs = this.#machine.nowMs() + pairMs;
-      const hasBudget = endsAtMs < fromMs + this.schedule.budgetMs || started < this.schedule.leastPairs;
+      const hasBudget = endsAtMs < fromMs + weighingMs + this.schedule.budgetMs || started < this.schedule.leastPairs;
       const hasTime = hasBudget && endsAtMs < untilMs;
       const wanted = started === 0 || (started < pairs && (hasTime || this.isOwedPairs));
       return wanted && !this.decided ? this.schedule.next(runs, playing) : undefined;

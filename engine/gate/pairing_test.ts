@@ -58,6 +58,14 @@ test("a gate stops once a side is not slower, but goes on to prove a gain, and a
   assert.ok(gated.pairs < raced.pairs);
 });
 
+test("the time that it takes to weigh kept memory costs no pairs", async () => {
+  const pairsWith = async (weighingMs) =>
+    (await paired({ costMs: () => 1, weighingMs }, [1, 1], { gate: true, budgetMs: 2500 })).pairing.pairs;
+  const pairs = await pairsWith(0);
+  assert.ok(pairs > 1);
+  assert.is(await pairsWith(30_000), pairs);
+});
+
 test("the forks of a pair share their calls, their flags and their core, and each pair has luck of its own", async () => {
   const { inPairs, measured } = await paired({ ...WARMING, cores: [0, 1] }, [1, 1.05]);
   for (const [a, b] of inPairs)

@@ -1,6 +1,7 @@
 import { groupBy } from "../../engine/base/group_by.ts";
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
 import { type Identity, keyOf, labelOf, type Report } from "../../engine/formats/report.ts";
+import { NOT_SLOWER } from "../../engine/stats/thresholds.ts";
 import { judgedMetrics } from "../judge/metrics.ts";
 import { inUnit } from "../judge/units.ts";
 import { type Block, type Document, type RowDetail, section, table } from "../render/document.ts";
@@ -58,10 +59,13 @@ function changedCodeBlocks({ changed_functions = [], timed_in_doubt = [] }: Comp
   ]);
 }
 
-function rulesText({ method, confidence_percent, threshold_percent }: Comparison): string {
+function rulesText({ method, confidence_percent, threshold_percent, results }: Comparison): string {
   const intervals = method === "capacity" ? "Intervals span the brackets" : `${confidence_percent}% intervals`;
   const rules = `${intervals}${method === "paired" ? " from paired forks" : ""}, threshold ${threshold_percent}%`;
-  return `${rules}; a positive change is better.`;
+  const passing = results.some(({ verdict }) => verdict === "not_slower")
+    ? ` not_slower rests on a ${100 - 100 * NOT_SLOWER.alpha}% interval.`
+    : "";
+  return `${rules}; a positive change is better.${passing}`;
 }
 
 function evidenceCharts(rows: ComparisonRow[], label: (row: Identity) => string, sides: ComparisonSides): Block[] {

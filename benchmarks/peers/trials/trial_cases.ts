@@ -105,7 +105,8 @@ async function byWeir({ tool, plant, body }: Case, folders: string[], signal: Ab
   const [[row]] = rows;
   const [baseline, candidate] = results.map(({ forks }) => forks.flat().map(Math.round));
   return {
-    verdict: row.verdict,
+    // Kept memory has a row of its own, and an alarm there counts too.
+    verdict: rows[0].some(({ verdict }) => verdict === "worse") ? "worse" : row.verdict,
     change_percent: row.change_percent,
     interval_percent: row.interval_percent,
     baseline_ns: row.baseline_score,

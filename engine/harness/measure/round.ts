@@ -159,7 +159,10 @@ async function weighMemory(players: Player[], side: Side): Promise<void> {
   if (side.mode === "ss" || side.command || side.background || isPipeline(candidate.record.iterations)) return;
   const weigh = (player: Player, durationMs: number): Promise<void> =>
     attempt(player, async () => {
-      player.record.keptMemory = (await player.fork.call("keptMemory", { durationMs })) ?? undefined;
+      const { fork, record, machine } = player;
+      const fromMs = machine.nowMs();
+      record.keptMemory = (await fork.call("keptMemory", { durationMs })) ?? undefined;
+      record.weighingMs = (record.weighingMs ?? 0) + machine.nowMs() - fromMs;
     });
   await weigh(candidate, WEIGHING_MS.first);
   const after = candidate.record.keptMemory;

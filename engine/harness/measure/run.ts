@@ -40,6 +40,8 @@ export interface ForkRun {
   warnings: Doubt[];
   unreadGetters: string[];
   keptMemory?: KeptMemory;
+  /** The time that it took to find that. */
+  weighingMs?: number;
   /** The end of what it printed. */
   output: string;
 }
