@@ -14,6 +14,8 @@ const NOISE_BYTES = 16 * 1024;
 const STOPPED_SHARE = 1 / 5;
 /** What still grows after this is a leak, however soon. */
 const MOST_BYTES = 256 * 2 ** 20;
+/** Buffers are freed by the second collection, and any one reading can be 128 KB too high, which would hide a leak. */
+const READINGS = 5;
 const FIRST_STRETCH_MS = 2000;
 const SLICE_MS = 20;
 
@@ -33,13 +35,16 @@ function usedBytes(): number {
 /** What still grows when `durationMs` is about to run out is a leak. */
 export async function keptMemoryOf(body: Body, durationMs: number): Promise<KeptMemory | null> {
   if (body.callMs > LONGEST_CALL_MS) return null;
-  setFlagsFromString("--expose-gc");
+  // Unused code that V8 drops after some collections would hide one too.
+  setFlagsFromString("--expose-gc --no-flush-bytecode");
   const collect = runInNewContext("gc");
   function aliveBytes(): number {
-    // The first frees the buffers' owners, and the second waits for the buffers.
-    collect();
-    collect();
-    return usedBytes();
+    let leastBytes = Number.POSITIVE_INFINITY;
+    for (let reading = 0; reading < READINGS; reading++) {
+      collect();
+      leastBytes = Math.min(leastBytes, usedBytes());
+    }
+    return leastBytes;
   }
   const startBytes = aliveBytes();
   const mostBytes = Math.min(MOST_BYTES, getHeapStatistics().total_available_size / 4);
