@@ -29,7 +29,7 @@ async function walk(name) {
 }
 
 test("the gate fails the patch, and names the function that it changed", async () => {
-  ended(await walk("gate"), 1, "1 worse. Worst: Orders.parse", /^cleanCity .* changed$/m);
+  ended(await walk("gate"), 1, "Failed: Orders.parse is", /^cleanCity .* changed$/m);
 });
 
 test("the service's capacity is found, and is no more than its connections allow", async () => {
