@@ -19,3 +19,8 @@ export function pastLinks(path: string): string {
 export function isDependency(path: string): boolean {
   return /\/(node_modules|\.yarn)\//.test(path);
 }
+
+/** The folder of the installed package that a file lies in. */
+export function packageFolderOf(path: string): string | undefined {
+  return /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0];
+}

@@ -7,7 +7,7 @@ import { type Arguments, flagOf } from "./arguments.ts";
 let mayReplace = (): boolean => false;
 
 /** The same for every name of one file. A pipe or a device has none, since it is written into. */
-function identityOf(path: string): string | undefined {
+function inodeOf(path: string): string | undefined {
   try {
     const stats = statSync(path);
     return stats.isFile() ? `${stats.dev}:${stats.ino}` : undefined;
@@ -17,8 +17,8 @@ function identityOf(path: string): string | undefined {
 }
 
 export function refuseToReplaceInput(path: string, flag: string): void {
-  const identity = identityOf(path);
-  if (identity === undefined || mayReplace() || ![...filesRead].some((one) => identityOf(one) === identity)) return;
+  const identity = inodeOf(path);
+  if (identity === undefined || mayReplace() || ![...filesRead].some((one) => inodeOf(one) === identity)) return;
   throw new InputError(
     `Cannot write ${path}: it is one of this run's inputs. Give ${flag} another file, or --overwrite to replace it with a complete result.`,
   );

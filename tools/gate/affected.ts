@@ -7,7 +7,7 @@ import { WHY_TIMED } from "../../engine/gate/reach/gaps.ts";
 import { type Reach, reachOf } from "../../engine/gate/reach/reach.ts";
 import { identityOf, type Side } from "../../engine/harness/define/side.ts";
 import { changeBetween, changedFunctions } from "./changed_code.ts";
-import { isBorrowed, type Loads } from "./loaded_code.ts";
+import { filesOf, isBorrowed, type Loads } from "./loaded_code.ts";
 import { oldBuildAmong } from "./sides/build.ts";
 import type { Prepared } from "./sides/prepare.ts";
 import type { Revision } from "./sides/revision.ts";
@@ -43,15 +43,12 @@ export async function findAffected(
     .finally(() => clearInterval(timer));
   if (reaches === undefined) return undefined;
 
-  const loaded = [...new Set(reaches.map(({ files }) => files[1] ?? []))];
-  const old = oldBuildAmong(copies[1], [...new Set(loaded.flat())]);
+  const old = oldBuildAmong(copies[1], filesOf(reaches, 1));
   if (old !== undefined && (await builder.provide([{ by: "A benchmark", path: old }])))
     return findAffected(twins, prepared, original, caller);
 
   // A baseline that loads the candidate's files is refused when it is timed.
-  const hasBorrowed = [...new Set(reaches.flatMap(({ files }) => files[0] ?? []))].some((file) =>
-    isBorrowed(file, copies[0], original),
-  );
+  const hasBorrowed = filesOf(reaches, 0).some((file) => isBorrowed(file, copies[0], original));
   const labelled = reaches.map((reach, at): [string, Reach] => [labelOf(identityOf(twins[at][1])), reach]);
   const unaffected = new Map<Side, Loads>();
   const timed_in_doubt = [];

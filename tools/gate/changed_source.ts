@@ -1,8 +1,9 @@
 // Whether a function's source differs between two revisions. Comments, types and layout do not count.
 import { existsSync, readFileSync } from "node:fs";
 import { SourceMap } from "node:module";
-import { type Node, parse } from "acorn";
+import type { AnyNode } from "acorn";
 import { transform } from "esbuild";
+import { childrenOf, parseModule } from "../../engine/gate/reach/syntax.ts";
 import { isTypeScript } from "../../engine/runtime/build/build_folder.ts";
 
 export interface SourceChange {
@@ -26,14 +27,9 @@ async function functionsIn(path: string): Promise<Written[]> {
   const { code, map } = await transform(readFileSync(path, "utf8"), options);
   const origins = new SourceMap(JSON.parse(map));
   const functions: Written[] = [];
-  const lenient = {
-    allowImportExportEverywhere: true,
-    allowAwaitOutsideFunction: true,
-    allowReturnOutsideFunction: true,
-  };
-  const nodes: Node[] = [parse(code, { ecmaVersion: "latest", locations: true, ...lenient })];
+  const nodes: AnyNode[] = [parseModule(code, true)];
   for (const node of nodes) {
-    for (const child of Object.values(node).flat()) if (typeof child?.type === "string") nodes.push(child);
+    for (const child of childrenOf(node)) nodes.push(child);
     if (!node.type.includes("Function") || !node.loc) continue;
     const origin = origins.findEntry(node.loc.start.line - 1, node.loc.start.column);
     if ("originalLine" in origin)

@@ -4,7 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, join, relative } from "node:path";
 import { glob } from "zx";
 import { about, type Doubt, doubt } from "../../engine/base/doubt.ts";
-import { isDependency, isInside } from "../../engine/base/paths.ts";
+import { isDependency, isInside, packageFolderOf } from "../../engine/base/paths.ts";
 import type { Run } from "../../engine/harness/measure/run.ts";
 import { isWeirs } from "../../engine/runtime/build/build_folder.ts";
 import { formatNames } from "../../reports/render/numbers.ts";
@@ -39,12 +39,12 @@ function isSameFile([before, after]: Copy[], path: string): boolean {
 }
 
 /** What they loaded on one side. The benchmarks of one file that were not timed share their list. */
-function filesOf(loads: Loads[], at: number): string[] {
-  return [...new Set([...new Set(loads.map(({ files }) => files[at]))].flat())];
+export function filesOf(loads: Pick<Loads, "files">[], at: number): string[] {
+  return [...new Set([...new Set(loads.map(({ files }) => files[at] ?? []))].flat())];
 }
 
 function versionsOf(files: string[]): Map<string, string> {
-  const packages = new Set(files.flatMap((file) => /^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []));
+  const packages = new Set(files.flatMap((file) => packageFolderOf(file) ?? []));
   const versionOf = (folder: string): string =>
     String(manifestOf(folder).version ?? /-npm-(.+?)-\w+-\w+\.zip/.exec(folder)?.[1]);
   return new Map([...packages].map((folder) => [folder.replace(/^.*\/node_modules\//, ""), versionOf(folder)]));

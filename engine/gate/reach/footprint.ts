@@ -83,11 +83,11 @@ function othersThan(stack: string, modules: Module[]): Set<Unit> {
   return new Set(bodies);
 }
 
-function gapsOfFork({ usedSocket, usedWorker, isQuick }: Look, { packages }: Program): Gap[] {
+function gapsOfFork({ usedSocket, usedWorker, isQuick }: Look, { packages }: Program, words: string[]): Gap[] {
   const gaps: Gap[] = isQuick ? ["methods"] : [];
   if (usedSocket) gaps.push("socket");
   if (usedWorker || packages.some(({ isAddOn }) => isAddOn)) gaps.push("program");
-  return [...gaps, ...gapsOfPackage([...new Set(packages.flatMap(({ words }) => words))], !isQuick)];
+  return [...gaps, ...gapsOfPackage(words, !isQuick)];
 }
 
 function* footprintsIn(look: Look, root: string, known: Map<string, Module>): Generator<[Side, Footprint]> {
@@ -103,8 +103,8 @@ function* footprintsIn(look: Look, root: string, known: Map<string, Module>): Ge
     program,
     [...program.modules.values()].flatMap(({ units }) => units),
   );
-  const packagesWords = new Set(program.packages.flatMap(({ words }) => words));
-  const ofFork = gapsOfFork(look, program);
+  const packagesWords = [...new Set(program.packages.flatMap(({ words }) => words))];
+  const ofFork = gapsOfFork(look, program, packagesWords);
   const shared = modules.filter(isShared);
   const sharedFiles = look.loaded.filter(isShared).map(({ path }) => sourcePath(path));
   for (const { sides, turns, turnOf, stacks } of look.files) {

@@ -8,6 +8,7 @@ import type { LoadedFile } from "../../harness/fork/protocol.ts";
 import { asPath, isWeirs, sourcePath } from "../../runtime/build/build_folder.ts";
 import { type Gap, gapOfBuiltin, gapOfGlobal, gapOfWeir } from "./gaps.ts";
 import type { Mentions, Use } from "./mentions.ts";
+import { CODE } from "./syntax.ts";
 import { ALL_EXPORTS, type Cutting, type Unit, type Units, unitsOf } from "./units.ts";
 
 export interface Module extends Units {
@@ -34,7 +35,7 @@ type Leads = (Unit | Gap)[];
 
 function moduleOf(path: string, text: string, isModule: boolean, root: string, cutting: Cutting): Module {
   // Data is one value.
-  const found = unitsOf(/\.[cm]?[jt]sx?$/.test(path) ? text : `module.exports = ${JSON.stringify(text)}`, cutting);
+  const found = unitsOf(CODE.test(path) ? text : `module.exports = ${JSON.stringify(text)}`, cutting);
   const declared = found.units.flatMap((unit) => unit.declares.map((name) => ({ name, unit })));
   const byName = new Map(
     [...groupBy(declared, ({ name }) => name)].map(([name, all]) => [name, all.map(({ unit }) => unit)]),
@@ -75,7 +76,7 @@ export class Program {
     files: LoadedFile[],
     root: string,
     cuttingOf: (path: string, text: string) => Cutting,
-    known = new Map<string, Module>(),
+    known: Map<string, Module>,
   ) {
     this.#root = root;
     this.packages = files.filter((file) => file.kind === "package");

@@ -3,8 +3,8 @@ import { basename } from "node:path";
 import type { Side } from "../../harness/define/side.ts";
 import { type Footprint, footprintsOf } from "./footprint.ts";
 import { WHY_TIMED } from "./gaps.ts";
+import { CODE } from "./syntax.ts";
 
-export const CODE = /\.[cm]?[jt]sx?$/;
 export const TEST = /[._](test|spec|test-d|d)\.[cm]?[jt]sx?$/;
 
 type Why = keyof typeof WHY_TIMED;

@@ -1,6 +1,18 @@
 // Plain questions about a node of acorn's tree.
 import { createHash } from "node:crypto";
-import type { AnyNode } from "acorn";
+import { type AnyNode, type Program, parse } from "acorn";
+
+export const CODE = /\.[cm]?[jt]sx?$/;
+
+/** Takes an ES module and CommonJS alike. */
+export function parseModule(code: string, locations = false): Program {
+  const lenient = {
+    allowImportExportEverywhere: true,
+    allowAwaitOutsideFunction: true,
+    allowReturnOutsideFunction: true,
+  };
+  return parse(code, { ecmaVersion: "latest", locations, ...lenient });
+}
 
 export function childrenOf(node: AnyNode): AnyNode[] {
   return Object.values(node)

@@ -1,9 +1,9 @@
 // Cuts a module into the pieces that a change is traced by: its declarations, its methods, its other statements, and
 // the bodies of its benchmarks.
-import { type AnyNode, type MethodDefinition, type ObjectExpression, parse, type VariableDeclarator } from "acorn";
+import type { AnyNode, MethodDefinition, ObjectExpression, VariableDeclarator } from "acorn";
 import { PRELUDE_END } from "../../runtime/build/build_folder.ts";
 import { type Mentions, mentionsOf, type Use } from "./mentions.ts";
-import { childrenOf, isFunction, keyOf, namesIn, pathOf, printOf, requestOf } from "./syntax.ts";
+import { childrenOf, isFunction, keyOf, namesIn, parseModule, pathOf, printOf, requestOf } from "./syntax.ts";
 
 export const TOP_LEVEL = "top-level code";
 /** What CommonJS gives `module.exports` as a whole. It goes with each of the module's exports. */
@@ -275,15 +275,9 @@ class Cutter {
 
 /** Throws where the code cannot be parsed. */
 export function unitsOf(code: string, cutting: Cutting = {}): Units {
-  const lenient = {
-    allowImportExportEverywhere: true,
-    allowAwaitOutsideFunction: true,
-    allowReturnOutsideFunction: true,
-  };
   const cutter = new Cutter(cutting);
   const ownFrom = code.indexOf(PRELUDE_END);
   const hasPrelude = ownFrom >= 0 && code.startsWith("Object.assign(import.meta");
-  for (const node of parse(code, { ecmaVersion: "latest", ...lenient }).body)
-    if (!hasPrelude || node.start > ownFrom) cutter.cut(node);
+  for (const node of parseModule(code).body) if (!hasPrelude || node.start > ownFrom) cutter.cut(node);
   return cutter.found;
 }

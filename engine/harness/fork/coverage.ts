@@ -6,7 +6,7 @@ import { type Debugger, Session } from "node:inspector";
 import { createRequire } from "node:module";
 import { basename } from "node:path";
 import { intercept } from "../../base/intercept.ts";
-import { isDependency, isInside } from "../../base/paths.ts";
+import { isDependency, isInside, packageFolderOf } from "../../base/paths.ts";
 import { asPath, isWeirs, sourcePath } from "../../runtime/build/build_folder.ts";
 import { script as adapted } from "../adapters/cases.ts";
 import type { LoadedFile, Turn } from "./protocol.ts";
@@ -19,7 +19,7 @@ type Owner = "project" | "package" | "runtime";
 
 /** Another version may differ only in what it loads later. */
 function manifestOf(path: string): string {
-  const manifest = `${/^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0]}/package.json`;
+  const manifest = `${packageFolderOf(path)}/package.json`;
   return existsSync(manifest) ? readFileSync(manifest, "utf8") : "";
 }
 
