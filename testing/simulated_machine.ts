@@ -1,4 +1,5 @@
 // A machine whose forks only count: each invocation costs what a model says, on a clock that nothing waits for.
+import type { KeptMemory } from "../engine/formats/report.ts";
 import type { ParamValue } from "../engine/harness/define/definition.ts";
 import { sidesOf } from "../engine/harness/define/select.ts";
 import type { Side } from "../engine/harness/define/side.ts";
@@ -24,6 +25,7 @@ export interface Model {
   /** The part of that which goes to the compiler. */
   compilingMs?(fork: SimulatedFork): number;
   fails?(fork: SimulatedFork): boolean;
+  keeps?(fork: SimulatedFork): KeptMemory | undefined;
   workers?: number;
   /** How long it takes to find what memory a fork keeps. */
   weighingMs?: number;
@@ -110,7 +112,7 @@ export class SimulatedMachine implements Machine {
       audit: () => [],
       keptMemory: () => {
         this.#clockMs += weighingMs;
-        return null;
+        return this.#model.keeps?.(fork) ?? null;
       },
       teardown: () => ({ profile: null, loadedFiles: [] }),
     };

@@ -66,6 +66,12 @@ test("the time that it takes to weigh kept memory costs no pairs", async () => {
   assert.is(await pairsWith(30_000), pairs);
 });
 
+test("a leak stands although the body cannot be called long enough to confirm it", async () => {
+  const readings = [30, 0].map((bytes_per_op) => ({ bytes_per_op, at_most_bytes_per_op: bytes_per_op + 1 }));
+  const { pairing } = await paired({ costMs: () => 1, keeps: () => readings.shift() }, [1, 1], { gate: true });
+  assert.is(pairing.rows[0].find(({ metric }) => metric === "kept_memory")?.verdict, "worse");
+});
+
 test("the forks of a pair share their calls, their flags and their core, and each pair has luck of its own", async () => {
   const { inPairs, measured } = await paired({ ...WARMING, cores: [0, 1] }, [1, 1.05]);
   for (const [a, b] of inPairs)

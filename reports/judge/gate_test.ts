@@ -59,6 +59,11 @@ test("kept memory is worse only at twice what the baseline can have kept, and ha
   assert.is(verdictOf([0, 1], [0, 50]), undefined);
 });
 
+test("a candidate that keeps memory does not pass where the baseline could not be weighed", () => {
+  const leaking = result("x", 100, 0, { kept_memory: { bytes_per_op: 30, at_most_bytes_per_op: 31 } });
+  assert.equal(judged(result("x", 100, 0), leaking), ["equivalent", "not_compared"]);
+});
+
 test("a stored row or a further metric that is undecided passes until it reads 1.5 × worse", () => {
   assert.equal(judged(result("x", 100, 0.7), result("x", 140, 0.7), {}), ["inconclusive"]);
   assert.equal(judged(result("x", 100, 0.7), result("x", 160, 0.7), {}), ["inconclusive", "undecided"]);

@@ -8,17 +8,22 @@ export const KEPT_MEMORY = "kept_memory";
 
 /** None where the candidate keeps nothing. `blank` names the benchmark. */
 export function keptMemoryRows(blank: ComparisonRow, before?: KeptMemory, after?: KeptMemory): ComparisonRow[] {
-  if (before === undefined || !after?.bytes_per_op) return [];
+  if (!after?.bytes_per_op) return [];
+  const row: ComparisonRow = {
+    ...blank,
+    metric: KEPT_MEMORY,
+    unit: "B/op",
+    direction: "lower",
+    candidate_score: after.bytes_per_op,
+  };
+  if (before === undefined)
+    return [{ ...row, reason: "the baseline could not be called often enough to weigh its memory" }];
   const ratio = before.bytes_per_op > 0 ? after.bytes_per_op / before.bytes_per_op : null;
   const withoutLoss = keepsMore(before, after) ? "better" : "equivalent";
   return [
     {
-      ...blank,
-      metric: KEPT_MEMORY,
-      unit: "B/op",
-      direction: "lower",
+      ...row,
       baseline_score: before.bytes_per_op,
-      candidate_score: after.bytes_per_op,
       ratio,
       change_percent: ratio === null ? null : 100 * (1 - ratio),
       threshold_percent: 100 * (KEPT_MEMORY_FACTOR - 1),

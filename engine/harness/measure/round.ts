@@ -161,7 +161,7 @@ async function weighMemory(players: Player[], side: Side): Promise<void> {
     attempt(player, async () => {
       const { fork, record, machine } = player;
       const fromMs = machine.nowMs();
-      record.keptMemory = (await fork.call("keptMemory", { durationMs })) ?? undefined;
+      record.keptMemory = (await fork.call("keptMemory", { durationMs })) ?? record.keptMemory;
       record.weighingMs = (record.weighingMs ?? 0) + machine.nowMs() - fromMs;
     });
   await weigh(candidate, WEIGHING_MS.first);
