@@ -23,6 +23,7 @@ type Result = {
   unit: string;
   direction: "higher" | "lower";
   direction_unknown?: boolean | undefined;
+  exact?: boolean | undefined;
   score: number | null;
   interval: [number, number] | null;
   forks: number[][];
@@ -34,6 +35,7 @@ type Result = {
       unit: string;
       direction: "higher" | "lower";
       direction_unknown?: boolean | undefined;
+      exact?: boolean | undefined;
       score: number | null;
       interval: [number, number] | null;
       forks: number[][];
@@ -46,6 +48,7 @@ type Result = {
   stands_for?: string | undefined;
   profiled: string | null;
   threshold_percent: number | null;
+  plan?: Record<string, string> | undefined;
   node_args: string[] | null;
   node_args_by_fork?: string[][] | undefined;
   pairing?: string | undefined;
@@ -119,6 +122,7 @@ export type Comparison = {
     weak: boolean;
     allowed: boolean;
     reason: string | null;
+    put_down_to_host?: boolean | undefined;
     unaffected?: boolean | undefined;
   }[];
   added: { benchmark: string; params: Record<string, string>; mode: string }[];

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
-import { changePoints } from "../engine/stats/change_points.ts";
+import { changePoints, movesIn } from "../engine/stats/change_points.ts";
 import { normal, seededRandom } from "../engine/stats/random.ts";
 import { between, ended } from "../testing/checks.ts";
 import { readJson, SAMPLES, scratch, testWithSamples, weir } from "../testing/project.ts";
@@ -121,6 +121,84 @@ test("a shift along with the reference loop is the host's in a time, and the cod
     return shiftsOf(scratch(Object.fromEntries(reports)), "h");
   };
   assert.equal([await shiftsIn("ns/op"), await shiftsIn("B/op")], [[], [[10, "c10", "worse"]]]);
+});
+
+test("a drift is blamed on no point, a step amid one keeps its place, and noise or a plain step has no drift", () => {
+  const random = seededRandom(2);
+  const howOften = (levelAt, isRight) => {
+    const series = () => Array.from({ length: 100 }, (_, at) => levelAt(at) + 0.01 * normal(random));
+    return Array.from({ length: 200 }, () => movesIn(series(), 0.05)).filter(isRight).length;
+  };
+  const isDriftOf = (size) => (moves) =>
+    moves.length === 1 && moves[0].kind === "drift" && Math.abs(moves[0].ends[1] - moves[0].ends[0] - size) < 0.025;
+  const shiftsIn = (moves) => moves.filter(({ kind }) => kind === "shift").map(({ cut }) => cut);
+  for (const slope of [0.001, 0.005, -0.02])
+    between(
+      howOften((at) => slope * at, isDriftOf(99 * slope)),
+      195,
+      200,
+    );
+  between(
+    howOften((at) => 0.005 * Math.min(40, Math.max(0, at - 30)), isDriftOf(0.2)),
+    180,
+    200,
+  );
+  between(
+    howOften(
+      (at) => 0.003 * at + (at >= 37 ? 0.15 : 0),
+      (moves) => shiftsIn(moves).join() === "37",
+    ),
+    175,
+    200,
+  );
+  between(
+    howOften(
+      (at) => (at >= 37 ? 0.08 : 0),
+      (moves) => moves.length === 1 && moves[0].cut === 37,
+    ),
+    195,
+    200,
+  );
+  between(
+    howOften(
+      (at) => (at >= 50 ? 0.03 : 0),
+      (moves) => moves.length === 0,
+    ),
+    195,
+    200,
+  );
+});
+
+test("machines that take turns give one shift, and its range where their points leave it open", async () => {
+  const history = (machineAt, isAffected = () => true) => {
+    const rows = Array.from({ length: 30 }, (_, at) => {
+      const machine = machineAt(at);
+      return `c${at},${machine},${(machine === "x" ? 100 : 170) * (at >= 14 && isAffected(machine) ? 1.4 : 1) + (at % 3)}`;
+    });
+    return scratch({ "h.csv": `commit,machine,ms\n${rows.join("\n")}\n` });
+  };
+  const inTurns = (at) => (at % 3 === 0 ? "x" : "y");
+  assert.equal(await shiftsOf(history(inTurns), "h.csv"), [[14, "c14", null]]);
+  ended(
+    await weir(
+      history(inTurns, (machine) => machine === "x"),
+      "trend",
+      "h.csv",
+    ),
+    0,
+    /13 to 15 +c12\.\.c15 +x /,
+  );
+});
+
+test("cells with units are read and converted, and a unit that is not known is named", async () => {
+  const history = (cellAt) =>
+    `commit,startup\n${Array.from({ length: 12 }, (_, at) => `c${at},${cellAt(at)}\n`).join("")}`;
+  const folder = scratch({
+    "units.csv": history((at) => (at < 6 ? `${900 + (at % 3)} ms` : `1.5${at % 3}s`)),
+    "odd.csv": history((at) => `${at} parsecs`),
+  });
+  assert.equal(await shiftsOf(folder, "units.csv"), [[6, "c6", "worse"]]);
+  ended(await weir(folder, "trend", "odd.csv"), 2, 'the column startup has "0 parsecs"');
 });
 
 test.run();

@@ -39,6 +39,8 @@ const rowSchema = v.object({
   /** A slowdown that `--allow` accepted. */
   allowed: v.boolean(),
   reason: v.nullable(v.string()),
+  /** It reads worse, and is inconclusive only because the host could explain that. */
+  put_down_to_host: v.optional(v.boolean()),
   /** It was not timed, since the change cannot reach it. */
   unaffected: v.optional(v.boolean()),
 });

@@ -12,6 +12,8 @@ const metric = {
   direction: v.picklist(["higher", "lower"]),
   /** Another tool did not say which way is better, nor does the unit. `direction` then means nothing. */
   direction_unknown: v.optional(v.boolean()),
+  /** Another tool said that it is counted, and has no noise. */
+  exact: v.optional(v.boolean()),
   score: v.nullable(finite),
   /** 95%, from the spread between forks. */
   interval: v.nullish(v.tuple([finite, finite]), null),
@@ -78,6 +80,8 @@ export const resultSchema = v.object({
   /** The profiler that ran beside it. Such a score is never judged. */
   profiled: maybeText,
   threshold_percent: maybeNumber,
+  /** What another tool recorded of how it ran, where that changes what a score means. */
+  plan: v.optional(v.record(v.string(), v.string())),
   node_args: v.nullish(v.array(v.string()), null),
   /** The further flags that each fork of a live comparison drew, the same as its partner's. */
   node_args_by_fork: v.optional(v.array(v.array(v.string()))),
@@ -155,6 +159,11 @@ export function settingsOf({ params }: Pick<Result, "params">): string[] {
 export function labelOf({ benchmark, params }: Pick<Result, "benchmark" | "params">): string {
   const settings = settingsOf({ params });
   return settings.length === 0 ? benchmark : `${benchmark} (${settings.join(", ")})`;
+}
+
+/** Whether another tool measured it. Weir's own harness records a crash as a failure, which others may not. */
+export function isForeign({ node_args }: Result): boolean {
+  return node_args === null;
 }
 
 export function failureText({ cause, location }: NonNullable<Result["failure"]>): string {

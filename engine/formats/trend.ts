@@ -8,8 +8,12 @@ const shiftSchema = v.object({
   /** Of the first point after the shift, from 0. */
   index: v.number(),
   commit: v.nullable(v.string()),
+  /** The last point that is known to be before it. Any commit after that one, up to `commit`, may be the cause. */
+  previous_index: v.optional(v.number()),
   previous_commit: v.nullable(v.string()),
-  /** The medians of the levels on either side. */
+  /** Those on which it was seen. */
+  settings: v.optional(v.array(v.string())),
+  /** The medians of the levels on either side or, amid a drift, their values at the shift. */
   before: v.number(),
   after: v.number(),
   /** Null for a shift from zero. */
@@ -38,6 +42,8 @@ export const trendSchema = v.object({
   ...header("trend", 1),
   threshold_percent: v.number(),
   shifts: v.array(shiftSchema),
+  /** Each runs from its previous point to its `index`, and no one commit is its cause. */
+  drifts: v.optional(v.array(shiftSchema), []),
   warnings: v.array(doubtSchema),
   series: v.array(seriesSchema),
 });

@@ -2,8 +2,19 @@
 
 import { median, min } from "simple-statistics";
 import { independentDifference, type Moments, momentsOf } from "./difference.ts";
+import { driftIn, meetingOf } from "./drift.ts";
 import { ALPHA, MIN_LEVEL_POINTS, OUTLIER, PLAIN_STEP } from "./thresholds.ts";
 import { verdictOn } from "./verdict.ts";
+
+/** The points from `from` up to `to` move. A shift's new level begins at `cut`, which for a drift is its middle. */
+export interface Move {
+  kind: "shift" | "drift";
+  from: number;
+  cut: number;
+  to: number;
+  /** The values before and after, for a drift and for a shift amid one, where the medians of the two parts would be wrong. */
+  ends?: [number, number];
+}
 
 /** The median distance between two standard normal numbers. */
 const MEDIAN_NORMAL_DIFFERENCE = 0.954;
@@ -102,4 +113,24 @@ export function changePoints(series: number[], leastStep: number): number[] {
     for (const next of [at - 1, at]) if (next > 0 && next < edges.length - 1) strengths[next] = strengthAt(next);
   }
   return edges.slice(1, -1);
+}
+
+/** The steps of at least `leastStep`, and the stretches between them that move as far by degrees. */
+export function movesIn(series: number[], leastStep: number): Move[] {
+  if (series.length < 2 * MIN_LEVEL_POINTS) return [];
+  const values = withoutOutliers(series, noiseOf(series));
+  const edges = [0, ...changePoints(series, leastStep), series.length];
+  const cuts = edges.slice(1, -1);
+  const meetings = cuts.map((cut, at) => meetingOf(values.slice(edges[at], cut), values.slice(cut, edges[at + 2])));
+  const isGradual = meetings.map((ends) => ends !== undefined && Math.abs(ends[1] - ends[0]) < leastStep);
+  const shifts = cuts.flatMap((cut, at): Move[] => {
+    const ends = isGradual[at - 1] || isGradual[at + 1] ? meetings[at] : undefined;
+    return isGradual[at] ? [] : [{ kind: "shift", from: edges[at], cut, to: edges[at + 2], ends }];
+  });
+  const drifts = [0, ...shifts.map(({ cut }) => cut)].flatMap((from, at): Move[] => {
+    const to = shifts[at]?.cut ?? series.length;
+    const ends = driftIn(values.slice(from, to), leastStep);
+    return ends ? [{ kind: "drift", from, cut: Math.floor((from + to) / 2), to, ends }] : [];
+  });
+  return [...shifts, ...drifts];
 }

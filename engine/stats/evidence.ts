@@ -1,5 +1,6 @@
-// The four kinds of evidence for a change, and what each says of the change's size and of how sure it is.
+// The kinds of evidence for a change, and what each says of the change's size and of how sure it is.
 
+import { median } from "simple-statistics";
 import {
   type Difference,
   holm,
@@ -9,6 +10,7 @@ import {
   pairedDifference,
 } from "./difference.ts";
 import { forkMeans, type Interval, mean } from "./estimate.ts";
+import { MIN_RANKED, rankedDifference } from "./ranks.ts";
 import { MIN_FORKS, MIN_SAMPLES } from "./thresholds.ts";
 
 /** Those that survive a logarithm and its inverse, so that forks which all read 100 have the score 100. */
@@ -32,8 +34,9 @@ interface Sampled {
   /**
    * "pairs": fork i of each side ran in turns with the other. "forks": each side's forks ran apart.
    * "summaries": there are only iterations or their summary, which say nothing of another process.
+   * "counts": the values were counted, not timed, and neither side's vary.
    */
-  kind: "pairs" | "forks" | "summaries";
+  kind: "pairs" | "forks" | "summaries" | "counts";
   baseline: Scored;
   candidate: Scored;
   /** Smaller values count as this. */
@@ -59,8 +62,16 @@ export interface Change {
 type Scale = (value: number) => number;
 
 /** The best kind that two sides which ran apart can be. */
-export function unpairedKind(baseline: Scored, candidate: Scored): "forks" | "summaries" {
-  return [baseline, candidate].every(({ forks }) => forkMeans(forks).length >= MIN_FORKS) ? "forks" : "summaries";
+export function unpairedKind(baseline: Scored, candidate: Scored, isCounted: boolean): Sampled["kind"] {
+  const sides = [baseline, candidate];
+  if (sides.every(({ forks }) => forkMeans(forks).length >= MIN_FORKS)) return "forks";
+  const isSteady = ({ forks, summary }: Scored): boolean =>
+    new Set(forks.flat()).size < 2 && !summary?.standard_deviation;
+  return isCounted && sides.every(isSteady) ? "counts" : "summaries";
+}
+
+function isRanked({ kind, baseline, candidate }: Sampled): boolean {
+  return kind === "summaries" && [baseline, candidate].every(({ forks }) => forks.flat().length >= MIN_RANKED);
 }
 
 function summaryMoments({ forks, summary, score }: Scored, scale: Scale, logarithmic: boolean): Moments {
@@ -70,11 +81,20 @@ function summaryMoments({ forks, summary, score }: Scored, scale: Scale, logarit
 }
 
 function differenceIn(
-  { kind, baseline, candidate }: Sampled,
+  evidence: Sampled,
   alpha: number,
   scale: Scale,
   logarithmic: boolean,
 ): { count: number; difference: Difference | null } {
+  const { kind, baseline, candidate } = evidence;
+  if (kind === "counts") {
+    const centre = scale(candidate.score) - scale(baseline.score);
+    return { count: 1, difference: { centre, interval: [centre, centre], p: centre === 0 ? 1 : 0 } };
+  }
+  if (isRanked(evidence)) {
+    const [first, second] = [baseline, candidate].map(({ forks }) => forks.flat().map(scale));
+    return { count: Math.min(first.length, second.length), difference: rankedDifference(first, second, alpha) };
+  }
   if (kind === "pairs") {
     const differences = baseline.forks.flatMap((fork, at) => {
       const partner = candidate.forks[at] ?? [];
@@ -93,13 +113,18 @@ function differenceIn(
 function changeInSamples(evidence: Sampled, alpha: number): Change {
   const { kind, baseline, candidate } = evidence;
   const floored: Scale = (value) => Math.max(value, evidence.floor);
-  const before = floored(baseline.score);
-  const after = floored(candidate.score);
-  const positive = ({ forks }: Scored): boolean => forks.every((fork) => fork.every((value) => floored(value) > 0));
+  const positive = ({ forks, score }: Scored): boolean => [score, ...forks.flat()].every((value) => floored(value) > 0);
   // Counts and shares can be zero, which has no logarithm: those are compared by their difference.
-  const logarithmic = before > 0 && after > 0 && positive(baseline) && positive(candidate);
+  const logarithmic = positive(baseline) && positive(candidate);
   const scale: Scale = logarithmic ? (value) => Math.log(floored(value)) : floored;
   const { count, difference } = differenceIn(evidence, alpha, scale, logarithmic);
+  // Where stray samples pull the means out of the interval of the ranks, the medians are the scores.
+  const [low, high] = difference?.interval ?? [0, 0];
+  const ofMeans = scale(candidate.score) - scale(baseline.score);
+  const hasStrays = isRanked(evidence) && (ofMeans < low || ofMeans > high);
+  const typical = ({ forks, score }: Scored): number => (hasStrays ? median(forks.flat()) : score);
+  const before = floored(typical(baseline));
+  const after = floored(typical(candidate));
 
   const asRatio = (distance: number): number => {
     if (logarithmic) return Math.exp(distance);
@@ -114,9 +139,9 @@ function changeInSamples(evidence: Sampled, alpha: number): Change {
     Math.max(ratio, asRatio(difference.interval[1])),
   ];
   const sign = Math.sign(distance);
-  const scoreOf = ({ forks, score }: Scored): number => {
-    if (!paired || !logarithmic) return score;
-    return Number(Math.exp(mean(forkMeans(forks).slice(0, count).map(scale))).toPrecision(EXACT_DIGITS));
+  const scoreOf = (side: Scored): number => {
+    if (!paired || !logarithmic) return typical(side);
+    return Number(Math.exp(mean(forkMeans(side.forks).slice(0, count).map(scale))).toPrecision(EXACT_DIGITS));
   };
   return {
     scores: [scoreOf(baseline), scoreOf(candidate)],

@@ -1,20 +1,27 @@
 // Every number that decides a verdict. Those that only shape the measuring, such as a slice's length, lie with it.
 
-/** The chance of any false alarm among all the rows of a comparison, and of a false shift in a history. */
-export const ALPHA = { stored: 0.05, paired: 0.01, history: 0.01 } as const;
+/** The chance of any false alarm among all the rows of a comparison, and of a false shift or drift in a history. */
+export const ALPHA = { stored: 0.05, paired: 0.01, history: 0.01, drift: { atCut: 0.02, whole: 0.001 } } as const;
 
 /** The smallest change that matters, unless the user or the benchmark says otherwise. */
 export const DEFAULT_THRESHOLD_PERCENT = { stored: 5, paired: 2 } as const;
 /** Without the spread between steady processes, a smaller change could be one process's luck. */
 export const WEAK_THRESHOLD_PERCENT = 10;
-/** A p99 must change by both. */
-export const P99_THRESHOLD = { percent: 25, ms: 1 };
+/** A percentile must change by both: a pipeline's `p50` and `p99`, and the `p0.99` of single calls. */
+export const PERCENTILE_THRESHOLDS = new Map([
+  ["p50", { percent: 10, ms: 1 }],
+  ["p99", { percent: 25, ms: 1 }],
+  ["p0.99", { percent: 25, ms: 0 }],
+]);
 export const KEEPS_UP_THRESHOLD_PERCENT = 25;
 
 /** A live row that has no verdict passes once this slowdown is ruled out. Code that never settles is judged at it. */
 export function largeSlowdownPercent(thresholdPercent: number): number {
   return Math.max(10, 2 * thresholdPercent);
 }
+
+/** No work takes under the first, which an empty loop does, and no honest change gets there from the second. */
+export const NO_WORK_NS = { under: 0.5, from: 2 };
 
 /** A stored row or a further metric may stay undecided until it reads worse by this factor. */
 export const GROSS_FACTOR = 1.5;
@@ -40,6 +47,7 @@ export const KEPT_MEMORY_FACTOR = 2;
 
 /** A level of a history must hold for this many points: one or two that stray are outliers. */
 export const MIN_LEVEL_POINTS = 3;
+export const MIN_DRIFT_POINTS = 10;
 /** In standard deviations of a history's noise: a point that strays, and a step that needs no test. */
 export const OUTLIER = 3;
 export const PLAIN_STEP = 8;
@@ -55,6 +63,8 @@ export const HOST = {
   loopsShare: { verdict: 0.5, shift: 0.7 },
   /** The largest factor that each sign explains. A real change can also move every score, so that counts least. */
   largestFactor: { bothWays: 5, busy: 2, allAlike: 1.5 },
+  /** Scores that moved both ways explain a change of up to this many times the largest one in the other direction. */
+  timesTheOpposite: 2,
 };
 
 /** A pipeline whose backlog grows this fast does not keep up. An overload of 1% adds 10 ms of latency each second. */

@@ -1,7 +1,7 @@
 import { formatCount } from "../../engine/base/count.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
-import { seriesLabel } from "../judge/find_trend.ts";
+import { isTooShort, segmentsOf, seriesLabel } from "../judge/find_trend.ts";
 import { type Block, type Document, type Series, section, table } from "../render/document.ts";
 import { formatChange, formatNumber, UNKNOWN } from "../render/numbers.ts";
 import { shortCommit } from "./summary/environment.ts";
@@ -33,34 +33,66 @@ function chartOf(history: TrendSeries, shifts: Shift[]): Block {
   return { type: "chart", title, anchor: title, chart: { form: "xy", ...axes, series, rules } };
 }
 
-export function trendDocument({ shifts, series, warnings, threshold_percent }: Trend): Document {
-  const rows = shifts.map((shift) => [
-    seriesLabel(shift),
-    String(shift.index),
-    shift.commit === null ? UNKNOWN : shortCommit(shift.commit),
-    formatNumber(shift.before),
-    formatNumber(shift.after),
-    changeText(shift),
-    shift.verdict ?? (shift.after > shift.before ? "up" : "down"),
+/** One commit where it is the only one that can be the cause, and otherwise a range as git spells it. */
+function placeOf({ index, commit, previous_index = index - 1, previous_commit }: Shift): string[] {
+  const named = (hash: string | null): string => (hash === null ? UNKNOWN : shortCommit(hash));
+  if (previous_index === index - 1) return [String(index), named(commit)];
+  return [
+    `${previous_index + 1} to ${index}`,
+    commit && previous_commit ? `${named(previous_commit)}..${named(commit)}` : UNKNOWN,
+  ];
+}
+
+function tableOf(moves: Shift[], withMachines: boolean): Block[] {
+  const rows = moves.map((move) => [
+    seriesLabel(move),
+    ...placeOf(move),
+    ...(withMachines ? [move.settings?.join("; ") ?? UNKNOWN] : []),
+    formatNumber(move.before),
+    formatNumber(move.after),
+    changeText(move),
+    move.verdict ?? (move.after > move.before ? "up" : "down"),
   ]);
-  const details = shifts.map((shift) => ({ verdict: shift.verdict, anchor: seriesLabel(shift) }));
-  const byLabel = groupBy(shifts, seriesLabel);
-  const shiftsOf = (one: TrendSeries): Shift[] => byLabel.get(seriesLabel(one)) ?? [];
-  const shiftedFirst = series.toSorted((a, b) => shiftsOf(b).length - shiftsOf(a).length);
+  const titles = [
+    "Benchmark",
+    ">Point",
+    "Commit",
+    ...(withMachines ? ["Seen on"] : []),
+    ">Before",
+    ">After",
+    ">Size",
+    "Verdict",
+  ];
+  const details = moves.map((move) => ({ verdict: move.verdict, anchor: seriesLabel(move) }));
+  return rows.length > 0 ? [table(titles, rows, details)] : [];
+}
+
+function headlineOf({ shifts, drifts, series, threshold_percent }: Trend): string {
+  const found =
+    formatCount(shifts.length, "shift") + (drifts.length > 0 ? ` and ${formatCount(drifts.length, "drift")}` : "");
+  const short = series.filter((one) => segmentsOf(one).every(isTooShort)).length;
+  if (short === series.length) return "The history is too short to show a shift yet.";
+  const judged = formatCount(series.length - short, "series", "series");
+  return `${found} of ${threshold_percent}% or more in ${judged}.${short > 0 ? ` Too short to tell: ${short} more.` : ""}`;
+}
+
+export function trendDocument(trend: Trend): Document {
+  const { shifts, drifts, series, warnings } = trend;
+  const withMachines = series.some((one) => segmentsOf(one).length > 1);
+  const shiftsByLabel = groupBy(shifts, seriesLabel);
+  const movesByLabel = groupBy([...shifts, ...drifts], seriesLabel);
+  const movesOf = (one: TrendSeries): number => movesByLabel.get(seriesLabel(one))?.length ?? 0;
+  const movedFirst = series.toSorted((a, b) => movesOf(b) - movesOf(a));
   return {
     title: "Shifts in the history",
     blocks: [
-      {
-        type: "text",
-        text: `${formatCount(shifts.length, "shift")} of ${threshold_percent}% or more in ${formatCount(series.length, "series", "series")}.`,
-      },
-      ...(rows.length > 0
-        ? [table(["Benchmark", ">Point", "Commit", ">Before", ">After", ">Size", "Verdict"], rows, details)]
-        : []),
+      { type: "text", text: headlineOf(trend) },
+      ...tableOf(shifts, withMachines),
+      ...section("Drifts, with no one commit to blame", tableOf(drifts, withMachines)),
       ...warnings.map(({ message }): Block => ({ type: "note", level: "info", text: message })),
       ...section(
         "History",
-        firstCharts(shiftedFirst, (one) => [chartOf(one, shiftsOf(one))]),
+        firstCharts(movedFirst, (one) => [chartOf(one, shiftsByLabel.get(seriesLabel(one)) ?? [])]),
       ),
     ],
   };

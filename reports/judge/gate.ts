@@ -3,10 +3,11 @@
 import { about, accepting, type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
-import { keyOf, labelOf, type Result } from "../../engine/formats/report.ts";
+import { isForeign, keyOf, labelOf } from "../../engine/formats/report.ts";
 import { GROSS_FACTOR, largeSlowdownPercent } from "../../engine/stats/thresholds.ts";
 import { formatNames } from "../render/numbers.ts";
 import { doubtsOfMatch, type Match } from "./judge.ts";
+import { isTimed } from "./units.ts";
 
 const MOST_REASONS = 3;
 
@@ -24,20 +25,29 @@ function hasVerdict({ verdict }: ComparisonRow): boolean {
   return verdict !== "inconclusive" && verdict !== "incomparable";
 }
 
+function rulesOutLargeSlowdown({ interval_percent, threshold_percent }: ComparisonRow): boolean {
+  return interval_percent !== null && interval_percent[0] > -largeSlowdownPercent(threshold_percent);
+}
+
+/** One row that shows something proves that any could. Counts prove nothing about times. */
+function showsAnything(stored: ComparisonRow[]): boolean {
+  const timed = stored.filter(({ unit }) => isTimed(unit));
+  return (timed.length > 0 ? timed : stored).some((row) => hasVerdict(row) || rulesOutLargeSlowdown(row));
+}
+
 function mayHideSlowdown(row: ComparisonRow, isLive: boolean): boolean {
-  if (isLive && row.metric === "score")
-    return (row.interval_percent?.[0] ?? Number.NEGATIVE_INFINITY) <= -largeSlowdownPercent(row.threshold_percent);
+  if (row.put_down_to_host) return true;
+  if (isLive && row.metric === "score") return !rulesOutLargeSlowdown(row);
   const isWithinThreshold = row.change_percent !== null && -row.change_percent < row.threshold_percent;
   return worseningOf(row) >= GROSS_FACTOR && !isWithinThreshold;
 }
 
 function undecidedIn({ results, method }: Comparison): ComparisonRow[] {
   const isLive = method === "paired";
-  // Among stored rows, one verdict shows that there could be any. A paced pipeline has no score to hold to a limit.
   const groups = isLive ? [...groupBy(results, keyOf).values()] : [results];
   return groups.flatMap((rows) => {
-    const hasScore = isLive && rows.some(({ metric }) => metric === "score");
-    const isBlind = !hasScore && !rows.some(hasVerdict);
+    // A paced pipeline has no score to hold to a limit.
+    const isBlind = isLive ? !rows.some((row) => row.metric === "score" || hasVerdict(row)) : !showsAnything(rows);
     const open = rows.filter(({ verdict, allowed }) => verdict === "inconclusive" && !allowed);
     return open.filter((row) => isBlind || mayHideSlowdown(row, isLive));
   });
@@ -63,11 +73,6 @@ export function withGateDoubts(comparison: Comparison, accept: string[] = []): C
 function isUncompared(row: ComparisonRow, at: number): boolean {
   if (row.verdict !== "incomparable") return false;
   return at === 0 || !(Math.abs(Math.log(worseningOf(row))) < Math.log(GROSS_FACTOR));
-}
-
-/** Weir's own harness records a crash as a failure. Other tools leave the benchmark out. */
-function isForeign({ node_args }: Result): boolean {
-  return node_args === null;
 }
 
 /** The doubts of single benchmarks, each said once. `groups` has the rows of each match. */

@@ -1,7 +1,7 @@
 // Every rule on whether a difference between stored runs may be the host's and not the code's.
 // Paired sides share their host, so none of them applies there.
 
-import { median } from "simple-statistics";
+import { max, median } from "simple-statistics";
 import { type Doubt, doubt, findDoubt } from "../../engine/base/doubt.ts";
 import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
 import type { Environment, Report } from "../../engine/formats/report.ts";
@@ -27,7 +27,7 @@ export interface Reading {
 /** The mark on a run of a history that its host disturbed. */
 export const HOST_SHIFT = doubt("host_shift", "This run is marked as a shift of the host, so trend leaves it out.");
 
-export function isHostShift({ warnings }: Report): boolean {
+export function isHostShift({ warnings }: Pick<Report, "warnings">): boolean {
   return findDoubt(warnings, "host_shift") !== undefined;
 }
 
@@ -83,17 +83,19 @@ function slowdownOf({ ratio, direction }: { ratio: number | null; direction: str
 }
 
 function signsOfNoise(readings: Reading[], shift: number, baseline: Run, candidate: Run): Map<Reading, string> {
-  const { largestFactor, loopsShare } = HOST;
+  const { largestFactor, loopsShare, timesTheOpposite } = HOST;
   const isWithin = ({ row }: Reading, factor: number): boolean => Math.abs(slowdownOf(row)) <= Math.log(factor);
   const doubtful = readings.filter(({ weak, word, row }) => weak && word !== "inconclusive" && isTimed(row.unit));
-  const words = doubtful.filter((one) => one.isMain && isWithin(one, largestFactor.bothWays)).map(({ word }) => word);
-  const bothWays = words.includes("worse") && words.includes("better");
+  const moves = doubtful.filter((one) => one.isMain && isWithin(one, largestFactor.bothWays));
+  const [largestGain, largestLoss] = [-1, 1].map((sign) => max([0, ...moves.map(({ row }) => sign * slowdownOf(row))]));
+  const hasOpposite = ({ row, word }: Reading): boolean =>
+    Math.abs(slowdownOf(row)) <= timesTheOpposite * (word === "worse" ? largestGain : largestLoss);
   const alike = ranAlike(baseline, candidate);
   const allAlike = alike && shift !== 0 && (referenceShift(baseline, candidate) ?? shift) === shift;
   const loop = loopSlowdown(baseline.environment, candidate.environment);
   const signs = new Map<Reading, string>();
   for (const one of doubtful) {
-    if (bothWays && isWithin(one, largestFactor.bothWays)) signs.set(one, "scores moved both ways");
+    if (hasOpposite(one) && isWithin(one, largestFactor.bothWays)) signs.set(one, "scores moved both ways");
     else if (alike && loop / slowdownOf(one.row) >= loopsShare.verdict)
       signs.set(one, "the reference loop moved along");
     else if (one.wasBusy && isWithin(one, largestFactor.busy)) signs.set(one, "the slower side's host was busy");

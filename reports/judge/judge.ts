@@ -2,16 +2,17 @@
 
 import { accepting, type Doubt, findDoubt, isVoiding } from "../../engine/base/doubt.ts";
 import type { ComparisonRow } from "../../engine/formats/comparison.ts";
-import { type Identity, type Metric, type Result, unsettledIn } from "../../engine/formats/report.ts";
+import { type Identity, isForeign, type Metric, type Result, unsettledIn } from "../../engine/formats/report.ts";
 import { type Change, changeIn, clearAmong, type Evidence, unpairedKind } from "../../engine/stats/evidence.ts";
 import { ALPHA, largeSlowdownPercent, WEAK_THRESHOLD_PERCENT } from "../../engine/stats/thresholds.ts";
 import { verdictOn } from "../../engine/stats/verdict.ts";
 import { doubtsOfWork } from "./doubted_work.ts";
 import { explainedByHost, type Reading, type Run } from "./host_noise.ts";
 import { keptMemoryRows } from "./kept_memory.ts";
-import { isPaced, judgedMetrics, thresholdOf } from "./metrics.ts";
-import { NO_DIRECTION, UNCONFIRMED, whyInconclusive } from "./reasons.ts";
-import { floorOf, inUnit } from "./units.ts";
+import { planMismatch } from "./machines.ts";
+import { isPaced, judgedMetrics, showsNoWork, thresholdOf } from "./metrics.ts";
+import { NO_DIRECTION, NO_METRIC, NO_WORK, UNCONFIRMED, whyInconclusive } from "./reasons.ts";
+import { floorOf, inUnit, isCounted } from "./units.ts";
 
 /** The same benchmark on two sides, of which one may be missing. */
 export interface Match {
@@ -78,13 +79,14 @@ function obstacle(baseline: Result | undefined, candidate: Result | undefined): 
   if (profiler) return `a profiled run (${profiler}): measure again without the profiler`;
   if (baseline.score === null || candidate.score === null) return "one side has no score: measure it again";
   if (isPaced(baseline) !== isPaced(candidate)) return "only one side is paced: offer both the same rate";
-  return null;
+  return planMismatch(baseline, candidate);
 }
 
 export function evidenceOf(before: Metric, after: Metric, method: Rules["method"]): Evidence {
   const baseline = { ...before, score: before.score ?? 0 };
   const candidate = { ...after, score: after.score ?? 0 };
-  const kind = method === "paired" ? "pairs" : unpairedKind(baseline, candidate);
+  const kind =
+    method === "paired" ? "pairs" : unpairedKind(baseline, candidate, before.exact ?? isCounted(before.unit));
   return { kind, baseline, candidate, floor: floorOf(before.unit) };
 }
 
@@ -122,8 +124,9 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
   const theirs = judgedMetrics(candidate);
   const drafts = [...judgedMetrics(baseline)].flatMap(([name, before]): Draft[] => {
     const stored = theirs.get(name);
-    if (!stored) return [];
     const row = blankRow(named, name, before, thresholdOf(name, before, threshold));
+    if (!stored)
+      return isForeign(candidate) ? [{ row: { ...row, baseline_score: before.score, reason: NO_METRIC } }] : [];
     if (before.direction_unknown || stored.direction_unknown) {
       const candidate_score = inUnit(stored, before.unit)?.score ?? null;
       return [{ row: { ...row, baseline_score: before.score, candidate_score, reason: NO_DIRECTION } }];
@@ -133,6 +136,8 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
       const units = [before, stored].map(({ unit, direction }) => `${unit}, ${direction} is better`);
       return [{ row: { ...row, baseline_score: before.score, reason: `the units differ (${units.join("; ")})` } }];
     }
+    if (isForeign(candidate) && showsNoWork(before, after))
+      return [{ row: { ...row, baseline_score: before.score, candidate_score: after.score, reason: NO_WORK } }];
     const change = changeIn(evidence ?? evidenceOf(before, after, rules.method), ALPHA[rules.method]);
     // Paired sides do the same work, so code that never settles drifts alike in both.
     const shown = unsettled && rules.method === "stored" ? { ...change, interval: null } : change;
@@ -149,13 +154,20 @@ function readingOf(
   { gate }: Rules,
 ): Omit<Reading, "isMain"> {
   const isLive = change.support.kind === "pairs";
-  const weak = change.support.kind === "summaries" || unsettled !== undefined;
+  // A size that is not for one operation may be a process's memory, which varies.
+  const mayVary = change.support.kind === "counts" && !row.unit.includes("/");
+  const weak = change.support.kind === "summaries" || mayVary || unsettled !== undefined;
   const weakThreshold = isLive ? largeSlowdownPercent(row.threshold_percent) : WEAK_THRESHOLD_PERCENT;
   // From zero, any clear change is large.
   const fromZero = change.sign * (row.direction === "higher" ? Number.POSITIVE_INFINITY : Number.NEGATIVE_INFINITY);
   const slowEnd = gate && change.passing ? Math.min(...change.passing.map((end) => gainPercent(row, end))) : undefined;
   const word = verdictOn(
-    { size: row.change_percent ?? fromZero, interval: weak && !isLive ? null : row.interval_percent, clear, slowEnd },
+    {
+      size: row.change_percent ?? fromZero,
+      interval: weak && !isLive && !mayVary ? null : row.interval_percent,
+      clear,
+      slowEnd,
+    },
     Math.max(row.threshold_percent, weak ? weakThreshold : 0),
   );
   const slower = word === "worse" ? match.candidate : match.baseline;
@@ -178,9 +190,15 @@ function verdictOf(
   reading: Reading | undefined,
   ofHost: string | undefined,
   voiding: Doubt | undefined,
-): Pick<ComparisonRow, "verdict" | "weak" | "reason"> {
+): Pick<ComparisonRow, "verdict" | "weak" | "reason" | "put_down_to_host"> {
   const word = reading?.word ?? row.verdict;
-  if (ofHost !== undefined) return { verdict: "inconclusive", weak: false, reason: ofHost };
+  if (ofHost !== undefined)
+    return {
+      verdict: "inconclusive",
+      weak: false,
+      reason: ofHost,
+      ...(word === "worse" && { put_down_to_host: true }),
+    };
   // A doubt takes away each word that would pass, and the blame for a file that no side could have.
   const isWithheld =
     ["equivalent", "not_slower", "better"].includes(word) || (word === "failed" && voiding?.code === "not_built");

@@ -1,5 +1,5 @@
 import { type Doubt, doubt } from "../../engine/base/doubt.ts";
-import type { Environment } from "../../engine/formats/report.ts";
+import type { Environment, Result } from "../../engine/formats/report.ts";
 
 function differing(field: keyof Environment, baseline: Environment, candidate: Environment): string | null {
   const before = baseline[field];
@@ -27,4 +27,13 @@ export function environmentDoubts(baseline: Environment, candidate: Environment)
     const values = differing(field as keyof typeof fields, baseline, candidate);
     return values ? [doubt("environment_differs", noun, values)] : [];
   });
+}
+
+/** Why two results of one name did not measure the same thing, if they recorded that. */
+export function planMismatch(baseline: Result, candidate: Result): string | null {
+  for (const [name, before] of Object.entries(baseline.plan ?? {})) {
+    const after = candidate.plan?.[name] ?? before;
+    if (after !== before) return `the settings of ${name} differ (${before} and ${after}): run both with the same`;
+  }
+  return null;
 }

@@ -1,11 +1,12 @@
 // Which of a result's metrics are judged, and how large a change of each must be to matter.
 
 import type { Metric, Result } from "../../engine/formats/report.ts";
-import { KEEPS_UP_THRESHOLD_PERCENT, P99_THRESHOLD } from "../../engine/stats/thresholds.ts";
-import { conversionFactor, floorOf } from "./units.ts";
+import { KEEPS_UP_THRESHOLD_PERCENT, NO_WORK_NS, PERCENTILE_THRESHOLDS } from "../../engine/stats/thresholds.ts";
+import { conversionFactor, floorOf, kindOf } from "./units.ts";
 
 // A profiler's totals and rates follow the score or the length of the run, and a sample's extremes are one reading.
-const NOT_JUDGED = /^(gc\.(?!alloc\.rate\.norm$)|compiler\.|class\.|safepoints\.|mempool\.)|(^|[·:])p[01]\.\d+$/;
+const NOT_JUDGED =
+  /^(gc\.(?!alloc\.rate\.norm$)|compiler\.|class\.|safepoints\.|mempool\.)|(^|[·:])p(?!0\.99$)[01]\.\d+$/;
 
 /** A paced pipeline's score is only the offered rate. */
 export function isPaced({ pipeline, secondary }: Result): boolean {
@@ -24,9 +25,18 @@ export function judgedMetrics(result: Result): Map<string, Metric> {
 export function thresholdOf(name: string, { unit, score }: Metric, percent: number): number {
   const asPercent = (amount: number): number => (100 * amount) / Math.max(score ?? 0, floorOf(unit), amount / 1e3);
   if (name === "keeps_up") return KEEPS_UP_THRESHOLD_PERCENT;
-  if (name === "p99") {
-    const smallest = P99_THRESHOLD.ms * (conversionFactor("ms", unit) ?? 1);
-    return Math.max(percent, P99_THRESHOLD.percent, asPercent(smallest));
+  // In a group of JMH, the method's name comes first.
+  const percentile = PERCENTILE_THRESHOLDS.get(name.replace(/^.*:/, ""));
+  if (percentile) {
+    const smallest = percentile.ms * (conversionFactor("ms", unit) ?? 1);
+    return Math.max(percent, percentile.percent, smallest && asPercent(smallest));
   }
   return floorOf(unit) > 0 ? Math.max(percent, asPercent(floorOf(unit))) : percent;
+}
+
+/** A tool that crashed writes a time or a size of 0, and a loop that was skipped or compiled away takes next to none. */
+export function showsNoWork(before: Metric, after: Metric): boolean {
+  const { kind, size } = kindOf(before.unit);
+  const [wasNs, isNs] = [before, after].map(({ score }) => (score ?? 0) * size);
+  return (kind === "bytes" || kind.split("/")[0] === "time") && isNs < NO_WORK_NS.under && wasNs >= NO_WORK_NS.from;
 }

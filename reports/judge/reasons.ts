@@ -9,6 +9,9 @@ const MAX_ADVISED_FORKS = 50;
 const NOTHING = "nothing is ruled out";
 
 export const UNCONFIRMED = `fewer than ${MIN_FORKS} forks on a side: run more to confirm it`;
+export const NO_METRIC = "the candidate's results lack it: run both with the same flags";
+export const NO_WORK =
+  "the candidate reads next to nothing, so it did no work: check that it ran, and that its result is used";
 export const NO_DIRECTION =
   'the unit does not say which way is better: add a line such as "Unit hits better=higher" to Go\'s output, or give --better for custom JSON';
 
@@ -37,6 +40,8 @@ export function whyInconclusive(support: Change["support"], row: ComparisonRow):
     case "brackets":
       if (row.interval_percent === null) return "a bracket has no upper end: the driver or --max-rate was the limit";
       return `${ruledOut(row)}; the brackets are too wide to tell: search with a smaller --precision`;
+    case "counts":
+      return "it was read once on each side, and may vary this much: run more to settle it";
     case "summaries":
       if (support.count >= MIN_SAMPLES)
         return `${NOTHING}; fewer than ${MIN_FORKS} forks on a side: run ${MIN_FORKS} or more`;

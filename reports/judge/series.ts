@@ -1,9 +1,11 @@
 // Histories as series of points: from reports, or from a table with a row for each commit.
 
-import type { Report } from "../../engine/formats/report.ts";
-import { keyOf } from "../../engine/formats/report.ts";
+import { isVoiding } from "../../engine/base/doubt.ts";
+import { type Identity, keyOf, type Report, settingsOf } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
+import { amountOf } from "../../engine/tables/numbers.ts";
 import { isHostShift } from "./host_noise.ts";
+import { namesOf } from "./judge.ts";
 import { coresWithinQuota } from "./machines.ts";
 import { judgedMetrics } from "./metrics.ts";
 import { withNamesAligned } from "./name_suffix.ts";
@@ -30,20 +32,45 @@ function addPoint(all: Map<string, TrendSeries>, name: string, own: Omit<TrendSe
   all.set(key, series);
 }
 
-export function seriesOfReports(reports: Report[]): TrendSeries[] {
+/** What one score of a run is of. `plan` has the settings that make it a segment of its own. */
+type Measure = Identity & Pick<TrendSeries, "metric" | "unit" | "direction"> & { plan: string[] };
+
+/** As much of a report as a history needs. `scores` has one for each of `results`. */
+export type Scores = Omit<Report, "results"> & { results: Measure[]; scores: number[] };
+
+/** Runs share their measures through `known`, so that a long history costs little more than its numbers. */
+export function scoresOf(report: Report, known: Map<string, Measure>): Scores {
+  const results: Measure[] = [];
+  const scores: number[] = [];
+  for (const result of report.results) {
+    // A score that is profiled, or whose work was not all timed, says nothing about its commit.
+    if (result.profiled !== null || result.warnings.some(isVoiding)) continue;
+    const plan = settingsOf({ params: result.plan ?? {} }).filter((setting) => !setting.endsWith("=1"));
+    for (const [metric, { unit, direction, direction_unknown, score }] of judgedMetrics(result)) {
+      if (score === null) continue;
+      const measure = { ...namesOf(result), metric, unit, direction: direction_unknown ? null : direction, plan };
+      const key = JSON.stringify(measure);
+      if (!known.has(key)) known.set(key, measure);
+      results.push(known.get(key) ?? measure);
+      scores.push(score);
+    }
+  }
+  return { ...report, results, scores };
+}
+
+export function seriesOfRuns(runs: Scores[]): TrendSeries[] {
   const all = new Map<string, TrendSeries>();
-  for (const [index, report] of withNamesAligned(reports).entries()) {
-    const { commit, environment } = report;
+  for (const [index, run] of withNamesAligned(runs).entries()) {
+    if (isHostShift(run)) continue;
+    const { commit, environment, scores } = run;
     const { cpu_model, runtime, reference_loop_ns } = environment;
     const cores = coresWithinQuota(environment);
-    const setting = [cpu_model, cores && `${cores} cores`, runtime].filter(Boolean).join(", ");
-    for (const result of isHostShift(report) ? [] : report.results.filter(({ profiled }) => profiled === null)) {
-      const { benchmark, params } = result;
-      for (const [metric, { unit, direction, direction_unknown, score }] of judgedMetrics(result)) {
-        if (score === null) continue;
-        const series = { benchmark, params, metric, unit, direction: direction_unknown ? null : direction };
-        addPoint(all, keyOf(result), series, { index, commit, value: score, setting, reference_loop_ns });
-      }
+    const machine = [cpu_model, cores && `${cores} cores`, runtime].filter(Boolean).join(", ");
+    for (const [at, measure] of run.results.entries()) {
+      const { benchmark, params, metric, unit, direction, plan } = measure;
+      const setting = plan.length === 0 ? machine : [machine, ...plan].filter(Boolean).join(", ");
+      const point = { index, commit, value: scores[at], setting, reference_loop_ns };
+      addPoint(all, keyOf(measure), { benchmark, params, metric, unit, direction }, point);
     }
   }
   return [...all.values()];
@@ -51,11 +78,24 @@ export function seriesOfReports(reports: Report[]): TrendSeries[] {
 
 type Row = Record<string, unknown>;
 
+/** A cell's number, with the unit that follows it, as in "1201.5 ms". */
+export function scoreIn(cell: unknown): { value: number; unit?: string } | undefined {
+  if (typeof cell === "number") return { value: cell };
+  const [, figure = "", unit = ""] = /^(.*\d)\s*([^\d\s.,]\D*)$/.exec(String(cell)) ?? [];
+  const value = amountOf(figure);
+  return !Number.isNaN(value) && (unit === "%" || directionOf(unit) !== null) ? { value, unit } : undefined;
+}
+
 export function scoreColumns(rows: Row[]): string[] {
-  const count = (name: string, type: string): number => rows.filter((row) => typeof row[name] === type).length;
-  return Object.keys(rows[0] ?? {}).filter(
-    (name) => !Object.values(COLUMNS).some((role) => role.test(name)) && count(name, "number") > count(name, "string"),
-  );
+  return columnsWhereMost(rows, (cell) => scoreIn(cell) !== undefined);
+}
+
+/** Among those with no meaning of their own. */
+export function columnsWhereMost(rows: Row[], holds: (cell: unknown) => boolean): string[] {
+  return Object.keys(rows[0] ?? {}).filter((name) => {
+    const cells = rows.flatMap((row) => row[name] ?? []);
+    return !Object.values(COLUMNS).some((role) => role.test(name)) && cells.filter(holds).length > cells.length / 2;
+  });
 }
 
 /** Reads the text of the columns with this meaning. */
@@ -74,14 +114,14 @@ export function seriesOfTable(rows: Row[], measured: string[], better?: "higher"
   const previous = new Map<string, { index: number; unit: string | null }>();
   for (const row of rows) {
     const named = nameOf(row);
-    const unit = unitOf(row) || (previous.get(named)?.unit ?? null);
+    const rowsUnit = unitOf(row) || (previous.get(named)?.unit ?? null);
     const index = (previous.get(named)?.index ?? -1) + 1;
-    previous.set(named, { index, unit });
-    const direction = better ?? (unit === null ? null : directionOf(unit));
+    previous.set(named, { index, unit: rowsUnit });
     const place = { index, commit: commitOf(row) || null, setting: settingOf(row), reference_loop_ns: null };
     for (const column of measured) {
-      const value = row[column];
-      if (typeof value !== "number") continue;
+      const { value, unit = rowsUnit } = scoreIn(row[column]) ?? {};
+      if (value === undefined) continue;
+      const direction = better ?? (unit === null ? null : directionOf(unit));
       const benchmark = named || column;
       const metric = named && measured.length > 1 ? column : "score";
       addPoint(all, benchmark, { benchmark, params: {}, metric, unit, direction }, { ...place, value });

@@ -25,6 +25,7 @@ const BYTES_PER: Record<string, number> = {
   GiB: 2 ** 30,
 };
 const MEMORY = /^([kmg]i?b|b|bytes?|allocs|allocations)$/i;
+const STEPS = /^(instructions|calls|queries|count|gas)$/i;
 const PER = /\s*\/\s*|[-_ ]per[-_ ]/;
 /** Beside a unit of time, as in "ops_sec", these may make a rate. */
 const COUNTED = /^([kmg]?ops|reqs?|requests|msgs|messages|rows|items|events|queries|bytes)$/i;
@@ -59,11 +60,12 @@ export function inUnit(metric: Metric, unit: string): Metric | null {
   const factor = conversionFactor(metric.unit, unit);
   if (factor === null) return null;
   if (metric.unit === unit) return metric;
-  const { direction, direction_unknown, score, interval, forks, summary } = metric;
+  const { direction, direction_unknown, exact, score, interval, forks, summary } = metric;
   return {
     unit,
     direction,
     direction_unknown,
+    exact,
     score: score === null ? null : score * factor,
     interval: interval && [interval[0] * factor, interval[1] * factor],
     forks: forks.map((fork) => fork.map((value) => value * factor)),
@@ -79,6 +81,12 @@ export function directionOf(unit: string): Metric["direction"] | null {
   if (words.some(isTimeUnit)) return words.some((word) => COUNTED.test(word)) ? null : "lower";
   if (unit === "share" || isTimeUnit(below)) return "higher";
   return words.some((word) => MEMORY.test(word)) ? "lower" : null;
+}
+
+/** Whether a value in this unit is counted, as allocations and sizes are, so that one reading is enough. */
+export function isCounted(unit: string): boolean {
+  const words = unit.split(PER)[0].split(/[-_ ]/);
+  return !isTimed(unit) && words.some((word) => MEMORY.test(word) || STEPS.test(word));
 }
 
 /** Whether a slower host changes a value in this unit. */

@@ -35,7 +35,7 @@ function failed(benchmark: string, params: Settings, cause: string, stands_for?:
   return { benchmark, params, mode: "avgt", ...metricFrom([], "ns/op", "lower"), failure: { cause }, stands_for };
 }
 
-function resultOf(benchmark: string, params: Settings, lines: Line[], { directions }: GoLog): ResultDraft {
+function resultOf(benchmark: string, params: Settings, lines: Line[], { directions, exactUnits }: GoLog): ResultDraft {
   const spoiled = lines.map(({ values }) => values[0]).find(({ value }) => !Number.isFinite(value));
   if (spoiled) return failed(benchmark, params, `its ${spoiled.unit} is not a number`);
   const values = lines
@@ -45,7 +45,8 @@ function resultOf(benchmark: string, params: Settings, lines: Line[], { directio
     const forks = [...groupBy(all, ({ process }) => String(process)).values()].map((fork) =>
       fork.map(({ value }) => value),
     );
-    return [unit, foreignMetric(forks, unit, directions.get(unit) ?? directionOf(unit))] as const;
+    const metric = foreignMetric(forks, unit, directions.get(unit) ?? directionOf(unit));
+    return [unit, exactUnits.has(unit) ? { ...metric, exact: true } : metric] as const;
   });
   return { benchmark, params, mode: "avgt", ...main, secondary: Object.fromEntries(others) };
 }

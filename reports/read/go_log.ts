@@ -57,6 +57,8 @@ function valuesOf(text: string): Reading["values"] | null {
 export class GoLog {
   readonly processes: Process[] = [];
   readonly directions = new Map<string, Metric["direction"]>();
+  /** The units that are declared to have no noise. */
+  readonly exactUnits = new Set<string>();
   readonly announced = new Set<string>();
   /** Keys that a running benchmark printed: they look like settings, and are its log. */
   readonly logged = new Set<string>();
@@ -125,6 +127,8 @@ export class GoLog {
     const [, outcome, name] = /--- (FAIL|SKIP): Benchmark(\S+)/.exec(text) ?? [];
     const [, status, pkg, note] = PACKAGE_END.exec(text) ?? [];
     const [, announced] = ANNOUNCEMENT.exec(text) ?? [];
+    const [, exactUnit] = /^Unit (\S+) .*assume=exact/.exec(text) ?? [];
+    if (exactUnit) this.exactUnits.add(exactUnit);
     const [, unit, better] = /^Unit (\S+) .*better=(higher|lower)/.exec(text) ?? [];
     const [, key, value] = SETTING.exec(HEADER_AFTER_LOG.exec(text)?.[0] ?? text) ?? [];
     if (outcome) {

@@ -23,6 +23,7 @@ const entrySchema = v.object({
   benchmark: v.string(),
   mode: v.picklist(["thrpt", "avgt", "sample", "ss"]),
   threads: v.optional(v.number(), 1),
+  measurementBatchSize: v.optional(v.number(), 1),
   params: v.nullish(
     v.record(v.string(), v.pipe(v.union([v.string(), v.number(), v.boolean()]), v.transform(String))),
     {},
@@ -46,10 +47,13 @@ function metricOf(metric: Entry["primaryMetric"], direction: Metric["direction"]
 function resultOf(entry: Entry, withThreads: boolean, place: string): ResultDraft {
   const { benchmark, mode, primaryMetric } = entry;
   const unit = primaryMetric.scoreUnit;
-  if (!isTimeUnit(unit.split("/")[mode === "thrpt" ? 1 : 0] ?? "")) {
-    throw new InputError(
-      `Cannot read ${place} (${benchmark}) has the unit "${unit}". Known time units: ns, us, ms, s, min.`,
-    );
+  const timeAt = unit.split("/").findIndex(isTimeUnit);
+  if (timeAt !== (mode === "thrpt" ? 1 : 0)) {
+    const remedy =
+      timeAt < 0
+        ? ". Known time units: ns, us, ms, s, min."
+        : `, which contradicts its mode ${mode}: only thrpt is a rate. Mend the one that is wrong.`;
+    throw new InputError(`Cannot read ${place} (${benchmark}) has the unit "${unit}"${remedy}`);
   }
   const others = Object.entries(entry.secondaryMetrics).map(([name, metric]) => ({
     // Older versions write "·gc.count" and "method·p0.50".
@@ -63,6 +67,7 @@ function resultOf(entry: Entry, withThreads: boolean, place: string): ResultDraf
     params: withThreads ? { ...entry.params, threads: String(entry.threads) } : entry.params,
     mode,
     ...metricOf(primaryMetric, mode === "thrpt" ? "higher" : "lower"),
+    plan: { threads: String(entry.threads), measurementBatchSize: String(entry.measurementBatchSize) },
     histograms: primaryMetric.rawDataHistogram,
     secondary: Object.fromEntries(
       measured.map(({ name, metric }) => [name, metricOf(metric, directionFor(name, metric.scoreUnit))]),
@@ -87,6 +92,10 @@ export function readJmh(content: unknown, path: string): Report {
   const results = entries.map((entry, at) => resultOf(entry, swept.has(entry.benchmark), `${path}: result ${at + 1}`));
   const runtime = [entries[0]?.vmName, entries[0]?.jdkVersion].filter(Boolean).join(" ");
   // Files that were joined into one array repeat a benchmark, and those are more forks only on the same JVM.
-  const setups = entries.map(({ vmName, jdkVersion, jvmArgs }) => JSON.stringify([vmName, jdkVersion, jvmArgs]));
-  return withRepeatsNumbered(reportFrom(results, path, { runtime: runtime || null }), setups);
+  const setups = entries.map((one) =>
+    JSON.stringify([one.vmName, one.jdkVersion, one.jvmArgs, one.measurementBatchSize]),
+  );
+  // These size the heap and choose the collector. Others hold paths, and may hold secrets.
+  const flags = [...new Set(entries.flatMap(({ jvmArgs }) => jvmArgs.filter((flag) => flag.startsWith("-X"))))];
+  return withRepeatsNumbered(reportFrom(results, path, { runtime: runtime || null, flags }), setups);
 }

@@ -7,24 +7,26 @@ import { keyOf, labelOf, type Metric, type Report, type Result, unsettledIn } fr
 import { checkWhole } from "../../engine/formats/shard.ts";
 import { metricFrom } from "../../engine/stats/estimate.ts";
 import { workDoubtsIn } from "../judge/doubted_work.ts";
-import { machineMismatch } from "../judge/machines.ts";
+import { machineMismatch, planMismatch } from "../judge/machines.ts";
 import { withNamesAligned } from "../judge/name_suffix.ts";
 import { inUnit } from "../judge/units.ts";
 
 function mergeMetrics(metrics: Metric[]): Metric | null {
-  const [{ unit, direction }] = metrics;
+  const [{ unit, direction, exact }] = metrics;
   const converted = metrics.flatMap((metric) => inUnit(metric, unit) ?? []);
   if (converted.length < metrics.length) return null;
   // A summary stands for one process.
   const forks = converted.flatMap(({ forks, score }) => (forks.length > 0 || score === null ? forks : [[score]]));
   const direction_unknown = metrics.some((metric) => metric.direction_unknown) || undefined;
-  return { ...metricFrom(forks, unit, direction), direction_unknown };
+  return { ...metricFrom(forks, unit, direction), direction_unknown, exact };
 }
 
 export function mergeResults(results: Result[], paths: string): Result {
   const [first] = results;
   const spoiled = results.find(({ failure, profiled }) => failure ?? profiled);
   if (results.length === 1 || spoiled) return spoiled ?? first;
+  const mismatch = results.map((result) => planMismatch(first, result)).find(Boolean);
+  if (mismatch) throw new InputError(`Cannot merge ${paths}: for ${labelOf(first)}, ${mismatch}.`);
   const main = mergeMetrics(results);
   if (main === null) {
     const units = [...new Set(results.map(({ unit }) => unit))].join(" and ");

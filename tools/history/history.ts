@@ -35,6 +35,7 @@ export async function addToHistory(folder: string, report: Report): Promise<stri
   if (previous && !isHostShift(previous) && !isHostShift(report) && hostShifted(compareReports(previous, report)))
     report.warnings.push(HOST_SHIFT);
   const path = join(folder, `${(report.created_at ?? "").replace(/\W/g, "")}-${randomUUID().slice(0, 8)}.report.json`);
-  await writeJson(path, report);
+  // They are most of a report's bytes, and the percentiles that a history follows are metrics of their own.
+  await writeJson(path, { ...report, results: report.results.map((result) => ({ ...result, histograms: undefined })) });
   return path;
 }

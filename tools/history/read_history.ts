@@ -8,7 +8,17 @@ import { Tally } from "../../engine/tables/tally.ts";
 import { type DateOrder, timeParser } from "../../engine/tables/time_parser.ts";
 import { looksLikeTime } from "../../engine/tables/time_text.ts";
 import { isHostShift } from "../../reports/judge/host_noise.ts";
-import { COLUMNS, cellReader, scoreColumns, seriesOfReports, seriesOfTable } from "../../reports/judge/series.ts";
+import {
+  COLUMNS,
+  cellReader,
+  columnsWhereMost,
+  type Scores,
+  scoreColumns,
+  scoreIn,
+  scoresOf,
+  seriesOfRuns,
+  seriesOfTable,
+} from "../../reports/judge/series.ts";
 import { isActionHistory, readActionHistory } from "../../reports/read/action_history.ts";
 import { asReport, combined, readReport, resultsIn } from "../../reports/read/read_report.ts";
 import { alongBranch } from "./commit_order.ts";
@@ -75,10 +85,25 @@ function checkScores(rows: PlainRow[], measured: string[], path: string): void {
     );
   }
   for (const [at, row] of rows.entries()) {
-    const column = measured.find((name) => typeof (row[name] ?? 0) !== "number");
+    const column = measured.find((name) => scoreIn(row[name] ?? 0) === undefined);
     if (column === undefined) continue;
     throw new InputError(
       `Cannot read ${path}, row ${at + 1}: ${column} is "${row[column]}", not a number. Mend it, or leave it empty.`,
+    );
+  }
+}
+
+/** A cell with a unit is text to the table's reader, which so has not judged its number. */
+function checkCellsWithUnits(rows: PlainRow[], measured: string[], path: string): void {
+  for (const column of columnsWhereMost(
+    rows,
+    (cell) => typeof cell === "string" && /^[\d.,]*\d ?[^\d.,]+$/.test(cell),
+  )) {
+    const cells = rows.map((row) => String(row[column] ?? ""));
+    const odd = measured.includes(column) ? cells.find((cell) => /^[\d.,]+$/.test(cell)) : cells.find(Boolean);
+    if (odd === undefined) continue;
+    throw new InputError(
+      `Cannot read ${path}: the column ${column} has "${odd}", whose unit is not known. Give each cell a unit such as ms or MB, or move the unit to the header.`,
     );
   }
 }
@@ -87,6 +112,7 @@ async function readTable(path: string, options: Options): Promise<TrendSeries[]>
   const rows = await rowsIn(path, options);
   const time = timeAsDates(rows, path, options);
   const measured = scoreColumns(rows).filter((name) => name !== time);
+  checkCellsWithUnits(rows, measured, path);
   checkScores(rows, measured, path);
   const dates = Object.keys(rows[0]).filter((name) => COLUMNS.date.test(name));
   const dated = dates.find((name) => /^commit/i.test(name)) ?? dates[0] ?? time;
@@ -98,9 +124,13 @@ async function readTable(path: string, options: Options): Promise<TrendSeries[]>
   return seriesOfTable(followed, measured, options.better);
 }
 
-async function readFolder(path: string, { branch, progress }: Options): Promise<Report[]> {
-  const found: Report[] = [];
-  for (const file of await historyFiles(path)) found.push(await readReport(file));
+async function readFolder(
+  path: string,
+  slim: (report: Report) => Scores,
+  { branch, progress }: Options,
+): Promise<Scores[]> {
+  const found: Scores[] = [];
+  for (const file of await historyFiles(path)) found.push(slim(await readReport(file)));
   if (found.length === 0) {
     throw new InputError(
       `Cannot read ${path}: it holds no reports. Add one with weir save_result --history, or name a file.`,
@@ -112,27 +142,31 @@ async function readFolder(path: string, { branch, progress }: Options): Promise<
 
 /** A folder, a table or a data.js is put in the order of its commits. Files of single runs keep the order given. */
 export async function readHistory(paths: string[], options: Options): Promise<TrendSeries[]> {
-  const reports: Report[][] = [];
+  const measures = new Map();
+  const slim = (report: Report): Scores => scoresOf(report, measures);
+  const reports: Scores[][] = [];
   const wholeHistories: TrendSeries[][] = [];
   for (const path of paths) {
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) reports.push(await readFolder(path, options));
+    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) reports.push(await readFolder(path, slim, options));
     else if (/\.([ct]sv|ndjson|jsonl)(\.gz)?$/i.test(path)) wholeHistories.push(await readTable(path, options));
     else {
       const text = await readText(path);
       if (!isActionHistory(text)) {
-        reports.push([asReport(combined([{ path, content: resultsIn(text, path, options.better) }]), path)]);
+        reports.push([slim(asReport(combined([{ path, content: resultsIn(text, path, options.better) }]), path))]);
         continue;
       }
       for (const suite of readActionHistory(text, path, options.better)) {
-        wholeHistories.push(seriesOfReports(alongBranch(suite, options.branch, path, options.progress)));
+        wholeHistories.push(seriesOfRuns(alongBranch(suite.map(slim), options.branch, path, options.progress)));
       }
     }
   }
   const runs = reports.flat();
   const marked = runs.filter(isHostShift).length;
   if (marked > 0) options.progress(`Left out, as marked as a shift of the host: ${marked} of ${runs.length} runs.`);
-  const series = [...seriesOfReports(runs), ...wholeHistories.flat()];
+  const series = [...seriesOfRuns(runs), ...wholeHistories.flat()];
   if (series.length === 0)
-    throw new InputError(`Cannot use ${paths.join(", ")}: every score is failed, profiled or left out. Measure again.`);
+    throw new InputError(
+      `Cannot use ${paths.join(", ")}: every score is failed, profiled, doubted or left out. Measure again.`,
+    );
   return series;
 }

@@ -65,6 +65,7 @@ function readingsOf(side: Side, fork: ForkRun, iteration: Iteration, withCpuTime
   }
   const samples = pipelineSamples(iteration);
   add("cpu_time_per_row", known(samples, "cpu_time_ns_per_row"), "ns/row");
+  add("p50", known(samples, "event_time_latency_p50_ms"), "ms");
   add("p99", known(samples, "event_time_latency_p99_ms"), "ms");
   add("keeps_up", known(samples, "keeps_up"), "share", "higher");
   if (withCpuTime && samples.length === 0 && childrenCpuMs !== null && side.command === undefined) {

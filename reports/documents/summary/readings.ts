@@ -3,7 +3,7 @@
 import { groupBy } from "../../../engine/base/group_by.ts";
 import { keyOf, labelOf, type Result } from "../../../engine/formats/report.ts";
 import { changeIn, clearAmong } from "../../../engine/stats/evidence.ts";
-import { ALPHA, MIN_FORKS } from "../../../engine/stats/thresholds.ts";
+import { ALPHA, DEFAULT_THRESHOLD_PERCENT, MIN_FORKS } from "../../../engine/stats/thresholds.ts";
 import { evidenceOf } from "../../judge/judge.ts";
 import { type Block, table } from "../../render/document.ts";
 import { formatChange, formatInterval, formatNumber, formatQuantity, formatShare } from "../../render/numbers.ts";
@@ -54,8 +54,8 @@ function costReadings(results: Result[]): Block[] {
   const clear = clearAmong(changes, ALPHA.stored);
   const percent = (ratio: number): string => formatChange((ratio - 1) * 100);
   const rows = costs.map(({ result, feature, extra, share, unit, change }) => {
-    const [low = 1] = change.interval ?? [];
-    let reading = low > 1 ? "could be chance among this many rows" : "no measurable cost";
+    const [, high = Number.POSITIVE_INFINITY] = change.interval ?? [];
+    let reading = (high - 1) * 100 <= DEFAULT_THRESHOLD_PERCENT.stored ? "no measurable cost" : "not resolved";
     if (change.support.kind !== "forks") reading = `no evidence with fewer than ${MIN_FORKS} forks`;
     else if (clear.has(change) && extra > 0)
       reading = `costs ${formatQuantity(extra, unit, 3)}${share > 0.5 ? `, ${formatShare(share)} of the CPU time` : ""}`;
