@@ -56,10 +56,15 @@ export function merged(first: Timed[], second: Timed[]): Timed[] {
   return [...first, ...second].sort((a, b) => a.timeMs - b.timeMs);
 }
 
-/** The nth rows of a key and window make a set. Its value is the left one's less the right one's, or 0 for a missing one. */
+/** The nth rows of a key and window make a set. Its value is the left one's less the right one's, or 0 for a missing one. A null key is alone. */
 export function gathered(left: Timed[], right: Timed[], windowMs?: number): Timed[] {
   return grouped([...left, ...right], (row) => [windowMs ? startOf(row, windowMs) : 0]).flatMap(({ startMs, rows }) => {
     const sides = [left, right].map((side) => rows.filter((row) => side.includes(row)));
+    if (rows[0].fields.k === null)
+      return rows.map((row) => ({
+        ...row,
+        fields: { k: null, v: Number(row.fields.v) * (left.includes(row) ? 1 : -1) },
+      }));
     return Array.from({ length: Math.max(sides[0].length, sides[1].length) }, (_, at) => {
       const [a, b]: (Timed | undefined)[] = sides.map((side) => side[at]);
       const timeMs = windowMs && !(a && b) ? startMs + windowMs - 1 : Math.max(a?.timeMs ?? 0, b?.timeMs ?? 0);
@@ -72,7 +77,7 @@ export function gathered(left: Timed[], right: Timed[], windowMs?: number): Time
 export function joined(left: Timed[], right: Timed[], windowMs: number): Timed[] {
   return left.flatMap((a) =>
     right
-      .filter((b) => a.fields.k === b.fields.k && startOf(a, windowMs) === startOf(b, windowMs))
+      .filter((b) => a.fields.k !== null && a.fields.k === b.fields.k && startOf(a, windowMs) === startOf(b, windowMs))
       .map((b) => ({
         timeMs: Math.max(a.timeMs, b.timeMs),
         fields: { k: a.fields.k, v: Number(a.fields.v) - Number(b.fields.v) },

@@ -207,7 +207,7 @@ const OF_A_FILE = {
       `${path}: the column ${column} has ${cells}, first ${first}.`,
     "Mend it, or leave it empty.",
   ),
-  unnamed_cells: notes(
+  unnamed_cells: voids(
     (path: string, cells: string, first: string) =>
       `${path}: left out ${cells} with no name in the header, first ${first}.`,
     "Name the column.",
@@ -217,13 +217,16 @@ const OF_A_FILE = {
       `${path}: ${rows} had fewer cells than the header, first row ${row}. The last fields were left empty.`,
     "Check that nothing was cut off.",
   ),
-  total_row: notes(
-    (path: string, cell: string) => `${path}: its last row (${cell}) was read as data.`,
+  summing_rows: notes(
+    (path: string, rows: string, first: string) => `${path}: left out ${rows} summing up the others, first ${first}.`,
+  ),
+  total_row: voids(
+    (path: string, cell: string) => `${path}: its last row (${cell}) was read as data, so a sum may be doubled.`,
     "If it sums the others, remove it.",
   ),
   long_integers: notes(
     (path: string, rows: string, line: string) =>
-      `${path} has whole numbers too long for JavaScript in ${rows}, first in line ${line}. Jobs and modules get them as text, with all their digits.`,
+      `${path} has numbers too long or too large for JavaScript in ${rows}, first in line ${line}. Jobs and modules get them as text, with all their digits.`,
     "Wrap one in Number() to compute with it.",
   ),
   reserved_field: notes(
@@ -256,6 +259,23 @@ const OF_A_JOB = {
   late_rows: notes(
     (operator: string, rows: string) => `"${operator}" left out ${rows}.`,
     "Raise its source's max_delay.",
+  ),
+  no_max_delay: voids(
+    () => "Rows were late, although no source allows for that.",
+    "Give the source a max_delay. If its file has grown since a checkpoint, run the job anew.",
+  ),
+  blank_keys: notes(
+    (operator: string, rows: string) => `"${operator}" matched ${rows} with no other, for an empty key.`,
+  ),
+  escaped_formulas: notes(
+    (path: string, cells: string) =>
+      `${path}: ${cells} that a spreadsheet would run as a formula got an apostrophe in front.`,
+    "To write them as they are, give the sink escape_formulas: false.",
+  ),
+  unread_amounts: voids(
+    (operator: string, values: string, aggregate: string, one: string) =>
+      `"${operator}" left ${values} out of ${aggregate} for being no number, such as ${one}.`,
+    "Mend those that are amounts.",
   ),
   no_match: notes(
     (operator: string, path: string, rows: string, fate: string) =>

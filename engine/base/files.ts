@@ -1,4 +1,5 @@
 import { mkdir, readFile, stat, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { dirname } from "node:path";
 import { writeFile as replaceFile } from "atomically";
 import { InputError, messageOf } from "./errors.ts";
@@ -40,6 +41,10 @@ export function fileError(action: "read" | "write", path: string, thrown: unknow
   const remedies = action === "write" ? WRITE_REMEDIES : REMEDIES;
   const cause = remedies[(thrown as NodeJS.ErrnoException).code ?? ""] ?? messageOf(thrown);
   return new InputError(`Cannot ${action} ${path}: ${cause}`);
+}
+
+export function temporaryFileError(thrown: unknown): InputError {
+  return new InputError(`${fileError("write", tmpdir(), thrown).message} TMPDIR names the place for temporary files.`);
 }
 
 /** Reads a whole UTF-8 file, without its byte-order mark. */

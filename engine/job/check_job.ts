@@ -5,6 +5,7 @@ import { InputError } from "../base/errors.ts";
 import { type Expression, parseExpression } from "./expression.ts";
 import type { Job, JobNode, NodeRules, NodeSpec, Planner, Role, Stream } from "./job.ts";
 import { type JobText, type Path, readSettings, refusal } from "./job_text.ts";
+import { spelledAlike } from "./keys.ts";
 import { checkSchema, choices, fieldOf, type Schema } from "./schema.ts";
 import { jobSettings, MAX_NODES, readerSettings, sourceSettings } from "./settings.ts";
 
@@ -71,7 +72,14 @@ function chainOf(node: JobNode, ownThread: boolean, earlier: JobNode[]): string 
   return first && fuses && !ownThread && !repartitions ? first.chain : node.name;
 }
 
-async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job, text: JobText): Promise<JobNode> {
+async function checkNode(
+  entry: Entry,
+  name: string,
+  rules: NodeRules,
+  job: Job,
+  text: JobText,
+  keyTexts: string[],
+): Promise<JobNode> {
   const { role, spec, path } = entry;
   const refuse = (problem: string, at: Path = []): never => {
     throw refusal(text.place([...path, ...at]), `in "${name}", ${problem}`);
@@ -115,7 +123,9 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
   if (key && key.length > 1 && key.length !== inputs.length) {
     refuse('"key" takes one expression, or one for each input. Join several fields as in a + "/" + b.', ["key"]);
   }
-  const keys = key ? inputs.map(({ schema }, index) => expression(key[index] ?? key[0], ["key", index], schema)) : [];
+  const own = key ? inputs.map(({ schema }, index) => expression(key[index] ?? key[0], ["key", index], schema)) : [];
+  const isAlike = !rules.matchesKeys || spelledAlike(own.map(({ type }) => type));
+  const keys = isAlike ? own : own.map((one): Expression => ({ ...one, code: `matchKey${one.code}`, type: "any" }));
   const parallelism = settings.parallelism ?? job.settings.parallelism;
   const planner = {
     name,
@@ -124,6 +134,7 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     keys,
     settings: job.settings,
     folder: job.folder,
+    keyTexts,
     expression,
     field,
     refuse,
@@ -136,7 +147,7 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
   const rival = plan.writes && job.nodes.find(({ writes }) => writes === plan.writes);
   if (rival) refuse(`the file ${plan.writes} is also written by "${rival.name}". Give each sink its own.`, ["path"]);
 
-  const named = Object.entries(plan.outputs ?? {}).map(([output, schema]) => ({ name: `${name}.${output}`, schema }));
+  const named = [...(plan.outputs ?? [])].map(([output, schema]) => ({ name: `${name}.${output}`, schema }));
   const outputs = (plan.schema ? [{ name, schema: plan.schema }] : named).map((stream) => ({ ...stream, node: name }));
   for (const { schema } of outputs) located([], () => checkSchema(schema));
   let source: JobNode["source"];
@@ -164,6 +175,7 @@ async function checkNode(entry: Entry, name: string, rules: NodeRules, job: Job,
     calls: [...calls],
     computed: plan.computed,
     config: plan.config,
+    file: plan.file,
     writes: plan.writes,
     single: plan.single ?? false,
     parallelism: plan.single ? 1 : parallelism,
@@ -183,12 +195,13 @@ export async function checkJob(text: JobText, table: RuleTable, folder: string, 
   const spec = { name, ...withoutNodes(content), sources: [], operators: [], sinks: [] };
   const job: Job = { name, folder, settings: withoutNodes(all), nodes: [], spec };
   const taken = new Set(entries.map((entry) => entry.spec.name));
+  const keyTexts = entries.flatMap((entry) => [entry.spec.key ?? [], entry.spec.match ?? []].flat().map(String));
   for (const entry of entries) {
     const nodeName = entry.spec.name ?? freeName(entry, taken);
     if (job.nodes.some((node) => node.name === nodeName)) {
       throw refusal(text.place([...entry.path, "name"]), `the name "${nodeName}" is taken. Choose another.`);
     }
-    const node = await checkNode(entry, nodeName, table[entry.role][entry.spec.type], job, text);
+    const node = await checkNode(entry, nodeName, table[entry.role][entry.spec.type], job, text, keyTexts);
     const input = node.inputs.map((stream) => stream.name);
     const wiring = input.length === 0 ? {} : { input: input.length === 1 ? input[0] : input };
     job.nodes.push(node);

@@ -22,6 +22,7 @@ type Translation = Pick<Expression, "code" | "type">;
 
 const GLOBALS = ["Math", "Number", "String", "Boolean", "JSON", "Date", "NaN", "Infinity", "undefined"];
 const CONVERSIONS: Record<string, FieldType> = { Number: "number", String: "string", Boolean: "boolean" };
+const CHANGING_METHODS = ["sort", "reverse", "pop", "shift", "push", "unshift", "splice", "fill", "copyWithin"];
 const COMPARISONS = ["==", "!=", "===", "!==", "<", "<=", ">", ">="];
 
 function parse(text: string): AnyNode {
@@ -47,6 +48,10 @@ function binaryType(operator: string, left: FieldType, right: FieldType, text: s
   if (types.includes("string") && (!compares || types.includes("number"))) {
     throw new InputError(`"${text}" uses text as a number. Declare the field as a number, or wrap it in Number().`);
   }
+  if (compares && types.includes("string") && types.includes("boolean"))
+    throw new InputError(
+      `"${text}" compares text with true or false, which it never equals. Leave the quotes out, or declare the field as a string.`,
+    );
   return compares ? "boolean" : "number";
 }
 
@@ -123,12 +128,20 @@ export function parseExpression(text: string, schema?: Schema, inlined?: Record<
       }
       case "MemberExpression": {
         const { object, property, computed } = node;
+        if (object.type === "Identifier" && object.name === "row") {
+          const name = property.type === "Literal" ? property.value : undefined;
+          if (typeof name === "string" && declared(name)) return field(name, source);
+        }
         if (object.type === "Identifier" && object.name === "row" && !declared("row")) {
           if (property.type === "Literal") return field(String(property.value), source);
           if (property.type === "Identifier" && !computed) return field(property.name, source);
           break;
         }
-        return { code: around(object, computed ? property : null)[0], type: "any" };
+        const [code] = around(object, computed ? property : null);
+        // Other fields and operators hold the same list, so a method that changes one is given a copy.
+        const method = property.type === "Identifier" && !computed && text[node.end] === "(" ? property.name : "";
+        const copies = CHANGING_METHODS.includes(method) && object.type !== "CallExpression" && !inlined;
+        return { code: copies ? `${code.slice(0, -method.length)}slice().${method}` : code, type: "any" };
       }
       case "CallExpression": {
         const { callee } = node;

@@ -69,6 +69,8 @@ export interface JobNode {
   computed?: ComputedField[];
   /** What its type's `plan` made of its options. */
   config: unknown;
+  /** The file that a source reads. */
+  file?: string;
   /** The file that it writes. */
   writes?: string;
   /** Of a source. `rows` is the limit that `rows`, or `duration` at a rate, sets. */
@@ -94,6 +96,8 @@ export interface Planner {
   keys: Expression[];
   settings: JobSettings;
   folder: string;
+  /** Every key in the job, as it is written. */
+  keyTexts: string[];
   /** Against the first input, unless another schema is given. */
   expression(text: string, at: (string | number)[], schema?: Schema): Expression;
   field(name: string, at: (string | number)[], schema?: Schema): Field;
@@ -106,13 +110,15 @@ export interface NodePlan<Config> {
   config: Config;
   /** One output's schema, or those of several by name. A sink has none. */
   schema?: Schema;
-  outputs?: Record<string, Schema>;
+  outputs?: Map<string, Schema>;
   /** Given where the node reads nothing but its key and what these are made from. Its other fields are its input's. */
   computed?: ComputedField[];
   /** It runs as one subtask, whatever the job's parallelism. */
   single?: boolean;
   /** Given by a single subtask that has a use for `parallelism` all the same. */
   scanners?: number;
+  /** The file that a source reads. */
+  file?: string;
   /** The real path of a file that nothing else may write while it runs. */
   writes?: string;
 }
@@ -125,6 +131,8 @@ export interface NodeRules<Options extends v.ObjectEntries = v.ObjectEntries, Co
   order?: OrderRules;
   /** Its `key` does not share out the rows, since every subtask can answer for every key. */
   anySubtask?: boolean;
+  /** Its inputs' rows meet by their keys. */
+  matchesKeys?: boolean;
   plan(
     options: v.InferOutput<v.ObjectSchema<Options, undefined>>,
     planner: Planner,
@@ -135,6 +143,11 @@ export interface NodeRules<Options extends v.ObjectEntries = v.ObjectEntries, Co
 export function chainsOf(job: Job): JobNode[][] {
   const heads = job.nodes.filter((node) => node.chain === node.name);
   return heads.map((head) => job.nodes.filter((node) => node.chain === head.name));
+}
+
+/** Whether this source must find out for itself how far its rows are out of order. */
+export function looksAhead({ file, source }: JobNode): boolean {
+  return file !== undefined && source?.event_time !== undefined && source.max_delay === undefined;
 }
 
 /** How many channels lead from each subtask of a node to a reader on other threads. */

@@ -13,6 +13,8 @@ export interface JobText {
   content: unknown;
   /** Such as "orders.yaml, line 12". */
   place(path: Path): string;
+  /** The names under a path, as they were written. An object would put a name such as "2024" first. */
+  namesAt?(path: Path): string[];
 }
 
 export function refusal(place: string, problem: string): InputError {
@@ -52,8 +54,12 @@ export function parseJobText(text: string, file: string): JobText {
     }
     return placeOf(offset);
   };
+  const namesAt = (path: Path): string[] => {
+    const node = document.getIn(path);
+    return isMap(node) ? node.items.map(({ key }) => String(key)) : [];
+  };
   try {
-    return { content: document.toJS(), place };
+    return { content: document.toJS(), place, namesAt };
   } catch (thrown) {
     throw refusal(file, `bad YAML (${messageOf(thrown)}). Write it without aliases.`);
   }
@@ -66,6 +72,14 @@ const TYPE_NAMES: Record<string, string> = {
   Array: "a list",
 };
 
+/** Names that came by an alias are not among `names`, and stay in front. */
+function putInOrder(lines: Map<string, unknown>, names: string[]): void {
+  for (const name of names) {
+    const value = lines.get(name);
+    if (lines.delete(name)) lines.set(name, value);
+  }
+}
+
 /** Reads the settings at `path` of a job. */
 export function readSettings<Entries extends v.ObjectEntries>(
   entries: Entries,
@@ -76,7 +90,11 @@ export function readSettings<Entries extends v.ObjectEntries>(
   const result = v.safeParse(v.strictObject(entries), value, {
     message: ({ expected, received }) => `it needs ${TYPE_NAMES[expected ?? ""] ?? expected}, not ${received}`,
   });
-  if (result.success) return result.output;
+  if (result.success) {
+    for (const [setting, lines] of Object.entries(result.output))
+      if (lines instanceof Map) putInOrder(lines, text.namesAt?.([...path, setting]) ?? []);
+    return result.output;
+  }
   // A misspelt name also leaves the right one missing, and the first is the better thing to say.
   const unknown = result.issues.find((issue) => issue.expected === "never");
   const issue = unknown ?? result.issues[0];

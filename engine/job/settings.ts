@@ -40,6 +40,16 @@ export const expressionText = v.pipe(
   v.transform(String),
 );
 
+/** Lines of "name: value". The library's own records drop names such as "constructor". */
+export function named<Item extends v.GenericSchema>(item: Item) {
+  const isLines = (value: unknown): boolean => typeof value === "object" && value !== null && !Array.isArray(value);
+  return v.pipe(
+    v.custom<object>(isLines, 'it needs lines of "name: value"'),
+    v.transform((lines) => new Map(Object.entries(lines))),
+    v.map(v.string(), item),
+  );
+}
+
 /** One value or a list of them, read as a list. */
 export function oneOrMore<Item extends v.GenericSchema>(item: Item) {
   return v.pipe(
@@ -99,7 +109,7 @@ export const sourceSettings = v.object({
   event_time: v.optional(expressionText),
   date_order: v.optional(v.picklist(DATE_ORDERS)),
   time_unit: v.optional(v.picklist(TIME_UNITS)),
-  max_delay: v.optional(duration, 0),
+  max_delay: v.optional(duration),
   admission: v.optional(v.strictObject({ rate: v.optional(whole(1)), memory: v.optional(size) })),
 });
 

@@ -1,6 +1,6 @@
 // Rows from the records of a table. Whatever does not become a row or a field is counted.
 import { Batcher } from "./batcher.ts";
-import { type Column, type ColumnOptions, cellReader, settleColumns } from "./column_types.ts";
+import { type Column, type ColumnOptions, cellReader, faultOf, narrowed, settleColumns } from "./column_types.ts";
 import { Oddities } from "./oddities.ts";
 import type { PlainRow, RecordReader } from "./record_reader.ts";
 import { CsvRecords } from "./scan/csv_records.ts";
@@ -8,6 +8,7 @@ import { isScannable } from "./scan/csv_scanner.ts";
 import type { LineColumn, LineLayout } from "./scan/line_layout.ts";
 import { findLayout, type LayoutOptions } from "./table_layout.ts";
 import type { Tally } from "./tally.ts";
+import { totalsIn, totalsLabel } from "./totals.ts";
 
 /** All that is learned from a table's first rows. It is plain data, so a checkpoint can keep it. */
 export interface TableFormat {
@@ -15,6 +16,8 @@ export interface TableFormat {
   columns: Column[];
   /** The rows above the data: titles, the header, and units. */
   heading: string[][];
+  /** The places of the rows of totals, among all its records. */
+  totals?: number[];
 }
 
 export interface CsvOptions extends LayoutOptions, ColumnOptions {
@@ -25,8 +28,6 @@ export interface CsvOptions extends LayoutOptions, ColumnOptions {
   /** Called before the first rows are given. */
   onTable?(table: TableFormat): void;
 }
-
-const TOTAL = /^(grand )?(totals?|sum):?$/i;
 
 /** Whether a record is one of the heading's rows again, as it is where two files were joined. */
 function repeatFinder(heading: string[][]): (record: string[]) => boolean {
@@ -47,16 +48,26 @@ function settleTable(records: string[][], options: CsvOptions): TableFormat {
   const { names, bodyStart } = findLayout(records, options);
   const heading = records.slice(0, bodyStart);
   const isRepeat = repeatFinder(heading);
-  const body = records.slice(bodyStart).filter((record) => !isRepeat(record));
+  const totals = totalsIn(records.slice(bodyStart)).map((place) => bodyStart + place);
+  const body = records.filter((record, place) => place >= bodyStart && !isRepeat(record) && !totals.includes(place));
   const cells = names.map((name, column) => ({
     name,
     cells: options.isText?.(name) ? ["text"] : body.map((record) => record[column] ?? ""),
   }));
-  return { delimiter: options.delimiter, heading, columns: settleColumns(cells, options) };
+  return {
+    delimiter: options.delimiter,
+    heading,
+    columns: settleColumns(cells, options),
+    ...(totals.length > 0 && { totals }),
+  };
 }
 
 /** The function gives no row for a record that repeats the heading. */
-function rowReader({ columns, heading }: TableFormat, odd: Oddities): (record: string[]) => PlainRow | undefined {
+function rowReader(
+  { columns, heading }: TableFormat,
+  odd: Oddities,
+  options: CsvOptions,
+): (record: string[]) => PlainRow | undefined {
   const names = columns.map(({ name }) => name);
   const readers = columns.map((column) => cellReader(column, (cell) => odd.stray(column, cell)));
   const isRepeat = repeatFinder(heading);
@@ -79,6 +90,8 @@ function rowReader({ columns, heading }: TableFormat, odd: Oddities): (record: s
     const row: PlainRow = hasProto ? { ...blank } : {};
     for (let column = 0; column < names.length; column++) {
       const cell = record[column] ?? "";
+      const fault = faultOf(columns[column], cell, options);
+      if (fault !== undefined) throw new Error(`in row ${rowNumber}, ${fault}`);
       if (names[column] !== "") row[names[column]] = readers[column](cell);
       else if (cell !== "") odd.unnamed(cell);
     }
@@ -88,7 +101,9 @@ function rowReader({ columns, heading }: TableFormat, odd: Oddities): (record: s
 
 function lineColumn(column: Column): LineColumn {
   const { name } = column;
-  return "mark" in column ? { name, type: "number", mark: column.mark } : { name, type: column.type };
+  return "mark" in column
+    ? { name, type: "number", mark: column.mark, wary: column.wary }
+    : { name, type: column.type };
 }
 
 export class CsvReader implements RecordReader {
@@ -97,7 +112,6 @@ export class CsvReader implements RecordReader {
   readonly #odd: Oddities;
   readonly #records: CsvRecords;
   #settled: { table: TableFormat; rowOf: ReturnType<typeof rowReader> } | undefined;
-  #widest = 0;
   /** The last record, or its line if that was scanned. */
   #last: string[] | Buffer = [];
 
@@ -112,24 +126,26 @@ export class CsvReader implements RecordReader {
     const { cells } = this.#records;
     if (end < 0 || cells.every((cell) => cell.trim() === "")) return end;
     // A short row under a wide header gets all its fields, and must weigh as much.
-    this.#widest = Math.max(this.#widest, cells.length);
     this.batcher.add(
       cells,
-      cells.reduce((sum, cell) => sum + cell.length, this.#widest),
+      cells.reduce((sum, cell) => sum + cell.length, this.#records.widest),
     );
     return end;
   }
 
   take(): PlainRow[] {
-    const records = this.batcher.take();
+    let records = this.batcher.take();
     if (records.length === 0) return [];
     if (this.#settled === undefined) {
-      const table = this.#options.table ?? settleTable(records, this.#options);
-      this.#options.onTable?.(table);
+      const found = this.#options.table ?? settleTable(records, this.#options);
+      this.#options.onTable?.(found);
+      const table = { ...found, columns: found.columns.map((column) => narrowed(column, this.#options)) };
+      this.#records.width = table.columns.length;
       this.#odd.heading(table.heading, table.columns);
       this.#odd.textColumns(table.columns);
-      records.splice(0, table.heading.length);
-      this.#settled = { table, rowOf: rowReader(table, this.#odd) };
+      for (const place of table.totals ?? []) this.#odd.leftOutTotal(records[place] ?? []);
+      records = records.filter((_, place) => place >= table.heading.length && !table.totals?.includes(place));
+      this.#settled = { table, rowOf: rowReader(table, this.#odd, this.#options) };
     }
     this.#last = records.at(-1) ?? this.#last;
     return records.map(this.#settled.rowOf).filter((row) => row !== undefined);
@@ -151,7 +167,7 @@ export class CsvReader implements RecordReader {
   end(): void {
     if (!Array.isArray(this.#last)) this.#records.read(this.#last, 0, true);
     const cells = Array.isArray(this.#last) ? this.#last : this.#records.cells;
-    const label = cells.find((cell) => cell !== "") ?? "";
-    if (TOTAL.test(label)) this.#odd.total(label);
+    const label = totalsLabel(cells);
+    if (label !== undefined) this.#odd.total(label);
   }
 }

@@ -17,13 +17,16 @@ export type { PlainRow };
 /** Spelled out, since V8 then skips through a line: \d{16} takes ten times as long. */
 const SIXTEEN_DIGITS = new RegExp("\\d".repeat(16));
 const LONG_VALUE = /[:,[]\s*-?\d{16}/;
+/** It may be past the largest number, and would then come back as null. */
+const HUGE_VALUE = /\d[eE]\+?\d\d\d\s*[,}\]]/;
 
-/** The line, which is sound JSON, with quotes around each integer that would come back with other digits. */
+/** The line, which is sound JSON, with quotes around each number that would come back with other digits. */
 function withQuotedIntegers(line: string): string {
   let inText = false;
   return line.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
     if (token === '"') inText = !inText;
     const digits = token.replace(/\.0+$/, "");
+    if (!inText && Math.abs(Number(token)) === Number.POSITIVE_INFINITY) return `"${digits}"`;
     return !inText && isLongInteger(digits) && String(Number(digits)) !== digits ? `"${digits}"` : token;
   });
 }
@@ -35,7 +38,8 @@ export function objectOf(line: string, path: string, lineNumber: number): PlainR
   if (!text.startsWith("{"))
     throw new InputError(`Cannot read ${place}: it is no JSON object. Write one on each line, as jq -c '.[]' does.`);
   const row = parseJson(text, place) as PlainRow;
-  const exact = SIXTEEN_DIGITS.test(text) && LONG_VALUE.test(text) ? withQuotedIntegers(text) : text;
+  const exact =
+    (SIXTEEN_DIGITS.test(text) && LONG_VALUE.test(text)) || HUGE_VALUE.test(text) ? withQuotedIntegers(text) : text;
   return exact === text ? row : { ...JSON.parse(exact), [LINE]: text };
 }
 

@@ -51,6 +51,10 @@ export class Oddities {
     this.#tally.add("short_rows", (count) => [this.#path, formatCount(count, "row"), row]);
   }
 
+  leftOutTotal(record: string[]): void {
+    this.#tally.add("summing_rows", (count) => [this.#path, formatCount(count, "row"), quoted(record.join(", "))]);
+  }
+
   total(cell: string): void {
     this.#tally.add("total_row", () => [this.#path, quoted(cell)]);
   }

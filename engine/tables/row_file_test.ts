@@ -87,4 +87,80 @@ test("a column may have the name of any property of an object", async () => {
   assert.is(JSON.stringify({ ...row }), '{"__proto__":"x","constructor":1}');
 });
 
+test("a row of data is never taken for a header, nor dropped as part of one", async () => {
+  const { rows } = await readingOf("name,age,height,weight\nEli,unsure,later,ask\nBo,30,180,80\nCy,41,170,70\n");
+  assert.equal(
+    rows.map(({ name }) => name),
+    ["Eli", "Bo", "Cy"],
+  );
+  assert.equal(await rowsOf("colours\nteal;grey\npink;teal\n"), [{ colours: "teal;grey" }, { colours: "pink;teal" }]);
+  assert.equal(await rowsOf("Staff\nname;city\nBo;Oslo\n"), [{ name: "Bo", city: "Oslo" }]);
+  assert.equal(await rowsOf("land,code,2024\nPeru,PE,3.5\n"), [{ land: "Peru", code: "PE", 2024: 3.5 }]);
+  const refusals = {
+    "Peru,Lima,9\nChad,Sarh,4\n": "holds values, not names",
+    "land,city,n\nPeru,Lima,9,1\nChad,Sarh,4,1\nMali,Gao,2,1\n": "row 1 has 4 cells, and the header 3",
+    "colours\nteal;grey\npink;lime\n": "may be a title over the header",
+  };
+  for (const [content, cause] of Object.entries(refusals)) assert.match(await refusalOf(() => rowsOf(content)), cause);
+});
+
+test("a row that sums up the others is left out, and one that only says so voids", async () => {
+  const amountsOf = async (lines) => {
+    const { rows, warnings } = await readingOf(`shop;amount\nA;1,5\nB;2\n${lines}`);
+    return [rows.map(({ amount }) => amount), ...warnings.map(({ code, effect }) => effect ?? code)];
+  };
+  for (const total of ["Total;3,5", "Summe:;3,50", ";3,5"])
+    assert.equal(await amountsOf(total), [[1.5, 2], "summing_rows"]);
+  assert.equal(await amountsOf("Subtotal;3,5\nC;4\nEast Total;4\nGrand Total;7,5"), [[1.5, 2, 4], "summing_rows"]);
+  assert.equal(await amountsOf("C;3,5"), [[1.5, 2, 3.5]]);
+  assert.equal(await amountsOf("Total;9\nC;4"), [[1.5, 2, 9, 4]]);
+  assert.equal(await amountsOf("Total;9"), [[1.5, 2, 9], "voids"]);
+});
+
+test("in a TSV a stray quote is text, and a spreadsheet's quoted cell is still one cell", async () => {
+  const notes = ['"open', '"so" called', 'a 5" nail', 'shut"', "plain"];
+  for (const padding of [0, 6000]) {
+    for (const lineOf of [(note) => `${note}\t1`, (note) => `1\t${note}`]) {
+      const lines = [...Array(padding).fill("plain"), ...notes, '"two\nlines"', '"a\tb"', '"say ""hi"""', '"last'];
+      const rows = await rowsOf([lineOf("note").replace("1", "n"), ...lines.map(lineOf)].join("\n"), "f.tsv");
+      assert.equal(
+        rows.slice(padding).map(({ note }) => note),
+        [...notes, "two\nlines", "a\tb", 'say "hi"', '"last'],
+      );
+    }
+  }
+});
+
+test("a quote that is not closed is reported where it opens, also where a later one would close it", async () => {
+  for (const later of ["", 'y,"Oslo, Norway"\n']) {
+    const content = `a,b\n${"x,1\n".repeat(7000)}x,"2\n${"x,3\n".repeat(90_000)}${later}`;
+    assert.match(await refusalOf(() => rowsOf(content)), "the quote that opens in line 7002 is not closed");
+  }
+});
+
+test("a guess about numbers holds only while the cells agree with it", async () => {
+  const columnOf = async (content, options) => (await rowsOf(content, "f.csv", options)).flatMap(Object.values);
+  assert.equal(await columnOf("app_version\n2.9\n2.10\n"), ["2.9", "2.10"]);
+  assert.equal(await columnOf("v\n2.9\n2.10\n", { keyNames: ["v"] }), ["2.9", "2.10"]);
+  assert.equal(await columnOf("price\n2.9\n2.10\n"), [2.9, 2.1]);
+  assert.equal(await columnOf("price\n2.90\n2.15\n", { keyNames: ["price"] }), [2.9, 2.15]);
+  assert.equal(await columnOf("ms\n1.250\n12.000\n"), [1.25, 12]);
+  const late = (header, usual, odd) => `${header}\n${`${usual}\n`.repeat(6000)}${odd}\n${`${usual}\n`.repeat(9)}`;
+  const refusals = [
+    ["people\n2.300\n640\n", '"2.300" in the column people can be read two ways'],
+    [late("a;b", "x;7", "x;4.500"), 'in row 6001, "4.500" in the column b can be read two ways'],
+    [late("a,b", "x,7", 'x,"4,500"'), 'in row 6001, "4,500" in the column b can be read two ways'],
+    [late("a,version", "x,2.1", "x,2.10"), 'in row 6001, "2.10" in the column version may be a code'],
+  ];
+  for (const [content, cause] of refusals) assert.match(await refusalOf(() => rowsOf(content)), cause);
+  assert.is((await rowsOf(late("a,b", "x,7", "x,4.500")))[6000].b, 4.5);
+});
+
+test("a number past the largest keeps its digits", async () => {
+  assert.is(
+    JSON.stringify(await rowsOf('{"a":-2e999,"b":"1e999,","c":1e300}', "f.ndjson")),
+    '[{"a":"-2e999","b":"1e999,","c":1e+300}]',
+  );
+});
+
 test.run();

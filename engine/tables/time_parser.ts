@@ -5,7 +5,7 @@ import { isMissing } from "./column_types.ts";
 import { amountOf } from "./numbers.ts";
 import { isoMs } from "./scan/bytes.ts";
 import { quoted } from "./tally.ts";
-import { DATE_ORDERS, type DateOrder, lacksYear, textMs } from "./time_text.ts";
+import { DATE_ORDERS, type DateOrder, lacksYear, textMs, unreadZoneOf } from "./time_text.ts";
 
 export { DATE_ORDERS, type DateOrder };
 
@@ -209,6 +209,12 @@ export function timeReader({ unit, orders, yearFromMs }: TimeFormat, options: Ti
     const timeMs = isCount ? countMs(value) : spelledMs(String(value ?? "").trim(), place);
     if (Number.isFinite(timeMs)) return timeMs;
     const text = String(value ?? "").trim();
+    const zone = unreadZoneOf(text);
+    if (zone !== undefined) {
+      throw new InputError(
+        `Cannot read ${placed(place)}: the zone ${zone} in ${quoted(text)} does not stand for one offset. Write the offset, as in +02:00.`,
+      );
+    }
     throw new InputError(
       `Cannot read ${placed(place)}: ${text === "" ? "the time is missing" : `${quoted(text)} is not a time`}. ` +
         "Write it as the other rows do, as 2024-01-31T12:00:00Z, or as seconds or milliseconds since 1970.",

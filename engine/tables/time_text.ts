@@ -9,6 +9,33 @@ const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +/;
 const DATE = /^(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]+(\d{1,4})\.?/;
 const CLOCK = /^[t:,_ ]*(\d{1,2}):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(.*)$/;
 const ZONE = /^(?:z|utc|gmt)? ?(?:([+-])(\d\d?):?(\d\d)?(?: [a-z]{3,5})?)?(?: utc| ?\[.*\]| \(.*\))?$/;
+/** Minutes ahead of UTC. A name that stands for several zones, as IST, CST and BST do, is not here. */
+const NAMED_ZONES = new Map(
+  Object.entries({
+    wet: 0,
+    west: 60,
+    cet: 60,
+    cest: 120,
+    mez: 60,
+    mesz: 120,
+    eet: 120,
+    eest: 180,
+    msk: 180,
+    hkt: 480,
+    sgt: 480,
+    jst: 540,
+    kst: 540,
+    aest: 600,
+    aedt: 660,
+    nzst: 720,
+    nzdt: 780,
+    edt: -240,
+    est: -300,
+    mdt: -360,
+    pdt: -420,
+    pst: -480,
+  }),
+);
 /** A day and a month with the clock straight after them, as syslog and ctime write. */
 const DAY_THEN_CLOCK = /^((?:\d\d?|[a-z]{3,9})[-/. ]+(?:\d\d?|[a-z]{3,9}))[.,]? +(\d\d?:\d\d.*)$/;
 const LATE_YEAR = / (\d{4})(?= |$)/;
@@ -33,11 +60,12 @@ function clockMs(text: string): number {
   const clock = CLOCK.exec(text);
   if (clock === null) return Number.NaN;
   const [, hours, minutes, seconds = "0", half, rest] = clock;
-  const zone = ZONE.exec(rest);
+  const zone = ZONE.exec(NAMED_ZONES.has(rest) ? "" : rest);
   const second = Number(seconds.replace(",", "."));
   if (!zone || Number(hours) > (half ? 12 : 24) || Number(minutes) > 59 || second >= 61) return Number.NaN;
   const hour = half ? (Number(hours) % 12) + (half === "p" ? 12 : 0) : Number(hours);
-  const offsetMinutes = (Number(zone[2] ?? 0) * 60 + Number(zone[3] ?? 0)) * (zone[1] === "-" ? -1 : 1);
+  const offsetMinutes =
+    NAMED_ZONES.get(rest) ?? (Number(zone[2] ?? 0) * 60 + Number(zone[3] ?? 0)) * (zone[1] === "-" ? -1 : 1);
   return (hour * 60 + Number(minutes) - offsetMinutes) * 60_000 + Math.round(second * 1e6) / 1000;
 }
 
@@ -65,6 +93,12 @@ export function textMs(spelled: string, order: DateOrder, year = 2000): number {
   if (!date) return clockMs(text);
   const rest = text.slice(date[0].length);
   return dayMs(date, order) + (rest === "" ? 0 : clockMs(rest));
+}
+
+/** The name of a zone that alone keeps this text from being read as a time. */
+export function unreadZoneOf(text: string): string | undefined {
+  const [, before, zone, after] = /^(.*:\d\d(?:[.,]\d+)?(?: [AP]M)?) ([A-Za-z][\w/]+)( \d{4})?$/.exec(text) ?? [];
+  return zone !== undefined && !looksLikeTime(text) && looksLikeTime(before + (after ?? "")) ? zone : undefined;
 }
 
 /** Whether this text can be read as a date or a time of day. */

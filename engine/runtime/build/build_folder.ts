@@ -1,8 +1,10 @@
 // Built modules mirror their sources' absolute paths inside one temporary folder, which lives as long as the tool.
+
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { threadId } from "node:worker_threads";
+import { temporaryFileError } from "../../base/files.ts";
 import { refuseWindows } from "../system.ts";
 import { temporaryFolder } from "../temporary_folder.ts";
 
@@ -43,8 +45,12 @@ export function sourcePath(path: string): string {
 /** Another thread may be building, or already loading, the same file. */
 export function writeBuilt(path: string, content: string): void {
   const draft = `${path}.${process.pid}-${threadId}`;
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(draft, content);
+  try {
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(draft, content);
+  } catch (thrown) {
+    throw temporaryFileError(thrown);
+  }
   renameSync(draft, path);
 }
 

@@ -3,14 +3,15 @@ import { mkdtemp, rm } from "node:fs/promises";
 import { hashOf } from "../../base/hash.ts";
 import type { Expression } from "../../job/expression.ts";
 import type { Job, JobNode } from "../../job/job.ts";
+import { asKey, type Key, matchKey } from "../../job/keys.ts";
 import { evaluator, type Row, type UserFunctions } from "../compile/row.ts";
 import { type Aggregate, merger } from "../compile/sums.ts";
 import { byPlace, type Waiting } from "../operators/merge.ts";
 import { openState, type State, timeOf } from "../operators/stateful.ts";
 import { compete, isRank } from "../operators/top.ts";
-import { Overflow, type PageRanges } from "../state/overflow.ts";
+import { Overflow, PAGE_SPACE, type PageRanges } from "../state/overflow.ts";
 import { bytesOf } from "../state/size.ts";
-import type { Key, Store } from "../state/store.ts";
+import type { Store } from "../state/store.ts";
 import { Windows } from "../state/windows.ts";
 import { type ChainState, functionsOf } from "../task/chain.ts";
 import type { TaskState } from "../task/task.ts";
@@ -91,40 +92,65 @@ function combinerOf({ type, config }: JobNode): (own: never, other: never) => un
 
 type Keyed = State<Row[][], { closedMs?: number; pages?: PageRanges }>;
 
-/** Rows with a missing key went to another subtask than those with a null one, and were stored there under null. */
-async function moveNullKey(node: JobNode, from: Keyed, to: Keyed): Promise<void> {
+/** Takes an entry to the subtask and the key that its rows now go to. */
+async function moveEntry(
+  node: JobNode,
+  space: number,
+  [from, oldKey]: [Keyed, Key],
+  [to, key]: [Keyed, Key],
+): Promise<void> {
   const combine = combinerOf(node);
   const overflow = new Overflow(from.store, from.kept.pages ?? new Map());
-  for (const space of from.store.spaces()) {
-    const wanted = (): [number, Key][] => [[space, null]];
-    let moved: Row[][] | undefined;
-    await from.store.using(wanted, () => {
-      moved = from.store.get(space, null);
-      from.store.delete(space, null);
-    });
-    const value = moved;
-    if (value === undefined) continue;
-    if (from.kept.heldRows !== null && to.kept.heldRows !== null) {
-      for (const [input, rows] of value.entries()) {
-        await overflow.bringForward({ space, key: null, input }, () => rows, Number.POSITIVE_INFINITY);
-        from.kept.heldRows -= rows.length;
-        to.kept.heldRows += rows.length;
-      }
+  let value: Row[][] = [];
+  await from.store.using(
+    () => [[space, oldKey]],
+    () => {
+      value = from.store.get(space, oldKey) ?? [];
+      from.store.delete(space, oldKey);
+    },
+  );
+  if (from.kept.heldRows !== null && to.kept.heldRows !== null) {
+    for (const [input, rows] of value.entries()) {
+      await overflow.bringForward({ space, key: oldKey, input }, () => rows, Number.POSITIVE_INFINITY);
+      from.kept.heldRows -= rows.length;
+      to.kept.heldRows += rows.length;
     }
-    await to.store.using(wanted, () => {
-      const own = to.store.get(space, null);
-      to.store.set(space, null, own === undefined ? value : (combine(own as never, value as never) as Row[][]));
-    });
-    if (from.kept.closedMs !== undefined) to.kept.closedMs = Math.max(from.kept.closedMs, to.kept.closedMs ?? 0);
   }
+  await to.store.using(
+    () => [[space, key]],
+    () => {
+      const own = to.store.get(space, key);
+      to.store.set(space, key, own === undefined ? value : (combine(own as never, value as never) as Row[][]));
+    },
+  );
+  if (from.kept.closedMs !== undefined) to.kept.closedMs = Math.max(from.kept.closedMs, to.kept.closedMs ?? 0);
 }
 
-/** Rows that wait at a subtask's input, to be put in order, have a place only among that subtask's own. */
-function holdsMissingKey({ keys }: JobNode, { held }: TaskState, functions: UserFunctions): boolean {
-  return [...(held ?? [])].some(([input, lanes]) => {
-    const keyOf = evaluator(keys[input], functions);
-    return lanes.flat().some((item) => Array.isArray(item) && item.some((row) => keyOf(row) === undefined));
-  });
+/**
+ * Rows with a missing key went to another subtask than those with a null one, and were stored there under null. In a
+ * join or a gather, the text that spells a number was a key of its own.
+ */
+async function mendKeys(node: JobNode, states: Keyed[], subtasks: Subtask[], functions: UserFunctions): Promise<void> {
+  const subtaskOf = (key: Key): number => (hashOf(key) >>> 1) % states.length;
+  const newKeyOf = node.inputs.length > 1 ? matchKey : asKey;
+  for (const [subtask, from] of states.entries()) {
+    // Rows that wait at a subtask's input, to be put in order, have a place only among that subtask's own.
+    for (const [input, lanes] of subtasks[subtask].task.held ?? []) {
+      const keyOf = evaluator(node.keys[input], functions);
+      const rows = states.length > 1 ? lanes.flat().flatMap((item) => (Array.isArray(item) ? item : [])) : [];
+      if (rows.some((row) => subtaskOf(asKey(keyOf(row))) !== subtask))
+        throw new Error(
+          `rows without a key, or with a number as text for one, are on their way to "${node.name}". Finish the job with Weir 0.1.`,
+        );
+    }
+    for (const space of from.store.spaces().filter((one) => one !== PAGE_SPACE)) {
+      const moves = (key: Key): boolean => newKeyOf(key) !== key || subtaskOf(key) !== subtask;
+      const keys: Key[] = [];
+      for await (const entries of from.store.scan(space)) keys.push(...entries.map(([key]) => key).filter(moves));
+      for (const key of keys)
+        await moveEntry(node, space, [from, key], [states[subtaskOf(newKeyOf(key))], newKeyOf(key)]);
+    }
+  }
 }
 
 export async function migrateStores(job: Job, node: JobNode, subtasks: Subtask[]): Promise<void> {
@@ -136,12 +162,8 @@ export async function migrateStores(job: Job, node: JobNode, subtasks: Subtask[]
   try {
     for (const { stage, file } of subtasks)
       states.push(await openState({ job, heldBytes, workFolder, restored: { state: stage.state, file } }, cache));
-    const [missing, nulls] = [undefined, null].map((key) => (hashOf(key) >>> 1) % subtasks.length);
-    if (missing !== nulls && node.type !== "merge" && node.keys.some(({ type }) => type === "any")) {
-      if (holdsMissingKey(node, subtasks[missing].task, functions))
-        throw new Error(`rows without a key are on their way to "${node.name}". Finish the job with Weir 0.1.`);
-      await moveNullKey(node, states[missing], states[nulls]);
-    }
+    if (node.type !== "merge" && node.keys.some(({ type }) => type === "any"))
+      await mendKeys(node, states, subtasks, functions);
     for (const [subtask, state] of states.entries()) {
       if (node.type === "merge") await sortPages(state);
       if (slide !== undefined) {

@@ -42,9 +42,6 @@ async function finish(folder, options = restoring(folder)) {
 const LIKE_UNBROKEN = {
   "v1/waiting_memory": [180, 30],
   "v1/waiting_disk": [180, 30],
-  "v1/98a8090_keys_memory": [4, 2, 100],
-  "v1/98a8090_keys_disk": [4, 2, 100],
-  "v1/98a8090_then_60ed1ab": [300],
   "v1/60ed1ab_files": [1, 2],
   "v1/60ed1ab_waiting_disk": [180, 30],
   "v2/files": [1, 2],
@@ -58,6 +55,28 @@ for (const [fixture, leastRows] of Object.entries(LIKE_UNBROKEN)) {
     assert.equal(await finish(copyOf(fixture)), unbroken);
   });
 }
+
+for (const fixture of ["v1/98a8090_keys_memory", "v1/98a8090_keys_disk"]) {
+  test(`the checkpoint ${fixture} restores likewise, and keeps the pairs of null keys that it had written`, async () => {
+    const [counts, best, pairs] = (await finish(copyOf(fixture), {})).outputs;
+    const { outputs } = await finish(copyOf(fixture));
+    const hasKey = (line) => line.split(",")[1] !== "0";
+    assert.equal([outputs[0], outputs[1], outputs[2].filter(hasKey)], [counts, best, pairs]);
+    assert.ok(counts.length >= 4 && best.length >= 2 && pairs.length >= 50 && outputs[2].length > pairs.length);
+  });
+}
+
+test("rows with a null key that waited in a gather all leave it, once", async () => {
+  const [sets] = (await finish(copyOf("v1/98a8090_then_60ed1ab"))).outputs;
+  const idsOf = (input) => sets.flatMap((line) => line.split(",")[input] || []).sort((a, b) => a - b);
+  const all = Array.from({ length: 300 }, (_, id) => String(id));
+  assert.equal([idsOf(0), idsOf(1)], [all, all]);
+});
+
+test("a row that waited under the text of a number still meets its partner", async () => {
+  const { outputs } = await finish(copyOf("v1/60ed1ab_text_keys"));
+  assert.equal(outputs, [Array.from({ length: 40 }, (_, id) => `${id},${id}`).sort()]);
+});
 
 test("a job that read its numbers as milliseconds goes on so, also after its next checkpoint, of version 2", async () => {
   const folder = copyOf("v1/98a8090_files");

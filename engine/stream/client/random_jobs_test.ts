@@ -13,6 +13,20 @@ import { jobFrom } from "./load_job.ts";
 const JOBS = Number(process.env.JOBS ?? 50);
 const FIRST_SEED = Number(process.env.FIRST_SEED ?? 1);
 const BONUSES = { a: 2, é: -1 };
+const ODD_NAMES = [
+  "row",
+  "constructor",
+  "prototype",
+  "toString",
+  "2024",
+  "a b",
+  "é",
+  "Math",
+  "key",
+  "index",
+  'a"b',
+  "$v",
+];
 const engine = new Engine(32);
 test.after(() => engine.close());
 
@@ -117,13 +131,17 @@ function randomJob(random) {
   const second = oneOf(undefined, withB.join, withB.merge, withB.gather);
   if (second) plan.splice(upTo(plan.length), 0, second);
   const expected = plan.reduce((rows, step) => step(rows), timed(tables.a));
+  const odd = oneOf(...ODD_NAMES);
+  add({ type: "project", fields: { k: "k", [odd]: "v" } });
+  add({ type: "project", fields: [odd, "k"] });
+  add({ type: "map", fields: { v: `row[${JSON.stringify(odd)}]` } });
   add({ type: "project", fields: ["k", "v"] });
   const sources = (second ? ["a", "b"] : ["a"]).map((name) => ({
     name,
     type: "ndjson",
     path: name,
     event_time: "t",
-    max_delay: "10ms",
+    max_delay: oneOf("10ms", undefined),
     fields: { t: "number", k: "string", v: "number" },
   }));
   const settings = {

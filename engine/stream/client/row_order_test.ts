@@ -41,7 +41,7 @@ test("the same rows of a file are late at any parallelism", async () => {
     const rows = await outputOf(
       {
         parallelism,
-        source: { type: "csv", path: "in.csv", event_time: "t" },
+        source: { type: "csv", path: "in.csv", event_time: "t", max_delay: "0s" },
         operators: [
           { type: "filter", where: true },
           { type: "aggregate", window: "10ms", aggregates: { n: "count()" } },

@@ -2,6 +2,7 @@
 
 import { rmSync } from "node:fs";
 import type { Worker } from "node:worker_threads";
+import { doubt, findDoubt } from "../../base/doubt.ts";
 import { messageOf } from "../../base/errors.ts";
 import type { PipelineSample } from "../../formats/pipeline_sample.ts";
 import type { Snapshot } from "../../formats/recording.ts";
@@ -165,6 +166,8 @@ export class RunningJob {
     const durationUs = this.#endUs - this.#observer.startUs;
     const sample = sampleOf(job, results, snapshot, { ...run, cpuTimeUs: user + system, durationUs });
     const warnings = [...(run.doubts ?? []), ...this.#observer.warnings(), ...doubtsOfJob(snapshot)];
+    const mayBeLate = job.nodes.some(({ type, source }) => type === "heartbeat" || source?.max_delay !== undefined);
+    if (!mayBeLate && findDoubt(warnings, "late_rows")) warnings.push(doubt("no_max_delay"));
     return { results, snapshot, sample: warnings.length > 0 ? { ...sample, warnings } : sample };
   }
 }

@@ -4,7 +4,7 @@ import { withLiveFields } from "../../job/live_fields.ts";
 import { orderToKeep } from "../../job/row_order.ts";
 import { createDoorbell } from "../../runtime/park.ts";
 import { createCounters } from "../observe/meter.ts";
-import type { TaskSpec } from "../task/task_spec.ts";
+import { Control, type TaskSpec } from "../task/task_spec.ts";
 import { type Channel, createChannel } from "../transport/channel.ts";
 
 type Shared = Pick<TaskSpec, "overwrite" | "workFolder" | "checkpointFolder" | "lastCheckpointId" | "restoreFrom">;
@@ -23,7 +23,7 @@ function channelsAfter(chain: string, tasks: TaskSpec[]): Channel[] {
 
 export function tasksOf(checked: Job, shared: Shared): TaskSpec[] {
   const job = withLiveFields(checked);
-  const control = new Int32Array(new SharedArrayBuffer(16));
+  const control = new Int32Array(new SharedArrayBuffer(4 * Object.keys(Control).length));
   const heldBytes = new BigInt64Array(new SharedArrayBuffer(8));
   const tasks: TaskSpec[] = [];
   for (const nodes of chainsOf(job)) {

@@ -1,4 +1,5 @@
 // The part of a source's loop that gives each row its event time, and moves the watermark.
+import { looksAhead } from "../../job/job.ts";
 import { fieldNames } from "../../job/schema.ts";
 import { noteBehind, noteLead } from "../../tables/leading_row.ts";
 import { declarations, type Fragment, type Head } from "./fragment.ts";
@@ -24,6 +25,11 @@ export function eventTimeCode(head: Head, fragment: Fragment): string {
   const delayMs = node.source?.max_delay ?? 0;
   before("const { leads, passedOnMs } = run.source;\nlet { watermarkMs } = stages[0];");
   after("stages[0].watermarkMs = watermarkMs;");
+  if (looksAhead(node)) {
+    before("const floorMs = run.source.ahead.floorMs(batch.firstId ?? batch[0].weir_id);");
+    return `${timeCode(head, fragment)}
+      if (weir_time_ms > watermarkMs) watermarkMs = Math.max(watermarkMs, Math.min(weir_time_ms, floorMs));`;
+  }
   return `${timeCode(head, fragment)}
     if (weir_time_ms < watermarkMs) {
       if (watermarkMs > passedOnMs) {

@@ -137,7 +137,11 @@ function largeJob(source) {
     { ...sink, input: "aggregate", digest: true },
     { ...sink, input: "source", checksum: "amount" },
   ];
-  return { source: { type: "csv", path: "in", event_time: "time", ...source }, operators: [aggregate], sinks };
+  return {
+    source: { type: "csv", path: "in", event_time: "time", max_delay: "0s", ...source },
+    operators: [aggregate],
+    sinks,
+  };
 }
 
 test("a file that threads scan gives the rows, the late rows and the errors of one that is read in full", async () => {

@@ -3,6 +3,7 @@ import { inspect } from "node:util";
 import { messageOf } from "../../base/errors.ts";
 import { generated } from "../../base/generated_code.ts";
 import type { Expression } from "../../job/expression.ts";
+import { matchKey } from "../../job/keys.ts";
 import { fieldNames, isReserved, localOf, type Schema } from "../../job/schema.ts";
 
 /** Never changed once emitted: several operators may hold the same row. */
@@ -41,9 +42,9 @@ export function rowLiteral(schema: Schema, codeOf: (name: string, index: number)
   return `{ ${properties.join(", ")} }`;
 }
 
-/** Evaluates the source of a function, which may use `RowError` and the names in `scope`. */
+/** Evaluates the source of a function, which may use `RowError`, `matchKey` and the names in `scope`. */
 export function compile<Compiled>(source: string, scope: Record<string, unknown> = {}): Compiled {
-  return generated(source, { RowError, ...scope });
+  return generated(source, { RowError, matchKey, ...scope });
 }
 
 /** Declares the locals that an expression's code needs, from `row`. */

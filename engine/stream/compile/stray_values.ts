@@ -10,6 +10,8 @@ export type LeaveOut = (rowId: number, aggregate: number, value: unknown) => voi
 interface Strays {
   count: number;
   first: string;
+  /** The first that has a digit, as "12 kg" has: a sum without it is wrong. A word such as "pending" is only missing. */
+  amount?: string;
 }
 
 /** The counts are put in `kept`, for a checkpoint to hold. */
@@ -21,12 +23,21 @@ export function strayValues(
   return {
     leaveOut(rowId, aggregate, value) {
       kept.strays ??= {};
-      kept.strays[aggregate] ??= { count: 0, first: `${quoted(String(value))} in row ${rowId + 1}` };
-      kept.strays[aggregate].count++;
+      const shown = (): string => `${quoted(String(value))} in row ${rowId + 1}`;
+      const strays = kept.strays[aggregate] ?? { count: 0, first: shown() };
+      if (/^[^#]*\d/.test(String(value))) strays.amount ??= shown();
+      strays.count++;
+      kept.strays[aggregate] = strays;
     },
     warnings: () =>
-      Object.entries(kept.strays ?? {}).map(([aggregate, { count, first }]) => ({
-        ...doubt("not_a_number", operator, formatCount(count, "value"), aggregates[Number(aggregate)].name, first),
+      Object.entries(kept.strays ?? {}).map(([aggregate, { count, first, amount }]) => ({
+        ...doubt(
+          amount ? "unread_amounts" : "not_a_number",
+          operator,
+          formatCount(count, "value"),
+          aggregates[Number(aggregate)].name,
+          amount ?? first,
+        ),
         count,
       })),
   };

@@ -2,15 +2,16 @@
 // is the sum of its panes: so a row costs the same however many windows it is in.
 import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
+import { asKey, type Key } from "../../job/keys.ts";
 import type { Field } from "../../job/schema.ts";
-import { positiveDuration } from "../../job/settings.ts";
+import { named, positiveDuration } from "../../job/settings.ts";
 import { compile, localsFromRow, type Row, rowLiteral } from "../compile/row.ts";
 import { type LeaveOut, strayValues } from "../compile/stray_values.ts";
 import { type Aggregate, addingCode, emptySumsCode, merger, resultCode, type Sums } from "../compile/sums.ts";
 import { defineOperator } from "../operator.ts";
-import { asKey, type Key } from "../state/store.ts";
 import { Windows } from "../state/windows.ts";
-import { cacheOption, keyReaders, openState, requireEventTime, timeOf } from "./stateful.ts";
+import { windowsIn } from "../state/zoned_windows.ts";
+import { cacheOption, checkZone, keyReaders, openState, requireEventTime, timeOf, zoneOption } from "./stateful.ts";
 
 const MAX_PANES = 1000;
 
@@ -29,24 +30,24 @@ export const aggregate = defineOperator({
   options: {
     window: positiveDuration,
     slide: v.optional(positiveDuration),
-    aggregates: v.record(v.string(), v.string()),
+    aggregates: named(v.string()),
+    ...zoneOption,
     ...cacheOption,
   },
   order: { input: "preferred", output: "time" },
-  plan({ window, slide = window, aggregates: written, cache }, planner) {
+  plan({ window, slide = window, aggregates: written, zone, cache }, planner) {
     requireEventTime(planner);
+    checkZone(zone, slide, planner);
     const panes = Math.round(window / slide);
     if (new Windows(slide).shifted(0, panes) !== window || panes > MAX_PANES)
       planner.refuse(`"window" must be 1 to ${MAX_PANES} whole slides. Change "slide".`, ["slide"]);
-    const aggregates = Object.entries(written).map(([name, text]) => aggregateOf(name, text, planner));
+    const aggregates = [...written].map(([name, text]) => aggregateOf(name, text, planner));
     const key = planner.keys.map(
       ({ text, reads, type }): Field => ({ name: reads[0] === text.trim() ? reads[0] : "key", type }),
     );
-    const numbers = ["window_start", "window_end", ...Object.keys(written)].map(
-      (name): Field => ({ name, type: "number" }),
-    );
+    const numbers = ["window_start", "window_end", ...written.keys()].map((name): Field => ({ name, type: "number" }));
     return {
-      config: { panes, slide, aggregates, cache },
+      config: { panes, slide, zone, aggregates, cache },
       schema: { fields: [...key, ...numbers], timed: true },
       single: key.length === 0,
     };
@@ -79,7 +80,7 @@ export const aggregate = defineOperator({
       }
       ${guarded(adding)}`;
   },
-  async open({ panes, slide, aggregates, cache }, context) {
+  async open({ panes, slide, zone, aggregates, cache }, context) {
     const { store, kept, hooks } = await openState<Sums, { closedMs: number }>(context, cache, {
       closedMs: Number.NEGATIVE_INFINITY,
     });
@@ -108,7 +109,7 @@ export const aggregate = defineOperator({
     const resultOf = compile<(key: Key, sums: Sums, start: number, end: number, time: number) => Row>(
       `function windowRow(key, sums, start, end, time) { return ${literal}; }`,
     );
-    const slides = new Windows(slide);
+    const slides = windowsIn(zone, slide);
     const paneOf = (row: Row): number => slides.startOf(timeOf(row));
     const nextEndMs = (): number => slides.shifted(Math.max(store.firstSpace(), kept.closedMs), 1);
 

@@ -1,12 +1,13 @@
 import * as v from "valibot";
+import type { Key } from "../../job/keys.ts";
 import { positiveDuration } from "../../job/settings.ts";
 import type { Row } from "../compile/row.ts";
 import { type Context, defineOperator } from "../operator.ts";
 import { OrderedMap } from "../state/ordered_map.ts";
 import { Overflow, PAGE_SPACE, type PageRanges } from "../state/overflow.ts";
-import type { Key, Store } from "../state/store.ts";
+import type { Store } from "../state/store.ts";
 import { type Meeting, openMeeting, sideBySide } from "./meeting.ts";
-import { cacheOption, requireEventTime, requireKey, timeOf } from "./stateful.ts";
+import { cacheOption, checkZone, requireEventTime, requireKey, timeOf, zoneOption } from "./stateful.ts";
 
 /** The event times of the rows that wait. Without a window they leave with those, so no watermark may pass them. */
 class WaitingTimes {
@@ -45,12 +46,14 @@ const hasRows = ({ length }: Row[]): boolean => length > 0;
  * closes, or without one when the job ends, leaves with nulls for what is missing.
  */
 export const gather = defineOperator({
-  options: { window: v.optional(positiveDuration), ...cacheOption },
+  options: { window: v.optional(positiveDuration), ...zoneOption, ...cacheOption },
   inputs: [2, Number.POSITIVE_INFINITY],
+  matchesKeys: true,
   order: { input: "required", output: "key" },
   plan(options, planner) {
     if (options.window !== undefined) requireEventTime(planner);
     requireKey(planner);
+    checkZone(options.zone, options.window, planner);
     const { schema, origins, computed } = sideBySide(planner.inputs);
     return { config: { ...options, origins }, schema, computed };
   },
@@ -74,11 +77,16 @@ export const gather = defineOperator({
     }
 
     const meet = (rows: Row[], input: number) =>
-      receive(rows, input, (row, queues, sets, space, key) => {
-        overflow.push({ space, key, input }, queues[input], row);
-        times?.count(row, 1);
-        if (queues.every(hasRows)) sets.push(takeSet(queues));
-      });
+      receive(
+        rows,
+        input,
+        (row) => [combine(inputs.map((at) => (at === input ? row : undefined)))],
+        (row, queues, sets, space, key) => {
+          overflow.push({ space, key, input }, queues[input], row);
+          times?.count(row, 1);
+          if (queues.every(hasRows)) sets.push(takeSet(queues));
+        },
+      );
 
     /** A front gets one row more than the batch can take, since an entry whose queues are empty is deleted. */
     async function bringPartnersForward(rows: Row[], input: number): Promise<void> {

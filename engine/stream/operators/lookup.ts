@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { formatCount } from "../../base/count.ts";
 import { type Doubt, doubt } from "../../base/doubt.ts";
 import type { Planner } from "../../job/job.ts";
+import { asKey, matchKey, spelledAlike } from "../../job/keys.ts";
 import { choices, type Field, fieldNames } from "../../job/schema.ts";
 import { quoted } from "../../tables/tally.ts";
 import { withComputed } from "../compile/fragment.ts";
@@ -18,11 +19,8 @@ interface Misses {
   first: string;
 }
 
-/** A number matches the text that spells it, since two files seldom agree on which an id is. */
-const asText = (key: unknown): string | null => (key === null || key === undefined ? null : String(key));
-
 function withField(listed: ListedFields | undefined, name: string): ListedFields | undefined {
-  return Array.isArray(listed) ? [...new Set([name, ...listed])] : listed && { [name]: "any", ...listed };
+  return Array.isArray(listed) ? [...new Set([name, ...listed])] : listed && new Map([[name, "any"], ...listed]);
 }
 
 /** Two files seldom agree on the case of a name. */
@@ -61,28 +59,28 @@ export const lookup = defineOperator({
         type,
         name: taken.has(name) ? `${planner.name.replace(/\W/g, "_")}_${name}` : name,
       }));
-    const byNumber = key.type === "number" && file.fields.some(({ name, type }) => name === match && type === "number");
+    const isAlike = spelledAlike([key.type, ...file.fields.flatMap(({ name, type }) => (name === match ? type : []))]);
     const fields: Field[] = added.map(({ name, type }) => ({ name, type }));
     return {
-      config: { file, match, key: key.code, added, byNumber, keeps: options.unmatched === "keep" },
+      config: { file, match, key: key.code, added, isAlike, keeps: options.unmatched === "keep" },
       schema: { ...schema, fields: [...schema.fields, ...fields] },
     };
   },
-  fragment({ key, added, byNumber, keeps }, fragment) {
-    const { node, opened, local, constant, before, guarded, nextIf } = fragment;
+  fragment({ key, added, isAlike, keeps }, fragment) {
+    const { node, opened, local, before, guarded, nextIf } = fragment;
     const [own, found] = ["lookup", "found"].map(local);
     before(`const ${own} = ${opened()}.inLoop;`);
     const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
     const fields = read.map(({ name }, at) => ({ name, code: `${found} === undefined ? null : ${found}[${at}]` }));
     const finding = `const key = ${key};
-      ${found} = ${own}.rows.get(${byNumber ? "key" : `${constant("asText", asText)}(key)`});
+      ${found} = ${own}.rows.get(${isAlike ? "key" : "matchKey(key)"});
       if (${found} === undefined) ${own}.missed(weir_id, key);`;
     const next = keeps ? fragment.next : () => nextIf(`${found} !== undefined`);
     return `let ${found};\n${guarded(finding)}\n${withComputed(fields, fragment, next)}`;
   },
-  async open({ file, match, added, byNumber, keeps }, { node, restored }) {
+  async open({ file, match, added, isAlike, keeps }, { node, restored }) {
     const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
-    const keyOf = byNumber ? (key: unknown) => key : asText;
+    const keyOf = isAlike ? asKey : matchKey;
     const { rows, warnings } = await readTable(
       file,
       match,

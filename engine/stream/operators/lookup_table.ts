@@ -1,5 +1,7 @@
 // The file of a lookup, in memory.
+
 import type { Doubt } from "../../base/doubt.ts";
+import { isBlank, type Key } from "../../job/keys.ts";
 import { longIntegerFields } from "../../tables/json_rows.ts";
 import { readRows } from "../../tables/row_file.ts";
 import { quoted, Tally } from "../../tables/tally.ts";
@@ -11,7 +13,7 @@ const MAX_LOOKUP_ROWS = 5_000_000;
 export async function readTable(
   file: SurveyedFile,
   match: string,
-  keyOf: (value: unknown) => unknown,
+  keyOf: (value: unknown) => Key,
   values: string[],
 ): Promise<{ rows: Map<unknown, unknown[]>; warnings: Doubt[] }> {
   const { path, table } = file;
@@ -25,7 +27,7 @@ export async function readTable(
     for (const record of records) {
       const row = convert(record, id++, longFields);
       const key = keyOf(row[match]);
-      if (key === null || key === "") continue;
+      if (isBlank(key)) continue;
       if (rows.has(key))
         throw new Error(`row ${id} of ${path} repeats the ${match} ${quoted(String(key))}. Keep one row for each.`);
       rows.set(

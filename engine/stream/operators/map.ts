@@ -3,16 +3,16 @@ import * as v from "valibot";
 import type { Expression } from "../../job/expression.ts";
 import type { Planner } from "../../job/job.ts";
 import { fieldNames, withFields } from "../../job/schema.ts";
-import { expressionText } from "../../job/settings.ts";
+import { expressionText, named } from "../../job/settings.ts";
 import { type Fragment, withComputed } from "../compile/fragment.ts";
 import { defineOperator } from "../operator.ts";
 
 type Computed = (Expression & { name: string })[];
 
-const expressions = v.record(v.string(), expressionText);
+const expressions = named(expressionText);
 
-function computedOf(fields: Record<string, string>, { expression }: Planner): Computed {
-  return Object.entries(fields).map(([name, text]) => ({ name, ...expression(text, ["fields", name]) }));
+function computedOf(fields: Map<string, string>, { expression }: Planner): Computed {
+  return [...fields].map(([name, text]) => ({ name, ...expression(text, ["fields", name]) }));
 }
 
 function fragment(fields: Computed, loop: Fragment): string {
@@ -37,10 +37,10 @@ export const project = defineOperator({
     fields: v.union([v.array(v.string()), expressions], 'it needs a list of fields, or lines of "name: expression"'),
   },
   plan({ fields }, planner) {
-    const named = Array.isArray(fields)
-      ? Object.fromEntries(fields.map((name) => [name, `row[${JSON.stringify(name)}]`]))
+    const written = Array.isArray(fields)
+      ? new Map(fields.map((name) => [name, `row[${JSON.stringify(name)}]`]))
       : fields;
-    const computed = computedOf(named, planner);
+    const computed = computedOf(written, planner);
     return { config: computed, computed, schema: withFields({ ...planner.inputs[0].schema, fields: [] }, computed) };
   },
   fragment,

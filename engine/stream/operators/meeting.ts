@@ -1,10 +1,14 @@
 // What the operators share in which the rows of several inputs meet by key: join and gather.
+
+import { formatCount } from "../../base/count.ts";
+import { type Doubt, doubt } from "../../base/doubt.ts";
 import type { ComputedField, Stream } from "../../job/job.ts";
+import { isBlank, type Key } from "../../job/keys.ts";
 import type { Field, Schema } from "../../job/schema.ts";
 import { compile, type Row, rowLiteral } from "../compile/row.ts";
 import type { Awaitable, Context } from "../operator.ts";
-import type { Key } from "../state/store.ts";
 import { Windows } from "../state/windows.ts";
+import { windowsIn } from "../state/zoned_windows.ts";
 import { keyReaders, openState, type State, timeOf } from "./stateful.ts";
 
 /** The fields of all the inputs. A name that is taken gets its input's name in front. */
@@ -54,11 +58,12 @@ export interface Meeting<Extra = object> extends State<Row[][], { heldRows: numb
   noRows(): Row[][];
   /**
    * Counts the rows whose window has closed as late. Each of the others is handed to `met`, to join the waiting rows of
-   * its key and window. What `met` adds to `out` is emitted.
+   * its key and window. What `met` adds to `out` is emitted, and so is what `alone` makes of a row with a blank key.
    */
   receive(
     rows: Row[],
     input: number,
+    alone: (row: Row) => Row[],
     met: (row: Row, waiting: Row[][], out: Row[], space: number, key: Key) => void,
   ): Awaitable<void>;
   /** Shows and then drops the rows that can meet no other after this watermark. */
@@ -67,23 +72,31 @@ export interface Meeting<Extra = object> extends State<Row[][], { heldRows: numb
 
 /** Without a `window`, no row is late. */
 export async function openMeeting(
-  { window, origins, cache }: { window?: number; origins: ReturnType<typeof sideBySide>["origins"]; cache: number },
+  {
+    window,
+    zone,
+    origins,
+    cache,
+  }: { window?: number; zone?: string; origins: ReturnType<typeof sideBySide>["origins"]; cache: number },
   context: Context,
   noRows = (): Row[][] => context.node.inputs.map(() => []),
 ): Promise<Meeting> {
-  const state = await openState<Row[][], { heldRows: number }>(context, cache, { heldRows: 0 });
+  const state = await openState<Row[][], { heldRows: number; blankKeys?: number }>(context, cache, { heldRows: 0 });
   const { store, kept } = state;
   const keys = keyReaders(context);
-  const windows = window === undefined ? undefined : new Windows(window);
+  const windows = window === undefined ? undefined : windowsIn(zone, window);
   const spaceOf = (row: Row): number => windows?.startOf(timeOf(row)) ?? 0;
   const addressOf: Meeting["addressOf"] = (row, input) => [spaceOf(row), keys[input](row)];
+  const warnings = (count = 0): Doubt[] =>
+    count > 0 ? [{ ...doubt("blank_keys", context.node.name, formatCount(count, "row")), count }] : [];
   return {
     ...state,
+    hooks: { ...state.hooks, metrics: () => ({ ...state.hooks.metrics?.(), warnings: warnings(kept.blankKeys) }) },
     windows,
     addressOf,
     noRows,
     combine: combiner(context.node.outputs[0].schema, origins, keys.length),
-    receive: (rows, input, met) =>
+    receive: (rows, input, alone, met) =>
       store.using(
         () => rows.map((row) => addressOf(row, input)),
         () => {
@@ -96,6 +109,11 @@ export async function openMeeting(
               continue;
             }
             const key = keys[input](row);
+            if (isBlank(key)) {
+              kept.blankKeys = (kept.blankKeys ?? 0) + 1;
+              out.push(...alone(row));
+              continue;
+            }
             const waiting = store.update(space, key, noRows);
             kept.heldRows++;
             met(row, waiting, out, space, key);

@@ -1,14 +1,34 @@
 // What the operators with state share: their options, their store, and the count of late rows.
+
 import * as v from "valibot";
 import type { Planner } from "../../job/job.ts";
+import { asKey, type Key } from "../../job/keys.ts";
 import { size } from "../../job/settings.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Operator } from "../operator.ts";
 import { MemoryStore } from "../state/memory_store.ts";
-import { asKey, type Key, type Store } from "../state/store.ts";
+import type { Store } from "../state/store.ts";
+import { DAY_MS, isOffset, windowsIn } from "../state/zoned_windows.ts";
 
 /** Of each subtask, where state is on disk. */
 export const cacheOption = { cache: v.optional(size, "32mb") };
+
+/** Where its windows begin, if not by UTC: an offset such as +09:00, or a name such as Asia/Tokyo. */
+export const zoneOption = { zone: v.optional(v.string()) };
+
+export function checkZone(zone: string | undefined, lengthMs: number | undefined, { refuse }: Planner): void {
+  if (zone === undefined) return;
+  if (!Number.isInteger(lengthMs)) refuse('"zone" needs a "window" of whole milliseconds.', ["zone"]);
+  try {
+    windowsIn(zone, DAY_MS);
+  } catch {
+    refuse(`there is no zone "${zone}". Give a name such as Asia/Tokyo, or an offset such as "+09:00".`, ["zone"]);
+  }
+  if (!isOffset(zone) && Number(lengthMs) % DAY_MS !== 0)
+    refuse(`a zone's name needs windows of whole days, since its clocks may change. Give an offset such as "+09:00".`, [
+      "zone",
+    ]);
+}
 
 export interface State<Value, Extra = object> {
   store: Store<Value>;

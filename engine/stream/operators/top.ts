@@ -1,8 +1,8 @@
 import { expressionText, positiveDuration } from "../../job/settings.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
-import { Windows } from "../state/windows.ts";
-import { cacheOption, keyReaders, openState, requireEventTime, timeOf } from "./stateful.ts";
+import { windowsIn } from "../state/zoned_windows.ts";
+import { cacheOption, checkZone, keyReaders, openState, requireEventTime, timeOf, zoneOption } from "./stateful.ts";
 
 export function isRank(value: number | null | undefined): value is number {
   return value !== null && value !== undefined && !Number.isNaN(value);
@@ -24,18 +24,19 @@ const noRows = (): Row[] => [];
 
 /** Of each key and tumbling window, keeps the rows that share the highest value of `by`. Null and NaN are no value. */
 export const top = defineOperator({
-  options: { window: positiveDuration, by: expressionText, ...cacheOption },
+  options: { window: positiveDuration, by: expressionText, ...zoneOption, ...cacheOption },
   order: { input: "preferred", output: "time" },
   plan(options, planner) {
     requireEventTime(planner);
+    checkZone(options.zone, options.window, planner);
     const config = { ...options, by: planner.expression(options.by, ["by"]) };
     return { config, schema: planner.inputs[0].schema, single: planner.keys.length === 0 };
   },
-  async open({ window, by, cache }, context) {
+  async open({ window, zone, by, cache }, context) {
     const { store, kept, hooks } = await openState<Row[]>(context, cache);
     const [keyOf] = keyReaders(context);
     const rankOf = evaluator<number | null | undefined>(by, context.functions);
-    const windows = new Windows(window);
+    const windows = windowsIn(zone, window);
     const windowOf = (row: Row): number => windows.startOf(timeOf(row));
 
     function take(row: Row, openMs: number): void {

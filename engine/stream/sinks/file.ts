@@ -1,40 +1,38 @@
 // Rows as the lines of a CSV or NDJSON file.
+
 import { devNull } from "node:os";
 import { resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import * as v from "valibot";
+import { formatCount } from "../../base/count.ts";
+import { doubt } from "../../base/doubt.ts";
 import { fileError } from "../../base/files.ts";
-import { fieldNames, type Schema } from "../../job/schema.ts";
+import { fieldNames } from "../../job/schema.ts";
 import { ndjsonEncoder } from "../compile/ndjson.ts";
 import type { Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
 import { type Measured, recorderFor } from "./measurement.ts";
 import { isStream, openOutput, realPath } from "./output_file.ts";
 
-/** A spreadsheet would run text that opens like a formula. */
-function asText(text: string): string {
-  return /^[=+\-@\t\r]/.test(text) && Number.isNaN(Number(text)) ? `'${text}` : text;
-}
-
-function csvLines(records: unknown[][]): string {
-  return stringify(records, { cast: { string: asText, boolean: String } });
-}
-
-function csvEncoder(schema: Schema): (rows: Row[]) => string {
-  const names = fieldNames(schema);
-  return (rows) => csvLines(rows.map((row) => names.map((name) => row[name])));
+/** A spreadsheet would run text that opens like a formula. A dash, an amount or a telephone number is none. */
+function isFormula(text: string): boolean {
+  return /^[=+\-@\t\r]/.test(text) && !/^[+-][\d ().,/%-]*$/.test(text) && Number.isNaN(Number(text));
 }
 
 export const fileSink = (format: "csv" | "ndjson") =>
   defineOperator({
-    options: { path: v.string() },
+    options: { path: v.string(), escape_formulas: v.optional(v.boolean(), true) },
     order: { input: "preferred" },
     plan(options, { folder }) {
       const given = resolve(folder, options.path);
       const path = isStream(given) ? given : realPath(given);
-      return { config: { path }, single: true, writes: path === devNull ? undefined : path };
+      return {
+        config: { path, escapes: options.escape_formulas },
+        single: true,
+        writes: path === devNull ? undefined : path,
+      };
     },
-    async open({ path }, context) {
+    async open({ path, escapes }, context) {
       const { job, node, restored } = context;
       const writing = <T>(work: () => T): T => {
         try {
@@ -44,19 +42,35 @@ export const fileSink = (format: "csv" | "ndjson") =>
         }
       };
       const { schema } = node.inputs[0];
-      const encode = format === "csv" ? csvEncoder(schema) : ndjsonEncoder(schema);
+      const names = fieldNames(schema);
+      let { escaped = 0 }: { escaped?: number } = Object(restored?.state);
+      function asText(text: string): string {
+        if (!escapes || !isFormula(text)) return text;
+        escaped++;
+        return `'${text}`;
+      }
+      const csvLines = (records: unknown[][]): string =>
+        stringify(records, { cast: { string: asText, boolean: String } });
+      const encode =
+        format === "csv"
+          ? (rows: Row[]) => csvLines(rows.map((row) => names.map((name) => row[name])))
+          : ndjsonEncoder(schema);
       const output = await openOutput(path, context).catch((thrown) =>
         Promise.reject(fileError("write", path, thrown)),
       );
       const append = (text: string): void => writing(() => output.append(text));
-      if (format === "csv" && !restored) append(csvLines([fieldNames(schema)]));
+      if (format === "csv" && !restored) append(csvLines([names]));
       const { arrivals, record } = recorderFor(job);
       return {
         process(rows) {
           append(encode(rows));
           record(rows);
         },
-        snapshot: output.snapshot,
+        snapshot: (checkpoint) => ({ ...output.snapshot(checkpoint), escaped }),
+        metrics: () => ({
+          warnings:
+            escaped > 0 ? [{ ...doubt("escaped_formulas", path, formatCount(escaped, "cell")), count: escaped }] : [],
+        }),
         commit(isCutShort): Measured {
           writing(() => output.commit(isCutShort));
           return { arrivals, checksum: 0 };

@@ -27,7 +27,7 @@ const READER_POLL_MS = 20;
 
 export interface Output {
   append(text: string): void;
-  snapshot(checkpoint: Checkpointing): unknown;
+  snapshot(checkpoint: Checkpointing): object;
   commit(isCutShort: boolean): void;
   close(): void;
 }

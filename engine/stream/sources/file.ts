@@ -143,6 +143,7 @@ export const fileSource = (format: "csv" | "ndjson") =>
         config: file,
         schema: { fields: file.fields, timed: false },
         single: true,
+        file: file.path,
         scanners: isShared ? threads - 1 : 0,
       };
     },

@@ -3,7 +3,7 @@ import * as v from "valibot";
 import { messageOf } from "../../base/errors.ts";
 import type { Planner } from "../../job/job.ts";
 import { choices, FIELD_TYPES, type Field, type FieldType, isReserved } from "../../job/schema.ts";
-import { whole } from "../../job/settings.ts";
+import { named, whole } from "../../job/settings.ts";
 import type { TableFormat } from "../../tables/csv_rows.ts";
 import { longIntegerFields, type PlainRow } from "../../tables/json_rows.ts";
 import { isLongInteger } from "../../tables/numbers.ts";
@@ -11,14 +11,14 @@ import { type RowFileOptions, readRuns } from "../../tables/row_file.ts";
 import type { LineLayout } from "../../tables/scan/line_layout.ts";
 import { type Row, RowError, rowImporter } from "../compile/row.ts";
 
-export type ListedFields = string[] | Record<string, FieldType>;
+export type ListedFields = string[] | Map<string, FieldType>;
 type Format = "csv" | "ndjson";
 
 export const fileOptions = {
   path: v.string(),
   fields: v.optional(
     v.union(
-      [v.array(v.string()), v.record(v.string(), v.picklist(FIELD_TYPES))],
+      [v.array(v.string()), named(v.picklist(FIELD_TYPES))],
       `it needs names, or names with types (${FIELD_TYPES.join(", ")})`,
     ),
   ),
@@ -42,8 +42,8 @@ export interface SurveyedFile {
 }
 
 export function readingOf({ fields, delimiter, decimal, header_row }: FileOptions, format?: Format): RowFileOptions {
-  const types = Array.isArray(fields) ? {} : (fields ?? {});
-  const expectedFields = Array.isArray(fields) ? fields : Object.keys(types);
+  const types = Array.isArray(fields) ? undefined : fields;
+  const expectedFields = Array.isArray(fields) ? fields : [...(types?.keys() ?? [])];
   return {
     format,
     delimiter,
@@ -52,7 +52,8 @@ export function readingOf({ fields, delimiter, decimal, header_row }: FileOption
     headerRow: header_row,
     headerSetting: '"header_row"',
     expectedFields,
-    isText: (name) => types[name] === "string",
+    isText: (name) => types?.get(name) === "string",
+    isNumber: (name) => types?.get(name) === "number",
   };
 }
 
@@ -89,7 +90,7 @@ function chosenFields(
       ]);
     return found;
   }
-  const listed = Array.isArray(fields) ? fields.map((name) => [name, undefined] as const) : Object.entries(fields);
+  const listed = Array.isArray(fields) ? fields.map((name) => [name, undefined] as const) : [...fields];
   return listed.map(([name, type]) => {
     const seen = found.find((field) => field.name === name);
     if (!seen && found.length > 0 && (format === "csv" || !type))
@@ -108,6 +109,7 @@ export async function surveyFile(
   const found: Pick<SurveyedFile, "table" | "layout"> = { table: undefined, layout: undefined };
   const runs = readRuns(path, {
     ...readingOf(options, given),
+    keyNames: planner.keyTexts,
     onTable: (table) => void Object.assign(found, { table }),
     chooseLayout: (layout) => void Object.assign(found, { layout }),
   });
@@ -140,14 +142,14 @@ function rowChecker(
 ): (row: Row, record: PlainRow) => string | undefined {
   const typed = fields.filter(({ type }) => type !== "any");
   const known = format === "ndjson" && !listed ? new Set(fields.map(({ name }) => name)) : undefined;
-  const listedTypes = Array.isArray(listed) ? {} : (listed ?? {});
+  const listedTypes = Array.isArray(listed) ? undefined : listed;
   return (row, record) => {
     for (const { name, type } of typed) {
       const value = row[name];
       if (value === null || typeof value === type) continue;
       if (type !== "number" || !isLongInteger(String(value)))
         return `${name} should be a ${type}. Mend the row, or give the field the type "any" in "fields".`;
-      if (listedTypes[name] !== "number")
+      if (listedTypes?.get(name) !== "number")
         return `${name} is too long for a number. In "fields", give it the type "any" to keep its digits, or "number" to round it.`;
       row[name] = Number(value);
     }

@@ -2,12 +2,13 @@
 import { mkdir, mkdtemp, open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
+import type { Key } from "../../job/keys.ts";
 import type { Awaitable, Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
 import { OrderedMap } from "./ordered_map.ts";
-import { openRocks, type Rocks, rocksMetrics } from "./rocks.ts";
+import { failToWrite, openRocks, type Rocks, rocksMetrics } from "./rocks.ts";
 import { bytesOf } from "./size.ts";
-import { type Key, SCAN_ENTRIES, type Store } from "./store.ts";
+import { SCAN_ENTRIES, type Store } from "./store.ts";
 
 const ENTRY_BYTES = 120;
 const SUMS_SPACE = Number.MIN_SAFE_INTEGER;
@@ -48,6 +49,7 @@ function rangeOf(space: number): { gte: Buffer; lt: Buffer } {
 export class DiskStore<Value> implements Store<Value> {
   readonly size = null;
   readonly #rocks: Rocks;
+  readonly #folder: string;
   readonly #budget: Budget;
   readonly #limitBytes: number;
   /** Least recently used first. */
@@ -63,15 +65,13 @@ export class DiskStore<Value> implements Store<Value> {
     context: Pick<Context, "heldBytes" | "job" | "workFolder">,
     cacheBytes: number,
   ): Promise<DiskStore<Value>> {
-    return new DiskStore(
-      await openRocks(await mkdtemp(join(context.workFolder, "store-"))),
-      new Budget(context),
-      cacheBytes,
-    );
+    const folder = await mkdtemp(join(context.workFolder, "store-"));
+    return new DiskStore(await openRocks(folder), folder, new Budget(context), cacheBytes);
   }
 
-  private constructor(rocks: Rocks, budget: Budget, cacheBytes: number) {
+  private constructor(rocks: Rocks, folder: string, budget: Budget, cacheBytes: number) {
     this.#rocks = rocks;
+    this.#folder = folder;
     this.#budget = budget;
     this.#limitBytes = cacheBytes;
   }
@@ -293,6 +293,9 @@ export class DiskStore<Value> implements Store<Value> {
   async #write(fill: (batch: ReturnType<Rocks["write"]>) => void): Promise<void> {
     const batch = this.#rocks.write();
     fill(batch);
-    await batch.flush().finally(() => batch.destroy());
+    await batch
+      .flush()
+      .catch((thrown) => failToWrite(this.#folder, thrown))
+      .finally(() => batch.destroy());
   }
 }

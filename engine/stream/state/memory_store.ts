@@ -1,8 +1,9 @@
+import type { Key } from "../../job/keys.ts";
 import type { Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
 import { OrderedMap } from "./ordered_map.ts";
 import { bytesOf } from "./size.ts";
-import { type Key, SCAN_ENTRIES, type Store } from "./store.ts";
+import { SCAN_ENTRIES, type Store } from "./store.ts";
 
 const SIZED_ENTRIES = 32;
 const SIZED_SPACES = 64;

@@ -1,7 +1,9 @@
 // The far ends of long queues of rows. Only a queue's front stays in its key's entry, and the rest waits in pages:
 // otherwise taking one row would move all the others, and a store on disk would write them all again.
+
+import type { Key } from "../../job/keys.ts";
 import type { Row } from "../compile/row.ts";
-import type { Key, Store } from "./store.ts";
+import type { Store } from "./store.ts";
 
 /** The most rows in a queue's front, but for those brought forward for a batch, and in a page. */
 const PAGE_ROWS = 256;

@@ -1,6 +1,10 @@
 // RocksDB, as far as the disk store needs it. The package is optional and has no types.
+import { statfsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { temporaryFileError } from "../../base/files.ts";
 import type { OperatorMetrics } from "../operator.ts";
+
+const LEAST_ROOM_BYTES = 2 ** 20;
 
 interface Batch {
   flush(): Promise<void>;
@@ -23,6 +27,12 @@ export interface Rocks {
   close(): Promise<void>;
 }
 
+/** RocksDB's errors have no code, so the disk is asked whether it is full. */
+export function failToWrite(folder: string, thrown: unknown): never {
+  const { bavail, bsize } = statfsSync(folder);
+  throw temporaryFileError(bavail * bsize < LEAST_ROOM_BYTES ? { code: "ENOSPC" } : thrown);
+}
+
 export async function openRocks(folder: string): Promise<Rocks> {
   const require = createRequire(import.meta.url);
   try {
@@ -34,7 +44,7 @@ export async function openRocks(folder: string): Promise<Rocks> {
   }
   const RocksDb = require("rocksdb-native");
   const rocks: Rocks = new RocksDb(folder, { enableStatistics: true });
-  await rocks.ready();
+  await rocks.ready().catch((thrown) => failToWrite(folder, thrown));
   return rocks;
 }
 

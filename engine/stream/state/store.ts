@@ -1,12 +1,6 @@
 // An operator's state: values by space and key. A space is a number, such as a window's start, and is dropped whole.
+import type { Key } from "../../job/keys.ts";
 import type { Awaitable, OperatorMetrics } from "../operator.ts";
-
-export type Key = string | number | boolean | null;
-
-/** A value of any type as a key, for state and for partitioning alike. A missing key is null, and an object is its JSON. */
-export function asKey(value: unknown): Key {
-  return typeof value === "object" && value !== null ? JSON.stringify(value) : ((value ?? null) as Key);
-}
 
 /** How many entries a scan gives at a time. */
 export const SCAN_ENTRIES = 512;

@@ -1,7 +1,9 @@
 // Tumbling windows of one length. Every bound is computed from its window's index, and never by adding lengths:
 // with a length such as 0.1 ms, sums drift, and a window would be closed under another start than it was opened.
+
+import type { Key } from "../../job/keys.ts";
 import type { Awaitable } from "../operator.ts";
-import type { Key, Store } from "./store.ts";
+import type { Store } from "./store.ts";
 
 export class Windows {
   readonly #lengthMs: number;

@@ -81,6 +81,11 @@ export class SourcePump implements Pump {
       if (this.#stage.watermarkMs > this.#opened.passedOnMs) return this.#passWatermarkOn();
       return { kind: "barrier", id: ++this.#barrierId, firstUs: atUs };
     }
+    const { ahead } = this.#opened;
+    if (ahead?.hasRead === false && Atomics.load(control, Control.Crowded)) {
+      const isStopped = (): boolean => Atomics.load(control, Control.Drain) + Atomics.load(control, Control.Cancel) > 0;
+      return ahead.read(isStopped).then(() => WORKED);
+    }
     const beat = this.#pacer.beat(atUs, job.settings.batch_rows);
     if (beat.kind === "ended" || atUs >= this.#endUs || Atomics.load(control, Control.Drain)) return this.#emit(null);
     if (beat.kind === "sleep") return beat;

@@ -13,9 +13,10 @@ import { openSourceStage } from "./source_stage.ts";
 async function read(content, settings, count, saved = undefined) {
   const source = { type: content.startsWith("{") ? "ndjson" : "csv", path: "in", ...settings };
   const folder = scratch({ in: content, "job.json": JSON.stringify({ source, sink: { type: "measure" } }) });
-  const [node] = (await readJob(join(folder, "job.json"))).nodes;
+  const job = await readJob(join(folder, "job.json"));
+  const [node] = job.nodes;
   const watermarkMs = () => (saved ? 0 : Number.NEGATIVE_INFINITY);
-  const stage = await openSourceStage({ node, subtask: 0, functions: {}, restored: saved, watermarkMs });
+  const stage = await openSourceStage({ job, node, subtask: 0, functions: {}, restored: saved, watermarkMs });
   const rows = [];
   let position = saved?.position ?? 0;
   try {
@@ -83,6 +84,16 @@ test("a long integer keeps its digits, unless the job lists it as a number", asy
   assert.is(text, '{"id":"1790000000000000000"}\n{"id":"1790000000000000001"}\n');
   assert.is((await read(line, { fields: { id: "number" } }, 1)).text, '{"id":1790000000000000000}\n');
   assert.match(await refusalOf(() => read(line, { event_time: "id == 1790000000000000001" }, 1)), "in quotes");
+});
+
+test("a decimal mark that the first rows left open can be given after a checkpoint", async () => {
+  const content = `a;b\n${"x;1\n".repeat(6000)}y;1.250`;
+  const { saved } = await read(content, {}, 6000);
+  assert.match(
+    await failureOf(read(content, {}, 1, saved)),
+    'in row 6001, "1.250" in the column b can be read two ways',
+  );
+  assert.is((await read(content, { decimal: "," }, 1, saved)).text, '{"a":"y","b":1250}\n');
 });
 
 test.run();

@@ -10,6 +10,7 @@ import { BACKPRESSURED, IDLE, Meter } from "../observe/meter.ts";
 import { ChannelWriter, Frame } from "../transport/channel.ts";
 import { Chain, type ChainState } from "./chain.ts";
 import { type GateState, InputGate } from "./input_gate.ts";
+import { CROWDED_ENTRIES } from "./look_ahead.ts";
 import { SourcePump } from "./source_pump.ts";
 import { JobFailure } from "./stage.ts";
 import {
@@ -102,6 +103,8 @@ export class Task {
       if (atUs >= tickAtUs) {
         tickAtUs = atUs + TICK_MS * 1000;
         this.#attend();
+        if (chain.stages.some(({ operator }) => (operator.metrics?.().held_rows ?? 0) >= CROWDED_ENTRIES))
+          Atomics.store(control, Control.Crowded, 1);
         for (const stage of chain.stages) if (stage.operator.tick) stage.call(() => stage.operator.tick?.(atUs / 1000));
       }
       if (chain.source?.source.waits) this.#wakeReaders();

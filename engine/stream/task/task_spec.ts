@@ -6,8 +6,8 @@ import type { Stamp } from "../observe/tracer.ts";
 import type { Awaitable, OperatorMetrics } from "../operator.ts";
 import type { Channel } from "../transport/channel.ts";
 
-/** Cells that the client sets, and then rings every doorbell: a thread at work receives no messages. */
-export const Control = { Cancel: 0, Drain: 1, Commit: 2, Checkpoint: 3 } as const;
+/** Cells that the client sets, and then rings every doorbell: a thread at work receives no messages. A task sets `Crowded`. */
+export const Control = { Cancel: 0, Drain: 1, Commit: 2, Checkpoint: 3, Crowded: 4 } as const;
 
 export interface TaskSpec {
   job: Job;

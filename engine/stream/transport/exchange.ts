@@ -2,9 +2,9 @@
 
 import { hashOf } from "../../base/hash.ts";
 import { channelsFrom, type JobNode } from "../../job/job.ts";
+import { asKey } from "../../job/keys.ts";
 import { orderToKeep } from "../../job/row_order.ts";
 import type { Fragment } from "../compile/fragment.ts";
-import { asKey } from "../state/store.ts";
 import type { Receiver } from "../task/stage.ts";
 import type { Watermark } from "../task/watermark.ts";
 import { type ChannelWriter, Frame } from "./channel.ts";

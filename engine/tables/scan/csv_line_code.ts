@@ -1,6 +1,7 @@
 // Writes the scanner of one table's lines: straight code for each column, several times as fast as a loop over them.
 // It reads the plainest cells itself, and hands any other to `CsvScanner.scanCell`.
 import { generated } from "../../base/generated_code.ts";
+import type { Wariness } from "../column_types.ts";
 import { LAST_ASCII, NEWLINE, POWERS_OF_TEN, QUOTE, RETURN, SPACE, scanIsoTime } from "./bytes.ts";
 import type { LineScanner } from "./cells.ts";
 import { cellPlaces, type LineLayout } from "./line_layout.ts";
@@ -12,7 +13,7 @@ const MOST_STRAIGHT_COLUMNS = 100;
 const [MINUS, ZERO] = Buffer.from("-0");
 
 /** Each of these moves `at` over a cell, fills its place, and sets `isRead` if nothing in it needs a closer look. */
-function numberCode(place: number, mark: number): string {
+function numberCode(place: number, mark: number, { marks = "", isCode }: Wariness = {}): string {
   const digits = (into: string): string =>
     `while ((digit = bytes[at] - ${ZERO}) >= 0 && digit <= 9) { ${into} = (${into} * 10 + digit) | 0; at++; }`;
   return `if (bytes[at] === ${MINUS}) at++;
@@ -24,7 +25,7 @@ function numberCode(place: number, mark: number): string {
       const markAt = at++;
       ${digits("fraction")}
       decimals = at - markAt - 1;
-      isRead &&= decimals > 0 && decimals <= 6;
+      isRead &&= decimals > 0 && decimals <= 6${marks.includes(".") ? " && decimals !== 3" : ""}${isCode ? ` && bytes[at - 1] !== ${ZERO}` : ""};
     }
     ${
       place === 0
@@ -67,9 +68,10 @@ export function csvLineScanner(layout: CsvLayout): LineScanner["scan"] {
   const delimiter = layout.delimiter.charCodeAt(0);
   const mayBeHeading = columns[0].type !== "number" || layout.headingCells.some((cell) => /^-?\d/.test(cell));
   function plainCode(column: number): string {
-    const { name, type, mark = "." } = columns[column];
+    const { name, type, mark = ".", wary } = columns[column];
     if (name === "" || type === "boolean") return "";
-    if (type === "number") return mark === layout.delimiter ? "" : numberCode(byColumn[column], mark.charCodeAt(0));
+    if (type === "number")
+      return mark === layout.delimiter ? "" : numberCode(byColumn[column], mark.charCodeAt(0), wary);
     return column === timeColumn ? timeCode(byColumn[column], time) : textCode(byColumn[column], delimiter);
   }
   function columnCode(column: number): string {

@@ -1,4 +1,5 @@
-// Cuts a table's bytes into records, as csv-parse does with `CSV_OPTIONS`. That library takes ten times as long, and
+// Cuts a table's bytes into records, as csv-parse does with `CSV_OPTIONS`, except that a stray quote swallows no line.
+// That library takes ten times as long, and
 // gets only a record whose quotes are out of place or that is too long: it then has the last word, or gives the error.
 import { CsvError, parse } from "csv-parse/sync";
 import { MAX_ROW_CHARACTERS } from "../lines.ts";
@@ -18,11 +19,24 @@ function afterLineEnd(bytes: Buffer, at: number): number {
   return bytes[at] === RETURN && bytes[at + 1] === NEWLINE ? at + 2 : at + 1;
 }
 
+function lineEndAfter(bytes: Buffer, from: number): number {
+  let at = from;
+  while (bytes[at] !== NEWLINE && bytes[at] !== RETURN) at++;
+  return at;
+}
+
+const QUOTED_CELL = /^"([^"]|"")*"$/;
+const UNCLOSED_CELL = /^"([^"]|"")*$/;
+
 export class CsvRecords {
   /** Of the record that was last read. */
   cells: string[] = [];
   /** The lines before the next record. */
   lines = 0;
+  /** The most cells that a record has had. */
+  widest = 0;
+  /** The table's number of columns, once that is settled. */
+  width: number | undefined;
   readonly #separator: string;
   readonly #delimiter: Buffer;
 
@@ -33,8 +47,17 @@ export class CsvRecords {
 
   /** The bytes end with a line. Returns where the record ends, or -1 if it goes on past them and they are not the last. */
   read(bytes: Buffer, from: number, isLast: boolean): number {
+    const end = this.#read(bytes, from, isLast);
+    this.widest = Math.max(this.widest, this.cells.length);
+    return end;
+  }
+
+  #read(bytes: Buffer, from: number, isLast: boolean): number {
     let end = from;
     while (bytes[end] !== NEWLINE && bytes[end] !== RETURN && bytes[end] !== QUOTE) end++;
+    const wholeEnd =
+      bytes[end] === QUOTE && this.#separator === "\t" ? this.#readWholeLine(bytes, from, isLast) : undefined;
+    if (wholeEnd !== undefined) return wholeEnd;
     if (bytes[end] === QUOTE || end - from > MAX_ROW_CHARACTERS) return this.#readCells(bytes, from, isLast);
     this.cells = bytes
       .toString("utf8", from, end)
@@ -43,6 +66,25 @@ export class CsvRecords {
     if (this.cells.length > MAX_COLUMNS) throw new Error(TOO_WIDE);
     this.lines++;
     return afterLineEnd(bytes, end);
+  }
+
+  /**
+   * Most TSV has no quoting, though spreadsheets write some. So a line with a cell for each column is a row whatever its
+   * quotes, unless one of them opens a cell that the next line can only be the rest of.
+   */
+  #readWholeLine(bytes: Buffer, from: number, isLast: boolean): number | undefined {
+    const cellsFrom = (start: number): string[] =>
+      bytes.toString("utf8", start, lineEndAfter(bytes, start)).split("\t");
+    const end = afterLineEnd(bytes, lineEndAfter(bytes, from));
+    const cells = end - from > MAX_ROW_CHARACTERS ? [] : cellsFrom(from).map((cell) => cell.trim());
+    if (cells.length !== (this.width ?? this.widest) || cells.length < 2) return undefined;
+    if (UNCLOSED_CELL.test(cells[cells.length - 1])) {
+      if (end === bytes.length && !isLast) return -1;
+      if (end < bytes.length && cellsFrom(end).length !== cells.length) return undefined;
+    }
+    this.cells = cells.map((cell) => (QUOTED_CELL.test(cell) ? cell.slice(1, -1).replaceAll('""', '"') : cell));
+    this.lines++;
+    return end;
   }
 
   #readCells(bytes: Buffer, from: number, isLast: boolean): number {
@@ -55,7 +97,12 @@ export class CsvRecords {
         const close = closingQuote(bytes, start + 1);
         if (close < 0 && !isLast && bytes.length - from <= MAX_ROW_CHARACTERS) return -1;
         at = this.#afterBlanks(bytes, close + 1);
-        if (close < 0 || !this.#endsCell(bytes, at)) return this.#askLibrary(bytes, from, isLast);
+        // Such a quote would swallow every line up to the next one, and its error would name that line.
+        if (close < 0 || (!this.#endsCell(bytes, at) && close > lineEndAfter(bytes, start)))
+          throw new Error(
+            `the quote that opens in line ${this.lines + lines} is not closed. Close it, or double a quote that is text. A row may have 16 MiB.`,
+          );
+        if (!this.#endsCell(bytes, at)) return this.#askLibrary(bytes, from, isLast);
         const text = bytes.toString("utf8", start + 1, close);
         for (let index = start; index < close; index++)
           if (bytes[index] === NEWLINE || bytes[index] === RETURN) lines++;

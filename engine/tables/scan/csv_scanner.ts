@@ -1,5 +1,5 @@
 // A usual line of a table: one cell for each column, each of its column's type, and no line break in quotes.
-import { isMissing } from "../column_types.ts";
+import { isMissing, overturns, type Wariness } from "../column_types.ts";
 import { type DecimalMark, numberOf } from "../numbers.ts";
 import { LAST_ASCII, NEWLINE, QUOTE, RETURN, readIsoTime, readPlainNumber, SPACE } from "./bytes.ts";
 import type { Cells, LineScanner } from "./cells.ts";
@@ -21,6 +21,7 @@ export class CsvScanner implements LineScanner {
   readonly scan: LineScanner["scan"];
   readonly #kinds: Uint8Array;
   readonly #marks: Uint8Array;
+  readonly #wariness: (Wariness | undefined)[];
   readonly #places: Int32Array;
   readonly #timeColumn: number;
   readonly #timePlace: number;
@@ -35,6 +36,7 @@ export class CsvScanner implements LineScanner {
     this.scan = csvLineScanner(layout);
     this.#kinds = Uint8Array.from(layout.columns, ({ name, type }) => (name === "" ? UNNAMED : KINDS[type]));
     this.#marks = Uint8Array.from(layout.columns, ({ mark = "." }) => mark.charCodeAt(0));
+    this.#wariness = layout.columns.map(({ wary }) => wary);
     this.#places = Int32Array.from(byColumn);
     this.#timeColumn = timeColumn;
     this.#timePlace = time;
@@ -87,6 +89,8 @@ export class CsvScanner implements LineScanner {
     }
     const cell = firstCell + this.#places[column];
     const kind = this.#kinds[column];
+    const wary = this.#wariness[column];
+    if (wary !== undefined && start < end && overturns(wary, this.decode(bytes, start, end))) return -1;
     if (kind === TEXT) {
       ends[2 * cell] = start;
       ends[2 * cell + 1] = isPlain ? end : ~end;

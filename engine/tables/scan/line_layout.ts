@@ -1,4 +1,5 @@
 // What a usual line of a file looks like. Such lines are scanned into cells, and any other is left to a full reader.
+import type { Wariness } from "../column_types.ts";
 import type { DecimalMark } from "../numbers.ts";
 
 export interface LineColumn {
@@ -6,6 +7,7 @@ export interface LineColumn {
   name: string;
   type: "number" | "string" | "boolean";
   mark?: DecimalMark;
+  wary?: Wariness;
 }
 
 /** Plain data, so that it can be sent to a thread. */
