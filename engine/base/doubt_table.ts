@@ -152,6 +152,10 @@ const OF_A_COMPARISON = {
     (rows: string) => `The sides of ${rows} could not run side by side, so they ran one after the other.`,
     "That takes more pairs. Give each its own port or lock.",
   ),
+  unpinned: notes(
+    (rows: string) => `The sides of ${rows} could not be pinned to a core, so their noise cancels less.`,
+    "That takes more pairs. Check that taskset is installed, and may be used.",
+  ),
   over_budget: notes(
     (time: string) =>
       `It took ${time}, since every benchmark gets a first look, and one that looks worse gets a verdict.`,
@@ -302,10 +306,10 @@ const OF_A_LOAD = {
       `${name} was looped: its ${rows} went out about ${times}, warm-up included, with the same ids and keys. A target that skips or caches repeats seems faster than it is.`,
     "Use a longer file, or --rows.",
   ),
-  redirected: notes(
+  only_accepted: notes(
     (count: string) =>
-      `The service answered ${count} requests with a redirect. Weir follows none and counts each as done, so this may measure only the redirect.`,
-    "Give the address that does the work.",
+      `${count} replies were 202, which only accepts the work. Its end was not seen, so a queue may grow.`,
+    "To measure the work, write a module that reports each row when it is done.",
   ),
   one_row_at_a_time: notes(
     (share: string) =>

@@ -62,12 +62,16 @@ export const pipelineSampleSchema = v.object({
   /** They are in no throughput and no latency. */
   failed_rows: v.optional(finite),
   failures_by_cause: v.optional(v.record(v.string(), finite)),
+  /** HTTP replies, by their status. */
+  statuses: v.optional(v.record(v.string(), finite)),
   /** Only where failures were spread evenly from the first one on. */
   throughput_since_errors_rows_per_second: v.optional(finite),
   peak_backlog_rows: v.nullish(finite),
   steps: v.optional(v.array(stepSchema)),
-  /** From an overload's end until rows meet the objective again. Null where the trial ended first. */
+  /** From an overload's end until rows meet the objective again. Null where the trial ended first. Under a steady load, from the start of its last outage. */
   recovery_ms: v.nullish(finite),
+  /** Under a steady load: the time into the trial at which that outage was over. */
+  recovered_at_ms: v.optional(finite),
   /** Null where it cannot be known: behind a filter, or in a trial that was cut short. */
   lost_rows: v.nullish(finite),
   unfinished_rows: v.nullish(finite),
@@ -79,6 +83,8 @@ export const pipelineSampleSchema = v.object({
   buffers_output: v.optional(v.boolean()),
   target_cpu_cores: v.nullish(finite),
   target_busiest_thread_share: v.nullish(finite),
+  /** The longest share of the time for which one of its threads was ready to run, and had no core. */
+  target_core_wait_share: v.nullish(finite),
   target_resident_bytes: v.nullish(finite),
   memory_growth_bytes_per_second: v.nullish(finite),
   /** Of all the host's cores: in use, and in use by neither Weir nor the target. */
@@ -112,3 +118,8 @@ export const pipelineSampleSchema = v.object({
 });
 
 export type PipelineSample = v.InferOutput<typeof pipelineSampleSchema>;
+
+/** Whether most replies were 202, which says only that the work was taken on. */
+export function onlyAccepts({ statuses = {} }: PipelineSample): boolean {
+  return 2 * (statuses[202] ?? 0) > Object.values(statuses).reduce((sum, count) => sum + count, 0);
+}

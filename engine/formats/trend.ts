@@ -43,7 +43,7 @@ export const trendSchema = v.object({
   threshold_percent: v.number(),
   shifts: v.array(shiftSchema),
   /** Each runs from its previous point to its `index`, and no one commit is its cause. */
-  drifts: v.optional(v.array(shiftSchema), []),
+  drifts: v.optional(v.array(shiftSchema)),
   warnings: v.array(doubtSchema),
   series: v.array(seriesSchema),
 });

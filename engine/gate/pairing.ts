@@ -108,6 +108,12 @@ export class Pairing {
     return this.schedule.lanes;
   }
 
+  /** Whether its pairs were to share a core, and the machine would not have it. */
+  get isUnpinned(): boolean {
+    const measured = this.runs.flatMap(({ forks }) => forks.flatMap(({ iterations }) => iterations));
+    return !this.schedule.threaded && this.#machine.cores().length > 0 && measured.some(({ pinned }) => !pinned);
+  }
+
   get unsettled(): boolean {
     return unsettledIn(this.results) !== undefined;
   }

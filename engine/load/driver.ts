@@ -9,9 +9,9 @@ import type { Ledger } from "./ledger.ts";
 import { Pacer } from "./pacer.ts";
 import type { Target, Tickets } from "./target.ts";
 
-const MAX_BATCH_ROWS = 256;
+export const MOST_BATCH_ROWS = 256;
 /** For a target that only counts, each send may be a round trip. */
-const MAX_COUNTED_BATCH_ROWS = 4096;
+const MOST_COUNTED_BATCH_ROWS = 4096;
 /** Answers are read at least this often. */
 const TURN_US = 1000;
 /** So that an interrupt is noticed between the rows of a slow feed. */
@@ -60,7 +60,7 @@ export class Driver {
   async offer({ feed, startUs, paced, shouldStop }: Offer): Promise<boolean> {
     const { sharedCostUs, completed, replies, room } = this.#target;
     const marksRows = !completed && !replies;
-    const mostRows = completed ? MAX_COUNTED_BATCH_ROWS : MAX_BATCH_ROWS;
+    const mostRows = completed ? MOST_COUNTED_BATCH_ROWS : MOST_BATCH_ROWS;
     const pacer = new Pacer({ timetable: feed.timetable, originUs: startUs, rows: feed.length });
     let turnAtUs = 0;
     let excusedUs = 0;

@@ -38,6 +38,8 @@ export class Ledger {
     lastIndex: 0,
     longestGap: 0,
   };
+  /** HTTP replies, by their status. */
+  readonly statuses: Record<string, number> = {};
   overdueRows = 0;
   steps: StepLedger | undefined;
   recorder = new LatencyRecorder(null);
@@ -95,6 +97,10 @@ export class Ledger {
     if (atUs - dueUs > this.#overdueUs) this.overdueRows++;
     this.steps?.received(dueUs - this.#fromUs, atUs - this.#fromUs);
     return isNew || isFirst;
+  }
+
+  replied(status: number, dueUs: number): void {
+    if (dueUs >= this.#fromUs) this.statuses[status] = (this.statuses[status] ?? 0) + 1;
   }
 
   /** A count cannot say which rows it leaves out, so under one the row that fails is the next in line. */

@@ -8,6 +8,8 @@ export interface Listener {
   receive(id: number, dueUs: number, atUs: number): void;
   /** This row failed, and others may go on. Rows are counted by `cause`, so it is short and names no row. */
   reject(id: number, dueUs: number, cause: string): void;
+  /** An HTTP reply came to the rows that were due then. */
+  replied?(status: number, dueUs: number): void;
   /** It will give no more. Before its input has ended, that is a failure. */
   closed(how: string): void;
   fail(cause: string): void;
@@ -24,9 +26,9 @@ export interface Target {
   send(rows: PlainRow[], tickets: Tickets): Promise<unknown> | undefined;
   /** The most rows that the next `send` may bring. */
   room?(): number;
-  /** Its adapter reports each row as done or failed, at its timeout at the latest. Such a target gets its rows untouched. */
+  /** Its adapter reports each row as done or failed. Such a target gets its rows untouched. */
   replies?: boolean;
-  /** When it was not ready, that was for want of Weir's connections, and not through a queue of its own. */
+  /** When it was not ready, that was for want of room on Weir's connections, and not through a queue of its own. */
   starved?(): boolean;
   /** It has never taken a row before it gave the last one back. */
   oneAtATime?(): boolean;

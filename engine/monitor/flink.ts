@@ -33,7 +33,8 @@ interface Vertex {
   maxParallelism?: number;
 }
 type PlanNode = { id: string; inputs?: { id: string }[] };
-type JobDetail = { name: string; state: string; vertices: Vertex[]; plan: { nodes: PlanNode[] } };
+/** While a job waits for resources, its plan is empty, and a parallelism that is not yet decided is -1. */
+type JobDetail = { name: string; state: string; vertices: Vertex[]; plan?: { nodes?: PlanNode[] } };
 
 /** How Flink's REST interface spells an operator's name within a metric's. */
 const spelled = (name: string): string => name.replace(/[ .:,]/g, "_");
@@ -69,7 +70,7 @@ async function taskOf(
   const ids = offered.get(vertex.id) ?? [];
   const keys = [...new Set(ids.flatMap((id) => OPERATOR_METRIC.exec(id)?.[1] ?? []))];
   const pending = ids.filter((id) => id.endsWith(".pendingRecords"));
-  const indexes = [...Array(vertex.parallelism).keys()];
+  const indexes = [...Array(Math.max(1, vertex.parallelism)).keys()];
   const names = [
     ...Object.values(SUBTASK_METRICS),
     ...keys.flatMap((key) => [`${key}.numRecordsIn`, `${key}.numRecordsOut`]),
@@ -143,7 +144,10 @@ export async function flinkReader(client: Client, wanted: string | undefined): P
         `Cannot watch ${client.address}: it no longer knows the job. If the job was submitted anew, run this again.`,
       );
     const { name, state, vertices, plan } = job;
-    const tasks = await Promise.all(vertices.map((vertex) => taskOf(client, path, vertex, plan.nodes, offered)));
+    const nodes = plan?.nodes ?? [];
+    // Without a plan, every task would pass for a source.
+    const planned = nodes.length > 0 ? vertices : [];
+    const tasks = await Promise.all(planned.map((vertex) => taskOf(client, path, vertex, nodes, offered)));
     const restarts = (await metricsAt(client, path, ["numRestarts"]))("numRestarts");
     const mayHaveFailed = Boolean(restarts) || state !== "RUNNING";
     const exceptions = mayHaveFailed ? await client.get(`${path}/exceptions`) : undefined;

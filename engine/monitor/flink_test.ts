@@ -60,4 +60,15 @@ test("Flink's tasks become operators, and what it does not know stays unknown", 
   assert.match(await refusalOf(() => flinkReader(flink, "other")), "--job: orders (j1)");
 });
 
+test("a job that waits for resources has no plan, and a task may have no parallelism yet", async () => {
+  const snapshotWith = async (changes) => {
+    const replies = { ...FLINK, "/jobs/j1": { ...FLINK["/jobs/j1"], ...changes } };
+    return (await (await flinkReader({ address: "flink", get: async (path) => replies[path] }, undefined))())[0];
+  };
+  const vertices = FLINK["/jobs/j1"].vertices.map((vertex) => ({ ...vertex, parallelism: -1 }));
+  const waiting = await snapshotWith({ state: "CREATED", plan: {}, vertices });
+  assert.equal([waiting.status, waiting.operators], ["restarting", []]);
+  assert.is((await snapshotWith({ vertices })).operators.length, 2);
+});
+
 test.run();

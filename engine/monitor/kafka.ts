@@ -11,9 +11,8 @@ import { committedOffsets, type PartitionRange, partitionRanges } from "../targe
 const TIMEOUT_MS = 10_000;
 const FORM = { ...form, usage: "kafka://HOST:PORT,HOST:PORT/TOPIC?group=GROUP" };
 
-function partitionOf({ partition, first, end }: PartitionRange, committed: number | undefined): OperatorInput {
+function partitionOf({ partition, first, end }: PartitionRange, position: number): OperatorInput {
   const name = `partition ${partition}`;
-  const position = committed ?? first;
   return {
     name,
     chain: name,
@@ -42,10 +41,13 @@ export async function kafkaReader(text: string): Promise<{ read(): Promise<Snaps
     }
   }
 
+  // A group that starts at a partition's end has nothing to commit, so until it does, it owes only what comes from now on.
+  const firstEnds = new Map<number, number>();
   const snapshot = async (): Promise<Snapshot> => {
     // In this order, no commit can lie beyond its partition's end.
     const committed = await committedOffsets(admin, topic, group);
     const ranges = await partitionRanges(admin, topic);
+    for (const { partition, end } of ranges) if (!firstEnds.has(partition)) firstEnds.set(partition, end);
     const unknownGroup = `The group "${group}" has committed nothing on "${topic}". Check its name, and that its consumers commit.`;
     return completeSnapshot({
       time_ms: Date.now(),
@@ -54,7 +56,9 @@ export async function kafkaReader(text: string): Promise<{ read(): Promise<Snaps
       missing: committed.size === 0 ? [unknownGroup] : undefined,
       operators: ranges
         .toSorted((a, b) => a.partition - b.partition)
-        .map((range) => partitionOf(range, committed.get(range.partition))),
+        .map((range) =>
+          partitionOf(range, committed.get(range.partition) ?? firstEnds.get(range.partition) ?? range.end),
+        ),
     });
   };
 

@@ -73,15 +73,25 @@ export function systemThreadId(): number | null {
   return attempt(() => Number(basename(readlinkSync(`${PROC}/thread-self`)))) ?? null;
 }
 
+/** How long each thread has worked, and how long it was ready to and had no core. */
+export type ThreadTimes = Map<number, { cpuMs: number; waitMs: number }>;
+
+function timesByThread(pid: number): ThreadTimes {
+  return new Map(
+    threadsOf(pid).map((thread) => {
+      const [cpuNs, waitNs] = (readSystemFile(`${PROC}/${pid}/task/${thread}/schedstat`) ?? "0 0").split(" ");
+      return [Number(thread), { cpuMs: Number(cpuNs) / 1e6, waitMs: Number(waitNs) / 1e6 }];
+    }),
+  );
+}
+
 export function cpuMsByThread(pid: number = process.pid): Map<number, number> {
-  const cpuMs = (thread: string): number =>
-    Number.parseInt(readSystemFile(`${PROC}/${pid}/task/${thread}/schedstat`) ?? "0", 10) / 1e6;
-  return new Map(threadsOf(pid).map((thread) => [Number(thread), cpuMs(thread)]));
+  return new Map([...timesByThread(pid)].map(([thread, { cpuMs }]) => [thread, cpuMs]));
 }
 
 /** Of a process and its descendants. */
-export function treeCpuMsByThread(pid: number): Map<number, number> {
-  return new Map([...cpuMsByThread(pid), ...childrenOf(pid).flatMap((child) => [...treeCpuMsByThread(child)])]);
+export function treeTimesByThread(pid: number): ThreadTimes {
+  return new Map([...timesByThread(pid), ...childrenOf(pid).flatMap((child) => [...treeTimesByThread(child)])]);
 }
 
 /** CPU time that the whole machine has used, or lost to its hypervisor. */

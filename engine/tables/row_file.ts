@@ -1,5 +1,6 @@
 // The one reader of files of rows. It streams, so its memory does not grow with the file.
-import { fileError, filesRead } from "../base/files.ts";
+import { fileError } from "../base/file_errors.ts";
+import { filesRead } from "../base/files.ts";
 import { generated } from "../base/generated_code.ts";
 import { Batcher } from "./batcher.ts";
 import { type CsvOptions, CsvReader } from "./csv_rows.ts";

@@ -1,7 +1,6 @@
 // http:// and https://. Each request has a connection to itself, and a row is done when its reply has been read.
 
 import { buildConnector, type Dispatcher } from "undici";
-import { type Doubt, doubt } from "../base/doubt.ts";
 import { messageOf, RunFailure } from "../base/errors.ts";
 import { basicAuthorization } from "../base/url.ts";
 import type { Listener, OpenTarget, Target, Tickets } from "../load/target.ts";
@@ -10,6 +9,7 @@ import { jsonOf } from "../tables/json_rows.ts";
 import type { PlainRow } from "../tables/row_file.ts";
 import { Connections } from "./connections.ts";
 import { causeOf, OpenRows, REQUESTS_AT_ONCE, UNPACED_REQUESTS } from "./open_rows.ts";
+import { faultOf, MOST_BODY_BYTES } from "./replies.ts";
 
 export interface HttpOptions {
   method?: string;
@@ -59,7 +59,6 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
   const connections = new Connections(url, most);
   const open = new OpenRows(listener, plan);
   const size = batchRows ?? 1;
-  let redirects = 0;
 
   function bodyOf(rows: PlainRow[]): string | null {
     if (!hasBody) return null;
@@ -69,6 +68,8 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
   function request(rows: PlainRow[], tickets: Tickets): void {
     const { client, giveBack } = connections.lend();
     let status = 0;
+    const chunks: Buffer[] = [];
+    let bodyBytes = 0;
     let ended = false;
     function end(sound: boolean, cause?: string): void {
       if (ended) return;
@@ -78,17 +79,22 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
     }
     open.add(tickets, () => end(false, "timeout"));
     client.dispatch(
-      { path, method, headers, body: bodyOf(rows) },
+      // By default, undici closes the connection after a HEAD, and after a DELETE with a body.
+      { path, method, headers, body: bodyOf(rows), reset: false },
       {
         onConnect() {},
         onHeaders(code) {
           status = code;
           return true;
         },
-        onData: () => true,
+        onData(chunk) {
+          bodyBytes += chunk.length;
+          if (bodyBytes <= MOST_BODY_BYTES) chunks.push(chunk);
+          return true;
+        },
         onComplete() {
-          if (status >= 300 && status < 400) redirects++;
-          end(true, status >= 400 ? `status ${status}` : undefined);
+          listener.replied?.(status, tickets.duesUs[0]);
+          end(true, faultOf(status, chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
         },
         onError(error) {
           const cause = causeOf(error);
@@ -102,10 +108,6 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
     );
   }
 
-  function warnings(): Doubt[] {
-    return redirects > 0 ? [{ ...doubt("redirected", String(redirects)), count: redirects }] : [];
-  }
-
   return {
     ready: true,
     replies: true,
@@ -116,7 +118,6 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
       return connections.whenFree();
     },
     starved: () => !connections.queued,
-    warnings,
     stop() {
       open.close();
       return connections.close();

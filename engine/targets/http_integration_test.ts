@@ -1,4 +1,5 @@
 // Light: one core is enough for it.
+
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
@@ -9,6 +10,7 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { $ } from "zx";
 import { between, ended } from "../../testing/checks.ts";
+import { fed as fedModule } from "../../testing/feeding.ts";
 import { readJson, scratch, weir } from "../../testing/project.ts";
 
 /** Feeds 200 rows to a server of this process, which answers with `answer(request, response, number)`. */
@@ -77,9 +79,79 @@ test("a status, a reset and a timeout are counted by cause, and never as through
   between(sample.throughput_rows_per_second, 40, 51);
 });
 
-test("--max-errors lets some rows fail, and a redirect gets a warning", async () => {
-  const answer = (_, response, number) => response.writeHead(number % 100 === 0 ? 500 : 308).end();
-  ended((await fed(answer, ["--max-errors", "1%"])).outcome, 0, "It keeps up", "198 requests with a redirect");
+test("--max-errors lets some rows fail, and each status is counted", async () => {
+  const answer = (_, response, number) => response.writeHead(number % 100 === 0 ? 500 : 304).end();
+  const { outcome, sample } = await fed(answer, ["--max-errors", "1%"]);
+  ended(outcome, 0, "It keeps up");
+  assert.equal(sample.statuses, { 304: 198, 500: 2 });
+});
+
+test("a redirect and a reply that reports errors are failed rows, and a 202 only accepts", async () => {
+  const bodies = [
+    '{"errors":[{"message":"no"}]}',
+    '{"took":3,"errors":true}',
+    '{"errors":false}',
+    '{"a":{"errors":[1]}}',
+  ];
+  const answer = (_, response, number) => response.writeHead(number % 5 === 4 ? 302 : 200).end(bodies[number % 5]);
+  assert.equal((await fed(answer)).sample.failures_by_cause, { "errors in the reply": 80, "redirect 302": 40 });
+  ended(
+    (await fed((_, response) => response.writeHead(202).end())).outcome,
+    0,
+    "It accepts 200 rows/s",
+    "end of the work",
+  );
+});
+
+test("a light load meets every backend, and neither 100 Continue nor a HEAD or DELETE costs a connection", async () => {
+  for (const method of ["HEAD", "DELETE"]) {
+    const sockets = [];
+    const server = createServer().on("connection", (socket) => sockets.push(socket));
+    const answer = (request, response) => {
+      response.writeContinue();
+      response.writeHead(sockets.indexOf(request.socket) % 3 === 0 ? 503 : 200).end();
+    };
+    const { sample } = await fed(answer, ["--method", method, "--rate", "40", "--duration", "3s"], { server });
+    assert.equal(Object.keys(sample.failures_by_cause), ["status 503"]);
+    between(sample.failed_rows, 30, 50);
+    between(sockets.length, 12, 60);
+  }
+});
+
+test("a module's fetch is done when its body is, and has failed if it was cut off or led elsewhere", async () => {
+  const server = createServer(({ url }, response) => {
+    if (url === "/0") return response.writeHead(302, { location: "/1" }).end();
+    response.writeHead(200, { "content-length": 2 }).write("a");
+    setTimeout(() => (url === "/1" ? response.end("b") : response.destroy()), 300);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const client = `let n = 0; export default { request: () => fetch("http://127.0.0.1:${server.address().port}/" + (n++ % 3)) };`;
+  const { sample } = await fedModule("", "client.mjs --rate 30 --duration 1s", { "client.mjs": client });
+  server.close().closeAllConnections();
+  assert.equal(sample.failures_by_cause, { redirect: 10, UND_ERR_SOCKET: 10 });
+  between(sample.event_time_latency_p50_ms, 299, 1000);
+});
+
+test("rows that a module reports late are slow, those that it never reports are lost, and both have a recovery", async () => {
+  const queue = (whileAway) => `let report, beganMs;
+    export default {
+      start: (_, given) => (report = given),
+      send(rows, ids) {
+        beganMs ??= performance.now();
+        const leftMs = 2500 - (performance.now() - beganMs);
+        const finish = () => ids.forEach(report.done);
+        if (leftMs < 0 || leftMs > 2000) finish();
+        else ${whileAway};
+      },
+    };`;
+  const sampleOf = async (whileAway) =>
+    (await fedModule("", "q.mjs --rate 50 --duration 5s --timeout 1s --p99 300ms", { "q.mjs": queue(whileAway) }))
+      .sample;
+  const [late, lost] = await Promise.all([sampleOf("setTimeout(finish, leftMs)"), sampleOf("")]);
+  assert.equal([late.lost_rows, late.failed_rows, lost.failed_rows], [0, 0, 0]);
+  between(late.event_time_latency_max_ms, 1700, 2600);
+  between(lost.lost_rows, 80, 120);
+  for (const sample of [late, lost]) between(sample.recovered_at_ms, 2200, 3500);
 });
 
 test("a slow reply holds up no other row, and a wait for a connection is Weir's", async () => {

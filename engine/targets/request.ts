@@ -2,6 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { InputError } from "../base/errors.ts";
+import { withoutSecrets } from "../base/secrets.ts";
 import { isAddress } from "../base/url.ts";
 import type { Snapshot } from "../formats/recording.ts";
 import type { Job } from "../job/job.ts";
@@ -54,7 +55,7 @@ interface Tidings {
 
 /** An address without its credentials and settings, which is safe to store. */
 export function targetName({ target, exec }: Pick<TrialRequest, "target" | "exec">): string {
-  if (typeof target !== "string") return exec ?? "the target";
+  if (typeof target !== "string") return exec === undefined ? "the target" : withoutSecrets(exec);
   // With an @ after a ?, there is no telling which part is the password.
   if (/^\w+:\/\/.*\?.*@/.test(target)) return target.replace(/\/\/.*/s, "//…");
   return isAddress(target) ? target.replace(/\/\/.*@/, "//").replace(/\?.*/, "") : target;

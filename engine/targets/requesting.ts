@@ -3,6 +3,7 @@ import type { Listener, Target } from "../load/target.ts";
 import type { TrialPlan } from "../load/trial/plan.ts";
 import type { PlainRow } from "../tables/row_file.ts";
 import { causeOf, OpenRows, REQUESTS_AT_ONCE, UNPACED_REQUESTS } from "./open_rows.ts";
+import { faultOf } from "./replies.ts";
 
 export interface Requesting {
   start?(params: Record<string, unknown>): unknown;
@@ -13,12 +14,11 @@ export interface Requesting {
 /** On a schedule, this limit only keeps a target that never replies from taking all memory. */
 const MOST_REQUESTS = 1_000_000;
 
-/** `fetch` resolves whatever the status, and a module may well return its response unread. */
-function refusalIn(reply: unknown): string | undefined {
-  const response = Object(reply);
-  return response[Symbol.toStringTag] === "Response" && response.status >= 400
-    ? `status ${response.status}`
-    : undefined;
+/** `fetch` resolves at the headers, whatever the status, and a module may well return its response unread. */
+async function faultIn(response: Response): Promise<string | undefined> {
+  const isUnread = !response.bodyUsed && !response.body?.locked;
+  const body = Buffer.from(isUnread ? await response.arrayBuffer() : new ArrayBuffer(0));
+  return response.redirected && response.ok ? "redirect" : faultOf(response.status, body);
 }
 
 export function requester(service: Requesting, listener: Listener, plan: TrialPlan): Target {
@@ -31,10 +31,14 @@ export function requester(service: Requesting, listener: Listener, plan: TrialPl
     onRoom = undefined;
   }
 
-  async function request(row: PlainRow, id: number): Promise<void> {
+  async function request(row: PlainRow, id: number, dueUs: number): Promise<void> {
     let cause: string | undefined;
     try {
-      cause = refusalIn(await service.request(row));
+      const reply = (await service.request(row)) as Response | undefined;
+      if (Object(reply)[Symbol.toStringTag] === "Response" && reply) {
+        listener.replied?.(reply.status, dueUs);
+        cause = await faultIn(reply);
+      }
     } catch (thrown) {
       cause = causeOf(thrown);
     }
@@ -46,7 +50,7 @@ export function requester(service: Requesting, listener: Listener, plan: TrialPl
     room: () => Math.min(REQUESTS_AT_ONCE, most - open.size),
     send(rows, tickets) {
       open.add(tickets, freeOne);
-      for (let at = 0; at < rows.length; at++) void request(rows[at], tickets.firstId + at);
+      for (let at = 0; at < rows.length; at++) void request(rows[at], tickets.firstId + at, tickets.duesUs[at]);
       return open.size < most ? undefined : new Promise((resolve) => (onRoom = resolve));
     },
     async stop() {

@@ -52,7 +52,8 @@ export function sendingTarget(subject: unknown, params: Record<string, unknown>,
   const counts = typeof pipeline.completed === "function";
   return async (listener) => {
     const firstId = firstUniqueId();
-    const open = new OpenRows(listener, plan);
+    // A row that is reported late was not lost, and only the trial's end can tell the two apart.
+    const open = new OpenRows(listener, { timeoutMs: Number.POSITIVE_INFINITY });
     const countsFailures: Report = {
       done: () => listener.fail(BOTH),
       failed: (id, cause = "failed") => Number(id) >= firstId && listener.reject(Number.NaN, 0, causeOf(cause)),

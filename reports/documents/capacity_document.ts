@@ -1,4 +1,5 @@
 import type { Bracket, Capacity, Sizing, Trial } from "../../engine/formats/capacity.ts";
+import { onlyAccepts } from "../../engine/formats/pipeline_sample.ts";
 import { labelOf } from "../../engine/formats/report.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
 import { formatDurationMs, formatNumber } from "../render/numbers.ts";
@@ -17,7 +18,7 @@ function upperEndOf(bracket: Bracket): string {
   const { unsustainable_rows_per_second: high, ceiling_rows_per_second: ceiling, driver_limited, trials } = bracket;
   if (driver_limited) {
     const starved = trials.some(({ sample }) => sample.driver_limited && sample.connection_wait_max_ms);
-    return `; above that Weir was the limit (driver_limited), so its capacity may be higher${starved ? ". Raise --connections" : ""}`;
+    return `; above that Weir was the limit (driver_limited), so its capacity may be higher${starved ? ". Raise --connections, or a broker's limit of messages in flight" : ""}`;
   }
   if (high === null) return "; no higher rate was tried";
   if (ceiling === undefined) return `, and does not keep up with ${formatNumber(high)}`;
@@ -34,7 +35,8 @@ function lengthsOf({ trials, held_ms }: Bracket): string {
 
 function answerOf(bracket: Bracket): Block[] {
   const { sustainable_rows_per_second: low, failure, trials, limit, warnings = [] } = bracket;
-  const sustains = low === null ? "It sustained none of the rates tried" : `It sustains ${formatNumber(low)} rows/s`;
+  const verb = trials.some(({ keeps_up, sample }) => keeps_up && onlyAccepts(sample)) ? "accepts" : "sustains";
+  const sustains = low === null ? "It sustained none of the rates tried" : `It ${verb} ${formatNumber(low)} rows/s`;
   const blocks: Block[] = [{ type: "text", text: `${sustains}${upperEndOf(bracket)}.` }];
   if (low !== null && trials.length > 0) blocks.push({ type: "text", text: lengthsOf(bracket) });
   if (limit) blocks.push({ type: "text", text: `Why the limit is there: ${limit.message}` });

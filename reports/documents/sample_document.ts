@@ -1,22 +1,25 @@
 import { formatCount } from "../../engine/base/count.ts";
-import type { PipelineSample } from "../../engine/formats/pipeline_sample.ts";
+import { onlyAccepts, type PipelineSample } from "../../engine/formats/pipeline_sample.ts";
 import { type Block, type Document, section, table } from "../render/document.ts";
 import { formatBytes, formatDurationMs, formatNumber, formatQuantity, formatShare } from "../render/numbers.ts";
 import { doubtNote } from "./doubt_notes.ts";
 import { sampleCharts } from "./sample_charts.ts";
 
+function reservationOf({ latency_inferred, short_for_cycle }: PipelineSample): string {
+  if (latency_inferred) return ", but the tail of its latency is not known";
+  return short_for_cycle ? ", but the trial was too short to show a backlog" : "";
+}
+
 function verdictOf(sample: PipelineSample, load: string): Block[] {
-  const { keeps_up, reason, failure, driver_limited, latency_inferred } = sample;
+  const { keeps_up, reason, failure, driver_limited } = sample;
   if (failure) return [{ type: "note", level: "alarm", text: `The target failed: ${failure}` }];
   if (driver_limited || keeps_up === null) return [];
-  return [
-    keeps_up
-      ? {
-          type: "text",
-          text: `It keeps up with ${load}${latency_inferred ? ", but the tail of its latency is not known" : ""}.`,
-        }
-      : { type: "note", level: "alarm", text: `It does not keep up with ${load}${reason ? `: ${reason}` : ""}.` },
-  ];
+  if (!keeps_up)
+    return [{ type: "note", level: "alarm", text: `It does not keep up with ${load}${reason ? `: ${reason}` : ""}.` }];
+  const text = onlyAccepts(sample)
+    ? `It accepts ${load}, but the end of the work was not seen.`
+    : `It keeps up with ${load}${reservationOf(sample)}.`;
+  return [{ type: "text", text }];
 }
 
 function figuresOf(sample: PipelineSample): string[][] {
@@ -39,6 +42,9 @@ function figuresOf(sample: PipelineSample): string[][] {
     ...known("Rows sent", sample.sent_rows),
     ...known("Rows received", sample.processed_rows),
     ...known("Rows failed", sample.failed_rows || null),
+    ...Object.entries(sample.statuses ?? {}).flatMap(([status, count]) =>
+      known(`Replies with status ${status}`, count),
+    ),
     ...(["lost", "duplicated", "reordered"] as const).flatMap((name) => known(`Rows ${name}`, sample[`${name}_rows`])),
     ...known("Rows still on their way", sample.unfinished_rows || null),
     ...known("CPU time per row", sample.cpu_time_ns_per_row, (ns) => formatDurationMs(ns / 1e6)),
@@ -71,8 +77,13 @@ function stepsOf({ steps = [] }: PipelineSample): Block[] {
   return section("Steps", [table([">From", ">Offered/s", ">Results/s", ">Failed", ">p50", ">p99", ">Max"], rows)]);
 }
 
-function recoveryOf({ recovery_ms: recoveryMs, peak_backlog_rows: peak, failure }: PipelineSample): Block[] {
+function recoveryOf(sample: PipelineSample): Block[] {
+  const { recovery_ms: recoveryMs, recovered_at_ms: atMs, peak_backlog_rows: peak, failure } = sample;
   if (recoveryMs === undefined || failure) return [];
+  if (atMs !== undefined) {
+    const text = `Rows met the latency objective again ${formatDurationMs(atMs)} into the trial, after an outage of about ${formatDurationMs(recoveryMs)}.`;
+    return [{ type: "text", text }];
+  }
   const backlog = typeof peak === "number" ? ` Its backlog peaked at ${formatCount(peak, "row")}.` : "";
   if (recoveryMs === null)
     return [

@@ -67,7 +67,7 @@ function tableOf(moves: Shift[], withMachines: boolean): Block[] {
   return rows.length > 0 ? [table(titles, rows, details)] : [];
 }
 
-function headlineOf({ shifts, drifts, series, threshold_percent }: Trend): string {
+function headlineOf({ shifts, drifts = [], series, threshold_percent }: Trend): string {
   const found =
     formatCount(shifts.length, "shift") + (drifts.length > 0 ? ` and ${formatCount(drifts.length, "drift")}` : "");
   const short = series.filter((one) => segmentsOf(one).every(isTooShort)).length;
@@ -77,7 +77,7 @@ function headlineOf({ shifts, drifts, series, threshold_percent }: Trend): strin
 }
 
 export function trendDocument(trend: Trend): Document {
-  const { shifts, drifts, series, warnings } = trend;
+  const { shifts, drifts = [], series, warnings } = trend;
   const withMachines = series.some((one) => segmentsOf(one).length > 1);
   const shiftsByLabel = groupBy(shifts, seriesLabel);
   const movesByLabel = groupBy([...shifts, ...drifts], seriesLabel);

@@ -2,7 +2,8 @@
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
-import { fileError, readText } from "../../engine/base/files.ts";
+import { fileError } from "../../engine/base/file_errors.ts";
+import { readText } from "../../engine/base/files.ts";
 import { type Capacity, capacitySchema } from "../../engine/formats/capacity.ts";
 import { type Comparison, comparisonSchema } from "../../engine/formats/comparison.ts";
 import { diagnosticSchema } from "../../engine/formats/diagnostic.ts";

@@ -4,6 +4,7 @@ import { type Doubt, doubt } from "../../engine/base/doubt.ts";
 import { InputError } from "../../engine/base/errors.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { NS_PER_TIME_UNIT } from "../../engine/base/quantity.ts";
+import { withoutSecrets } from "../../engine/base/secrets.ts";
 import { keyOf, labelOf, type Metric, type Result } from "../../engine/formats/report.ts";
 import { isNamed, type Selection, thresholdFor } from "../../engine/harness/define/select.ts";
 import type { Side } from "../../engine/harness/define/side.ts";
@@ -25,18 +26,6 @@ export interface Commands {
 /** Whether benchmark files are looked at too. */
 export function usesFiles({ exec }: Commands, files: string[]): boolean {
   return exec.length === 0 || files.length > 0;
-}
-
-const VALUE = String.raw`(?:"(?:\\.|[^"\\])*"|'[^']*'|\\.|[^\s;&|()"'\\])+`;
-/** In capitals it is a variable anywhere, as after `docker run -e`, and otherwise where a command begins. */
-const VARIABLE = RegExp(
-  String.raw`((?<![\w.-])[A-Z_][A-Z\d_]*=|(?:^|[;&|(]|\b(?:env|export)\s)\s*[a-zA-Z_]\w*=)${VALUE}`,
-  "g",
-);
-
-/** A command's name is stored and posted, so it has neither the values of variables nor the logins in addresses. */
-export function withoutSecrets(command: string): string {
-  return command.replace(VARIABLE, "$1***").replace(/(\w:\/\/)[^\s/]+@/g, "$1***@");
 }
 
 /** Commands that differ only in what is left out are numbered. */

@@ -1,8 +1,10 @@
 // A consumer group on Kafka's mock cluster.
 // Light: one core is enough for it.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
+import { kafkaReader } from "../../engine/monitor/kafka.ts";
 import { ended } from "../../testing/checks.ts";
 import { diagnosed } from "../../testing/diagnosing.ts";
 import { startKnownConsumer } from "../../testing/known/consumers.ts";
@@ -26,6 +28,10 @@ async function keepsUp(target) {
   ended(await weir(scratch(), "diagnose", target, "--duration", "10s"), 0, "No alarm", "partition 3", "caught up");
   const unknown = await diagnosed([target.replace("workers", "absent"), "--duration", "3s"]);
   assert.equal([unknown.enough_data, /has committed nothing/.test(unknown.said)], [false, true]);
+  // What was there before the watch is not owed by a group that may have started at the end.
+  const reader = await kafkaReader(target.replace("workers", "absent"));
+  const [{ operators }] = await reader.read().finally(reader.close);
+  assert.ok(operators.every(({ lag_rows, subtasks }) => lag_rows === 0 && subtasks[0].rows_in > 0));
   ended(await weir(scratch(), "monitor", target.split("?")[0]), 2, "it needs group");
 }
 

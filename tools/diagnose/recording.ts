@@ -2,7 +2,7 @@
 import { appendFileSync, createReadStream, mkdirSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { InputError } from "../../engine/base/errors.ts";
-import { fileError } from "../../engine/base/files.ts";
+import { fileError } from "../../engine/base/file_errors.ts";
 import { recordingHeaderSchema, type Snapshot, snapshotSchema } from "../../engine/formats/recording.ts";
 import { checked, parseJson } from "../../engine/formats/stored.ts";
 import { lineSplitter } from "../../engine/tables/lines.ts";

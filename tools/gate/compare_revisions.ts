@@ -155,7 +155,9 @@ export async function compareRevisions(
     for (const { warnings } of side.command ? [] : results) if (!warnings.some(isVoiding)) warnings.push(...ofOwnCode);
   }
   const alone = pairings.filter(({ schedule, runs }) => schedule.oneAtATime && runs.every(({ failure }) => !failure));
+  const unpinned = pairings.filter(({ isUnpinned }) => isUnpinned).map(labelOfPairing);
   candidate.warnings.push(
+    ...(unpinned.length > 0 ? [doubt("unpinned", formatNames(unpinned))] : []),
     ...(await loadedCodeDoubts(loads, copies, suite.loan, builder.hasBuilt)),
     ...(alone.length > 0 ? [doubt("one_at_a_time", formatNames(alone.map(labelOfPairing)))] : []),
     ...commandWarnings(wanted.commands),

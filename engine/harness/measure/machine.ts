@@ -1,5 +1,5 @@
 // All that measuring needs of the machine. Tests pass another, on which schedules take milliseconds.
-import { allowedCores, pin } from "../../runtime/pinning.ts";
+import { pin, separateCores } from "../../runtime/pinning.ts";
 import type { Side } from "../define/side.ts";
 import { CommandFork } from "../fork/command_fork.ts";
 import type { CompilerWork } from "../fork/compiler_log.ts";
@@ -20,6 +20,6 @@ export const THIS_MACHINE: Machine = {
   launch: async (side, options) =>
     side.command ? new CommandFork(side, side.command, options.signal) : Fork.start(side, options),
   nowMs: () => performance.now(),
-  cores: allowedCores,
+  cores: separateCores,
   pin,
 };

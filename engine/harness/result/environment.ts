@@ -17,7 +17,6 @@ function cpuQuotaCores(): number | null {
 
 /** From Node 22.12 on, `availableParallelism` is cut to a container's quota, so it would differ on one machine. */
 function machineCores(): number {
-  // The list of allowed cores can name some that are not plugged in.
   return Math.min(allowedCores().length, cpus().length) || availableParallelism();
 }
 

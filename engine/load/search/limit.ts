@@ -18,7 +18,9 @@ function usageLimit(sample: PipelineSample): Limit {
   const { target_busiest_thread_share: busiest, target_cpu_cores: cores, host_others_share: others } = sample;
   const host = sample.host_busy_share ?? 0;
   const used = `it used ${cores?.toFixed(2)} cores, and its busiest thread worked ${percentOf(busiest ?? 0)} of the time`;
-  const hostIsFull = host >= BUSY_HOST.share;
+  // A full host holds back only a target that wants a core.
+  const wantedShare = (busiest ?? 1) + (sample.target_core_wait_share ?? 1);
+  const hostIsFull = host >= BUSY_HOST.share && wantedShare >= WAITING_SHARE;
   if ((busiest ?? 0) >= FULL_SHARE)
     return {
       cause: "cpu",

@@ -1,11 +1,12 @@
 // Capacity against one parameter, and the least value of it that sustains a need. The curve proposes, and trials decide.
 import type { Bracket, Scaling, Sizing } from "../../formats/capacity.ts";
-import { type Curve, fitCurve, peakRate, workersFor } from "../../stats/contention.ts";
+import { type Curve, fitCurve, peakRate, rateAt, workersFor } from "../../stats/contention.ts";
 
 /** No value is tried beyond this many times the largest that the user named. */
 const REACH = 4;
 /** After so many trials next to the curve's guess, the range that is left is halved. */
 const NEAR_TRIALS = 3;
+const SUSPECT_SHARE = 0.8;
 
 export interface SizingSearch {
   parameter: string;
@@ -27,12 +28,41 @@ function curveOf(brackets: Bracket[], parameter: string): Curve | undefined {
   );
 }
 
+/**
+ * A busy host can only lower a bracket. One that lies far below the curve of the others may be such, so nothing is
+ * concluded from it, and trials decide.
+ */
+function suspectAmong(brackets: Bracket[], parameter: string): Bracket | undefined {
+  const shares = brackets.map((bracket) => {
+    const curve = curveOf(
+      brackets.filter((other) => other !== bracket),
+      parameter,
+    );
+    const high = bracket.unsustainable_rows_per_second;
+    return curve && high ? high / rateAt(curve, valueIn(bracket, parameter)) : 1;
+  });
+  const least = Math.min(...shares);
+  return least < SUSPECT_SHARE ? brackets[shares.indexOf(least)] : undefined;
+}
+
+function trusted(search: SizingSearch): SizingSearch {
+  const suspect = suspectAmong(search.brackets, search.parameter);
+  const doubted = (bracket: Bracket): Bracket =>
+    bracket === suspect ? { ...bracket, unsustainable_rows_per_second: null } : bracket;
+  return { ...search, brackets: search.brackets.map(doubted) };
+}
+
 export function scalingOf(brackets: Bracket[], parameter: string): Scaling {
   const measured = brackets
     .map((bracket) => ({ value: valueIn(bracket, parameter), rate: bracket.sustainable_rows_per_second }))
     .sort((a, b) => a.value - b.value);
   const least = measured.find(({ rate }) => rate !== null);
-  const curve = curveOf(brackets, parameter);
+  const suspect = suspectAmong(brackets, parameter);
+  const isOverruled = suspect !== undefined && valueIn(suspect, parameter) < measured[measured.length - 1].value;
+  const curve = curveOf(
+    brackets.filter((bracket) => !isOverruled || bracket !== suspect),
+    parameter,
+  );
   return {
     parameter,
     points: measured.map(({ value, rate }) => ({
@@ -67,7 +97,8 @@ const reachOf = ({ brackets, parameter }: SizingSearch): number =>
   REACH * Math.max(...brackets.map((bracket) => valueIn(bracket, parameter)));
 
 /** Undefined when the search is over. */
-export function nextValue(search: SizingSearch): number | undefined {
+export function nextValue(given: SizingSearch): number | undefined {
+  const search = trusted(given);
   const { short, enough, confirmed } = rangeOf(search);
   const curve = curveOf(search.brackets, search.parameter);
   const guess = curve && workersFor(curve, search.need);
@@ -91,7 +122,8 @@ function whyNone(search: SizingSearch): string {
   return `the curve puts it at about ${guess}, which is too far beyond the values measured to try unasked. Add it to -p`;
 }
 
-export function sizingOf(search: SizingSearch): Omit<Sizing, "trials"> {
+export function sizingOf(given: SizingSearch): Omit<Sizing, "trials"> {
+  const search = trusted(given);
   const { enough, confirmed } = rangeOf(search);
   const value = confirmed ? (enough ?? null) : null;
   return {

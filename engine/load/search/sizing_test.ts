@@ -77,4 +77,16 @@ test("the fit finds a known curve, and efficiency is relative to the least value
   between(points[3].efficiency, 0.299, 0.301);
 });
 
+test("one bracket that a busy host has lowered changes no answer, and flattens no curve", () => {
+  const linear = (workers) => 500 * workers;
+  for (const disturbed of [1, 2, 4, 8]) {
+    for (const share of [0.2, 0.4, 0.6]) {
+      const brackets = bracketsOf((workers) => linear(workers) * (workers === disturbed ? share : 1));
+      for (const need of [400, 1400, 2800, 3900, 5200])
+        assert.is(sized(linear, need, brackets).value, Math.ceil(need / 500), `${disturbed} at ${share}, for ${need}`);
+      if (disturbed < 8) between(scalingOf(brackets, "workers").curve.contention, 0, 0.01);
+    }
+  }
+});
+
 test.run();

@@ -39,8 +39,11 @@ async function closeInput(link: Link): Promise<void> {
 
 /** `endUs` is when the offer ended. Returns whether the target gave all that it was going to. */
 export async function awaitLastRows(link: Link, endUs: number): Promise<boolean> {
-  // What a service still holds would slow the next trial, so each row is awaited until it is done or has timed out.
-  if (link.target.replies) return link.until(() => allBack(link), link.plan.timeoutMs + QUIET_MS);
+  // What a service still holds would slow the next trial, so each row is awaited until it is done, has timed out or is lost.
+  if (link.target.replies) {
+    const patienceMs = link.plan.timeoutMs + QUIET_MS;
+    return link.until(() => allBack(link) || link.quietFor(patienceMs, endUs), link.plan.drainMs + patienceMs);
+  }
   const closes = link.target.end !== undefined;
   // A window that is still open would only age meanwhile, and read as a backlog.
   const closesAtOnce = closes && !link.owesAll;

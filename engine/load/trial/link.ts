@@ -45,6 +45,7 @@ export class Link {
         this.ledger.reject(id, dueUs, cause);
         this.heard(nowUs(), true);
       },
+      replied: (status, dueUs) => this.ledger.replied(status, dueUs),
       closed: (how) => {
         if (this.input === "open") this.fail(`it ${how} before its input ended`);
         else this.input = "closed";

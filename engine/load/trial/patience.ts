@@ -47,7 +47,7 @@ export class Patience {
   check(measuring: boolean): void {
     const link = this.#link;
     if (link.interrupted) link.driver.interrupt();
-    // Each of its rows has a timeout of its own.
+    // Each of its rows has a timeout of its own, or is awaited at the end.
     if (link.target.replies) return;
     const flood = link.repeats >= FLOOD_ROWS && link.overdue(0) ? floodOf(link) : undefined;
     if (flood !== undefined) link.fail(flood);

@@ -23,6 +23,7 @@ export interface Progress {
   arrivals: Arrivals;
   counts: Ledger["counts"];
   failures: Failures;
+  statuses: Ledger["statuses"];
   steps?: StepTallies;
   plannedRows: number | null;
   peakBacklogRows: number;
@@ -38,6 +39,7 @@ export interface Progress {
   /** Its latencies are inferred from a count. */
   counted: boolean;
   oneAtATime: boolean;
+  replies: boolean;
 }
 
 export function initialState(): Progress["state"] {
@@ -54,6 +56,7 @@ export function nothingYet(): Progress {
     arrivals: recorder.arrivals,
     counts,
     failures,
+    statuses: {},
     plannedRows: null,
     peakBacklogRows: 0,
     warnings: [],
@@ -64,5 +67,6 @@ export function nothingYet(): Progress {
     owesAll: true,
     counted: false,
     oneAtATime: false,
+    replies: false,
   };
 }

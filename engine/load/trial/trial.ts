@@ -161,6 +161,7 @@ export class TrialRun {
       arrivals: ledger.recorder.arrivals,
       counts: ledger.counts,
       failures: ledger.failures,
+      statuses: ledger.statuses,
       steps: ledger.steps?.tallies,
       peakBacklogRows: driver.peakBacklogRows,
       connectionWaitUs: target.starved?.() ? driver.longestWaitUs : 0,
@@ -170,6 +171,7 @@ export class TrialRun {
       usage: meter?.read() ?? UNKNOWN_USAGE,
       owesAll: this.#link.owesAll,
       counted: target.completed !== undefined,
+      replies: target.replies ?? false,
       oneAtATime: target.oneAtATime?.() ?? false,
     };
   }

@@ -10,6 +10,7 @@ import { durationMsOf, rowsIn } from "../timetable.ts";
 import { memoryGrowthOf } from "./memory_growth.ts";
 import { type Rates, type TrialPlan, tooManyFailed } from "./plan.ts";
 import type { Progress } from "./progress.ts";
+import { recoveryIn } from "./recovery.ts";
 import { doubtsOfTrial, type OwnLimit, reasonOf } from "./verdict.ts";
 
 /** Of a shared thread. It is well under half, since the driver's cost is measured beforehand and a core's speed varies. */
@@ -122,6 +123,8 @@ export function sampleOfTrial(
     ...onsetOf(progress, plan, rates),
     ...failuresOf(progress, meanRate),
     ...(plan.steps && progress.steps ? burstOf(plan.steps, progress.steps, owesAll) : {}),
+    ...(!plan.steps && owesAll && base.keeps_up === false ? recoveryIn(timeline ?? [], plan.p99LimitMs) : {}),
+    ...(Object.keys(progress.statuses).length > 0 ? { statuses: { ...progress.statuses } } : {}),
     throughput_rows_per_second: throughputOf(progress, base, plannedUs),
     latency_inferred: progress.counted,
     driver_limited: ownLimit !== null,
@@ -136,6 +139,7 @@ export function sampleOfTrial(
     buffers_output: state.held.rows > 1 || state.answeredOnClose,
     target_cpu_cores: usage.cores,
     target_busiest_thread_share: usage.busiestThreadShare,
+    target_core_wait_share: usage.coreWaitShare,
     target_resident_bytes: usage.peakResidentBytes,
     memory_growth_bytes_per_second: memory.bytesPerSecond,
     target_event_loop_delay_p99_ms: usage.loopDelayP99Ms,
@@ -151,6 +155,7 @@ export function sampleOfTrial(
     ownLimit,
     memoryClimbs: memory.steady,
     oneAtATime: progress.oneAtATime,
+    replies: progress.replies,
   };
   const warnings = [...progress.warnings, ...doubtsOfTrial(sample, seen)];
   return { ...sample, ...(warnings.length > 0 ? { warnings } : {}), reason: reasonOf(sample, seen) };

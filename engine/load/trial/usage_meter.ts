@@ -2,7 +2,7 @@
 import { cpus } from "node:os";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { nowUs } from "../../runtime/clock.ts";
-import { hostBusyMs, treeCpuMsByThread, treeUsage } from "../../runtime/usage.ts";
+import { hostBusyMs, type ThreadTimes, treeTimesByThread, treeUsage } from "../../runtime/usage.ts";
 import type { Target } from "../target.ts";
 
 const LOOP_DELAY_PERIOD_MS = 5;
@@ -17,6 +17,7 @@ export interface TrialUsage {
   /** These are of the time under load. */
   cores: number | null;
   busiestThreadShare: number | null;
+  coreWaitShare: number | null;
   /** Of the host's cores: in use, and in use by neither Weir nor the target. */
   hostShare: number | null;
   othersShare: number | null;
@@ -29,6 +30,7 @@ export const UNKNOWN_USAGE: TrialUsage = {
   loopDelayP99Ms: null,
   cores: null,
   busiestThreadShare: null,
+  coreWaitShare: null,
   hostShare: null,
   othersShare: null,
 };
@@ -47,7 +49,7 @@ interface Counters {
   targetMs: number;
   ownMs: number;
   hostMs: number | null;
-  byThread: Map<number, number>;
+  byThread: ThreadTimes;
   atUs: number;
 }
 
@@ -56,7 +58,7 @@ function countersOf(pid: number | undefined): Counters {
     targetMs: usageOf(pid)?.cpuMs ?? 0,
     ownMs: ownCpuMs(),
     hostMs: hostBusyMs(),
-    byThread: pid === undefined ? new Map<number, number>() : treeCpuMsByThread(pid),
+    byThread: pid === undefined ? new Map() : treeTimesByThread(pid),
     atUs: nowUs(),
   };
 }
@@ -101,9 +103,14 @@ export class UsageMeter {
     const before = this.#atStart;
     const after = countersOf(this.#pid);
     const spanMs = (after.atUs - before.atUs) / 1000;
-    const threadsMs = [...after.byThread].map(([thread, ms]) => ms - (before.byThread.get(thread) ?? 0));
-    if (threadsMs.length > 0)
-      this.#seen = { ...this.#seen, busiestThreadShare: Math.min(1, Math.max(...threadsMs) / spanMs) };
+    const largestShare = (time: "cpuMs" | "waitMs"): number => {
+      const spentMs = [...after.byThread].map(
+        ([thread, now]) => now[time] - (before.byThread.get(thread)?.[time] ?? 0),
+      );
+      return Math.min(1, Math.max(...spentMs) / spanMs);
+    };
+    if (after.byThread.size > 0)
+      this.#seen = { ...this.#seen, busiestThreadShare: largestShare("cpuMs"), coreWaitShare: largestShare("waitMs") };
     if (before.hostMs === null || after.hostMs === null) return;
     const shareOf = (ms: number): number => Math.min(1, Math.max(0, ms / spanMs / cpus().length));
     const hostMs = after.hostMs - before.hostMs;

@@ -1,13 +1,15 @@
 // A trial in words: why it did not keep up, where the first reason that holds is the one given, and its warnings.
 
 import { type Doubt, doubt } from "../../base/doubt.ts";
-import type { PipelineSample } from "../../formats/pipeline_sample.ts";
+import { onlyAccepts, type PipelineSample } from "../../formats/pipeline_sample.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
 
 /** A thread that is busy for less of its time mostly waits. */
 export const WAITING_SHARE = 0.5;
 /** Of the host's cores: all that is used, and what is used by neither Weir nor the target. */
 export const BUSY_HOST = { share: 0.9, othersShare: 0.4 };
+
+const MORE_ROOM = "Raise --connections, or an MQTT broker's limit of messages in flight";
 
 export type OwnLimit = "schedule" | "connections" | null;
 
@@ -22,6 +24,8 @@ export interface Circumstances {
   ownLimit: OwnLimit;
   memoryClimbs: boolean;
   oneAtATime: boolean;
+  /** It reports each row as done or failed. */
+  replies: boolean;
 }
 
 export const percentOf = (share: number): string => `${Number((share * 100).toPrecision(2))}%`;
@@ -50,10 +54,12 @@ export function reasonOf(sample: PipelineSample, seen: Circumstances): string | 
   if (sample.failure) return `the target failed: ${sample.failure}`;
   if (seen.failing) return failureReason(sample, seen.maxErrorShare);
   if (seen.ownLimit === "connections")
-    return `rows waited up to ${Math.round(sample.connection_wait_max_ms ?? 0)} ms for one of Weir's connections, so this says nothing about the target. Raise --connections`;
+    return `rows waited up to ${Math.round(sample.connection_wait_max_ms ?? 0)} ms for room on Weir's connections, so this says nothing about the target. ${MORE_ROOM}`;
   if (seen.ownLimit === "schedule")
     return "Weir could not keep its own schedule, so this says nothing about the target. Lower the rate, or give Weir a free core";
   if (sample.keeps_up !== false && sample.complete) return null;
+  if (lost && seen.replies)
+    return `${lost} of ${sent} rows were never reported. If they are only slow, raise --timeout`;
   if (lost)
     return `${lost} of ${sent} rows never came back. If the target filters or aggregates, say so with --expect filter or --expect aggregate`;
   if (duplicated > (cut ? sent : 0) && !sample.complete && sample.expected_rows !== null)
@@ -87,6 +93,8 @@ export function doubtsOfTrial(sample: PipelineSample, seen: Circumstances): Doub
     const load = `${Math.round(sample.offered_rate_rows_per_second).toLocaleString("en-US")} rows/s`;
     doubts.push(doubt("driver_limited", load, String(reasonOf(sample, seen))));
   }
+  if (sample.statuses?.[202] && !failure)
+    doubts.push(doubt("only_accepted", onlyAccepts(sample) ? "Most" : String(sample.statuses[202])));
   if (sample.buffers_output && !failure) doubts.push(doubt("buffers_output"));
   if (sample.short_for_cycle && keeps_up) doubts.push(doubt("short_for_cycle"));
   if (sample.latency_inferred && !failure) doubts.push(doubt("latency_inferred"));

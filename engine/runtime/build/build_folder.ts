@@ -4,7 +4,7 @@ import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { threadId } from "node:worker_threads";
-import { temporaryFileError } from "../../base/files.ts";
+import { temporaryFileError } from "../../base/file_errors.ts";
 import { refuseWindows } from "../system.ts";
 import { temporaryFolder } from "../temporary_folder.ts";
 

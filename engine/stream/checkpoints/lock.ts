@@ -7,7 +7,7 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, stat
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError } from "../../base/errors.ts";
-import { fileError } from "../../base/files.ts";
+import { fileError } from "../../base/file_errors.ts";
 import { PROC } from "../../runtime/system.ts";
 import { hostId, isRunning, readSystemFile, statFieldsOf } from "../../runtime/usage.ts";
 

@@ -1,6 +1,6 @@
 // Gathers the stamps of all threads: into a file each second, and into the recent traces that snapshots show.
 import { appendFile } from "node:fs/promises";
-import { fileError } from "../../base/files.ts";
+import { fileError } from "../../base/file_errors.ts";
 import type { Snapshot } from "../../formats/recording.ts";
 import type { RunOptions } from "../client/run_options.ts";
 import type { Stamp } from "./tracer.ts";

@@ -6,7 +6,7 @@ import { stringify } from "csv-stringify/sync";
 import * as v from "valibot";
 import { formatCount } from "../../base/count.ts";
 import { doubt } from "../../base/doubt.ts";
-import { fileError } from "../../base/files.ts";
+import { fileError } from "../../base/file_errors.ts";
 import { fieldNames } from "../../job/schema.ts";
 import { ndjsonEncoder } from "../compile/ndjson.ts";
 import type { Row } from "../compile/row.ts";

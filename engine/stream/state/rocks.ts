@@ -1,7 +1,7 @@
 // RocksDB, as far as the disk store needs it. The package is optional and has no types.
 import { statfsSync } from "node:fs";
 import { createRequire } from "node:module";
-import { temporaryFileError } from "../../base/files.ts";
+import { temporaryFileError } from "../../base/file_errors.ts";
 import type { OperatorMetrics } from "../operator.ts";
 
 const LEAST_ROOM_BYTES = 2 ** 20;

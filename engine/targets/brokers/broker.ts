@@ -10,6 +10,8 @@ export interface GroupReading {
 }
 
 export interface Connection {
+  /** Where the broker allows a client only so many messages that it has not confirmed. */
+  mostUnconfirmed?: number;
   /**
    * Sends to the address's topic, whatever is still unconfirmed. Resolves once the broker has taken or refused each
    * message, and rejects when the run cannot go on.

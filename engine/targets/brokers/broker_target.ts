@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, RunFailure } from "../../base/errors.ts";
 import { deadline } from "../../load/deadline.ts";
+import { MOST_BATCH_ROWS } from "../../load/driver.ts";
 import type { Listener, OpenTarget, Target } from "../../load/target.ts";
 import type { TrialPlan } from "../../load/trial/plan.ts";
 import { nowUs } from "../../runtime/clock.ts";
@@ -16,13 +17,18 @@ const MOST_UNCONFIRMED = { rows: 30_000, characters: 8 * 2 ** 20 };
 const SHARE_OF_TIMEOUT = 0.95;
 const EARLIER_POLL_MS = 50;
 
-function sender(connection: Connection, reject: Listener["reject"], fail: (thrown: unknown) => void): Target["send"] {
+function sender(
+  connection: Connection,
+  reject: Listener["reject"],
+  fail: (thrown: unknown) => void,
+): Pick<Target, "send" | "room" | "starved"> {
+  const { mostUnconfirmed: allowed } = connection;
+  const mostRows = Math.min(allowed ?? MOST_UNCONFIRMED.rows, MOST_UNCONFIRMED.rows);
   const unconfirmed = { rows: 0, characters: 0 };
-  const isFull = (): boolean =>
-    unconfirmed.rows >= MOST_UNCONFIRMED.rows || unconfirmed.characters >= MOST_UNCONFIRMED.characters;
+  const isFull = (): boolean => unconfirmed.rows >= mostRows || unconfirmed.characters >= MOST_UNCONFIRMED.characters;
   const messagesOf = jsonBatcher();
   let onRoom: ((value?: unknown) => void) | undefined;
-  return (rows, { firstId, duesUs }) => {
+  const send: Target["send"] = (rows, { firstId, duesUs }) => {
     const messages = messagesOf(rows);
     const characters = messages.reduce((sum, message) => sum + message.length, 0);
     unconfirmed.rows += duesUs.length;
@@ -36,6 +42,10 @@ function sender(connection: Connection, reject: Listener["reject"], fail: (throw
       }, fail);
     return isFull() ? new Promise((resolve) => (onRoom = resolve)) : undefined;
   };
+  // Such a limit is one client's, and says nothing about the consumer.
+  return mostRows === allowed
+    ? { send, room: () => Math.min(MOST_BATCH_ROWS, mostRows - unconfirmed.rows), starved: () => true }
+    : { send };
 }
 
 /**
@@ -118,12 +128,13 @@ export function brokerTarget(broker: Broker, text: string, plan: TrialPlan): Ope
       // The clients' own limits cover the socket, but not a server that accepts it and then says nothing.
       const opened = await deadline(timeoutMs, broker.connect(address, timeoutMs, fail));
       connection = opened;
-      const send = sender(opened, reject, fail);
+      const sending = sender(opened, reject, fail);
       return {
+        ...sending,
         completed: await (group === undefined ? readResults(opened, out as string) : followGroup(opened, group)),
         send(rows, tickets) {
           silence ??= setTimeout(() => answered || listener.fail(silenceOf(address, timeoutMs)), patienceMs);
-          return send(rows, tickets);
+          return sending.send(rows, tickets);
         },
         stop() {
           clearTimeout(silence);

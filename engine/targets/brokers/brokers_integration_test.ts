@@ -84,10 +84,12 @@ test("MQTT gives every row back at each qos and version", () =>
 
 test("MQTT sends no more at a time than the broker takes, so rows that are due together do not fail", () =>
   using(startMosquitto("max_queued_messages 0"), async ({ address }) => {
-    for (const settings of ["qos=2", "qos=2&version=3.1.1"]) {
+    for (const settings of ["qos=1", "qos=2", "qos=2&version=3.1.1"]) {
       const target = `mqtt://${address}/plant/1?out=plant/%2B&${settings}`;
       const { sample } = await fed(target, "--rate", "200000", "--duration", "10ms", "--warmup", "0s");
       assert.equal([sample.processed_rows, sample.failed_rows, sample.lost_rows], [2000, 0, 0]);
+      // The wait for room is Weir's, so it never counts against the target.
+      assert.is.not(sample.keeps_up, false);
     }
   }));
 

@@ -22,33 +22,10 @@ const FIRST_REFUSAL = 0x80;
 /** 3.1.1 cannot announce a limit. This is Mosquitto's, which drops what exceeds it at qos 2 without a word. */
 const UNANNOUNCED_IN_FLIGHT = 20;
 
-/**
- * How many messages may await the broker's word. The client package leaves it to its user to keep to that. At qos 1
- * Mosquitto takes any number, and waiting would cap the rate, which would read as the consumer's limit.
- */
-function mostInFlight(greeting: Client.IConnackPacket, qos: number, version: string | undefined): number {
-  if (qos < 2) return Number.POSITIVE_INFINITY;
-  return version === "3.1.1"
-    ? UNANNOUNCED_IN_FLIGHT
-    : (greeting.properties?.receiveMaximum ?? Number.POSITIVE_INFINITY);
-}
-
-/** Starts tasks in their order, at most `most` at a time. A task calls `done` when it has ended. */
-function inTurns(most: number): (task: (done: () => void) => void) => void {
-  const waiting = new Map<number, (done: () => void) => void>();
-  let asked = 0;
-  let ended = 0;
-  function done(): void {
-    const turn = most + ended++;
-    const task = waiting.get(turn);
-    waiting.delete(turn);
-    task?.(done);
-  }
-  return (task) => {
-    const turn = asked++;
-    if (turn < most + ended) task(done);
-    else waiting.set(turn, task);
-  };
+/** How many messages may await the broker's word. The client package leaves it to its user to keep to that. */
+function mostUnconfirmed(greeting: Client.IConnackPacket, qos: number, version?: string): number | undefined {
+  if (version === "3.1.1") return qos === 2 ? UNANNOUNCED_IN_FLIGHT : undefined;
+  return qos > 0 ? greeting.properties?.receiveMaximum : undefined;
 }
 
 export const mqtt: Broker = {
@@ -78,23 +55,19 @@ export const mqtt: Broker = {
     (client.stream as Socket).setNoDelay(true);
     client.on("error", fail).on("close", () => fail("it was closed"));
     client.on("disconnect", ({ reasonCode }) => fail(`the broker ended it with reason code ${reasonCode}`));
-    const inTurn = inTurns(mostInFlight(greeting, qos, settings.version));
     return {
+      mostUnconfirmed: mostUnconfirmed(greeting, qos, settings.version),
       publish: (messages, refuse) =>
         new Promise<void>((resolve, reject) => {
           let unconfirmed = messages.length;
           for (const [index, message] of messages.entries()) {
-            inTurn((done) =>
-              client.publish(topic, message, { qos }, (error) => {
-                const { code } = Object(error);
-                if (code === NOT_AUTHORIZED) reject(denied(form, "publish to", topic));
-                else if (code >= FIRST_REFUSAL) refuse(index, `MQTT: ${wordsOf(error, address)}`);
-                else if (error) reject(error);
-                if (--unconfirmed === 0) resolve();
-                // Once the connection is gone, the client calls back at once, and the whole queue would nest.
-                if (client.connected) done();
-              }),
-            );
+            client.publish(topic, message, { qos }, (error) => {
+              const { code } = Object(error);
+              if (code === NOT_AUTHORIZED) reject(denied(form, "publish to", topic));
+              else if (code >= FIRST_REFUSAL) refuse(index, `MQTT: ${wordsOf(error, address)}`);
+              else if (error) reject(error);
+              if (--unconfirmed === 0) resolve();
+            });
           }
         }),
       async subscribe(filter, receive) {

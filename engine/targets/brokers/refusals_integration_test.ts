@@ -1,8 +1,10 @@
 // What a broker refuses is counted or named. Nothing here depends on real time.
 // Untimed: it may run beside another, and counts for coverage.
+
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Redis } from "ioredis";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
@@ -11,7 +13,7 @@ import { ended } from "../../../testing/checks.ts";
 import { GUARDED, LOGIN, TRUST } from "../../../testing/guarded_brokers.ts";
 import { startKnownConsumer } from "../../../testing/known/consumers.ts";
 import { scratch } from "../../../testing/project.ts";
-import { freePort, startMosquitto, startNats } from "../../../testing/servers.ts";
+import { freePort, startMosquitto, startNats, startRedis } from "../../../testing/servers.ts";
 
 for (const scheme of Object.keys(GUARDED)) {
   test(`${scheme}: a port that is closed, or never answers, is named`, async () => {
@@ -93,6 +95,28 @@ test("Kafka names a missing topic, and a refused request fails its rows", () =>
     const { outcome, sample } = await fedTo("full?group=workers");
     ended(outcome, 1);
     assert.equal([sample.failures_by_cause, sample.processed_rows], [{ "Kafka: MESSAGE_TOO_LARGE": 1000 }, 0]);
+  }));
+
+test("rows that a Redis consumer trims as it reads are lost, and not finished", () =>
+  using(startRedis(), async ({ address }) => {
+    const client = new Redis(address);
+    await client.xgroup("CREATE", "rows", "slow", "$", "MKSTREAM");
+    const next = ["GROUP", "slow", "one", "COUNT", 5, "BLOCK", 0, "STREAMS", "rows", ">"];
+    async function consume() {
+      for (;;) {
+        const [, [, reply]] = await client
+          .pipeline()
+          .xtrim("rows", "MAXLEN", 10)
+          .xreadgroup(...next)
+          .exec();
+        await sleep(100);
+        await client.xack("rows", "slow", ...reply[0][1].map(([id]) => id));
+      }
+    }
+    consume().catch(() => {});
+    const { outcome } = await fed(`redis://${address}/rows?group=slow`);
+    client.disconnect();
+    ended(outcome, 1, "were trimmed");
   }));
 
 test.run();
