@@ -198,7 +198,69 @@ test("cells with units are read and converted, and a unit that is not known is n
     "odd.csv": history((at) => `${at} parsecs`),
   });
   assert.equal(await shiftsOf(folder, "units.csv"), [[6, "c6", "worse"]]);
-  ended(await weir(folder, "trend", "odd.csv"), 2, 'the column startup has "0 parsecs"');
+  ended(await weir(folder, "trend", "odd.csv"), 2, "left out the column startup");
+  const spelled = (runtimeAt) => Array.from({ length: 12 }, (_, at) => `c${at};${runtimeAt(at < 6, at % 3)}`);
+  const spellings = [
+    (early, digit) => `${early ? "0,90" : "1,20"}${digit} s`,
+    (early, digit) => `${early ? "" : "1m"}5${digit}s`,
+    (early, digit) => `${early ? 10 : 14}.${digit} ms ± 0.3`,
+    (early, digit) => (early ? `1.5${digit} Mops/s` : `70${digit} kops/s`),
+  ];
+  for (const runtimeAt of spellings) {
+    const own = scratch({ "h.csv": ["commit;runtime", ...spelled(runtimeAt)].join("\n") });
+    assert.equal(await shiftsOf(own, "h.csv"), [[6, "c6", "worse"]]);
+    between(readJson(own, "t.json").shifts[0].ratio, 0.4, 2.3);
+  }
+});
+
+test("columns that tell one commit's rows apart make series of their own", async () => {
+  const rowsAt = (at) =>
+    [1, 8].flatMap((threads) =>
+      ["mac", "linux"].map((os) => `c${at},${os},${threads},${threads * os.length * (at < 7 ? 100 : 130) + (at % 3)}`),
+    );
+  const folder = scratch({
+    "h.csv": ["commit,os,threads,value", ...Array.from({ length: 14 }, (_, at) => rowsAt(at)).flat()].join("\n"),
+  });
+  assert.equal(await shiftsOf(folder, "h.csv"), Array(4).fill([7, "c7", null]));
+});
+
+test("a noisy drift, a steep one and one that comes back are seldom blamed on a point", () => {
+  const random = seededRandom(3);
+  const runs = (levelAt, noise) =>
+    Array.from({ length: 200 }, () =>
+      movesIn(
+        Array.from({ length: 100 }, (_, at) => levelAt(at) + noise * normal(random)),
+        0.05,
+      ),
+    );
+  const withOnly = (drifts, all) =>
+    all.filter((moves) => moves.length === drifts && moves.every(({ kind }) => kind === "drift")).length;
+  between(
+    withOnly(
+      1,
+      runs((at) => 0.0035 * at, 0.03),
+    ),
+    170,
+    200,
+  );
+  between(
+    withOnly(
+      1,
+      runs((at) => 0.02 * Math.max(0, at - 85), 0.01),
+    ),
+    170,
+    200,
+  );
+  between(
+    withOnly(
+      2,
+      runs((at) => -0.007 * Math.abs(at - 50), 0.01),
+    ),
+    170,
+    200,
+  );
+  const stairs = runs((at) => 0.12 * Math.floor(at / 25), 0.02);
+  between(stairs.filter((moves) => moves.length === 3 && moves.every(({ kind }) => kind === "shift")).length, 185, 200);
 });
 
 test.run();

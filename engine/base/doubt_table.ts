@@ -311,6 +311,10 @@ const OF_A_LOAD = {
       `${count} replies were 202, which only accepts the work. Its end was not seen, so a queue may grow.`,
     "To measure the work, write a module that reports each row when it is done.",
   ),
+  unseen_replies: voids(
+    (state: string) => `The module called its rows done, but most replies to its fetch ${state}.`,
+    "Return the response from request, so that Weir reads and judges it.",
+  ),
   one_row_at_a_time: notes(
     (share: string) =>
       `The generator takes one row at a time, and was busy for only ${share} of the time. If it calls a service, this limit is the loop's and not the service's.`,

@@ -184,6 +184,13 @@ async function checkNode(
   return { ...node, chain: chainOf(node, settings.own_thread ?? false, job.nodes) };
 }
 
+/** The name in `row["a name"]`, and otherwise the text itself. */
+function fieldNameIn(key: unknown): string {
+  return String(key)
+    .trim()
+    .replace(/^row(?:\.(\w+)|\[["'](.*)["']\])$/, "$1$2");
+}
+
 /** `table` has the types that a job may use. A job with no name of its own takes `fallbackName`. */
 export async function checkJob(text: JobText, table: RuleTable, folder: string, fallbackName: string): Promise<Job> {
   const content = (text.content ?? {}) as Record<string, unknown>;
@@ -195,7 +202,7 @@ export async function checkJob(text: JobText, table: RuleTable, folder: string, 
   const spec = { name, ...withoutNodes(content), sources: [], operators: [], sinks: [] };
   const job: Job = { name, folder, settings: withoutNodes(all), nodes: [], spec };
   const taken = new Set(entries.map((entry) => entry.spec.name));
-  const keyTexts = entries.flatMap((entry) => [entry.spec.key ?? [], entry.spec.match ?? []].flat().map(String));
+  const keyTexts = entries.flatMap((entry) => [entry.spec.key ?? [], entry.spec.match ?? []].flat().map(fieldNameIn));
   for (const entry of entries) {
     const nodeName = entry.spec.name ?? freeName(entry, taken);
     if (job.nodes.some((node) => node.name === nodeName)) {

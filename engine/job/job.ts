@@ -96,7 +96,7 @@ export interface Planner {
   keys: Expression[];
   settings: JobSettings;
   folder: string;
-  /** Every key in the job, as it is written. */
+  /** Every key in the job. One that is only a field is its name. */
   keyTexts: string[];
   /** Against the first input, unless another schema is given. */
   expression(text: string, at: (string | number)[], schema?: Schema): Expression;

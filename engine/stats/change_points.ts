@@ -1,8 +1,8 @@
 // Where a series moves from one level to another.
 
-import { median, min } from "simple-statistics";
+import { max, median, min } from "simple-statistics";
 import { independentDifference, type Moments, momentsOf } from "./difference.ts";
-import { driftIn, meetingOf } from "./drift.ts";
+import { driftIn, type Meeting, meetingOf } from "./drift.ts";
 import { ALPHA, MIN_LEVEL_POINTS, OUTLIER, PLAIN_STEP } from "./thresholds.ts";
 import { verdictOn } from "./verdict.ts";
 
@@ -115,20 +115,47 @@ export function changePoints(series: number[], leastStep: number): number[] {
   return edges.slice(1, -1);
 }
 
+/** For each cut, whether the series crosses it by degrees. Noise makes some place in any slope look like a step. */
+function gradualAmong(
+  cuts: number[],
+  meetings: Meeting[],
+  values: number[],
+  leastStep: number,
+  noise: number,
+): boolean[] {
+  const goesOn = (at: number, holds: (other: number) => boolean): boolean =>
+    [at - 1, at + 1].some((other) => meetings[other]?.sign === meetings[at].sign && holds(other));
+  const plainly = meetings.map(({ ends, slopeP, stepsGain }, at) => {
+    if (stepsGain < 0 || (slopeP < ALPHA.drift.atCut && Math.abs(ends[1] - ends[0]) < leastStep)) return true;
+    const maySlope = slopeP < ALPHA.drift.hinted || goesOn(at, () => true);
+    return maySlope && stepsGain < 2 * Math.log(values.length) * noise ** 2;
+  });
+  // Where a steep drift begins, no line fits either.
+  const isSmall = (at: number): boolean => Math.abs(values[cuts[at]] - values[cuts[at] - 1]) < leastStep;
+  return plainly.map((isPlain, at) => isPlain || (isSmall(at) && goesOn(at, (other) => plainly[other])));
+}
+
 /** The steps of at least `leastStep`, and the stretches between them that move as far by degrees. */
 export function movesIn(series: number[], leastStep: number): Move[] {
   if (series.length < 2 * MIN_LEVEL_POINTS) return [];
-  const values = withoutOutliers(series, noiseOf(series));
-  const edges = [0, ...changePoints(series, leastStep), series.length];
-  const cuts = edges.slice(1, -1);
+  const noise = noiseOf(series);
+  const values = withoutOutliers(series, noise);
+  const cuts = changePoints(series, leastStep);
+  const edges = [0, ...cuts, series.length];
   const meetings = cuts.map((cut, at) => meetingOf(values.slice(edges[at], cut), values.slice(cut, edges[at + 2])));
-  const isGradual = meetings.map((ends) => ends !== undefined && Math.abs(ends[1] - ends[0]) < leastStep);
+  const isGradual = gradualAmong(cuts, meetings, values, leastStep, noise);
   const shifts = cuts.flatMap((cut, at): Move[] => {
-    const ends = isGradual[at - 1] || isGradual[at + 1] ? meetings[at] : undefined;
+    const ends = isGradual[at - 1] || isGradual[at + 1] ? meetings[at].ends : undefined;
     return isGradual[at] ? [] : [{ kind: "shift", from: edges[at], cut, to: edges[at + 2], ends }];
   });
-  const drifts = [0, ...shifts.map(({ cut }) => cut)].flatMap((from, at): Move[] => {
-    const to = shifts[at]?.cut ?? series.length;
+  const turns = cuts.flatMap((cut, at) => {
+    if (!isGradual[at] || !isGradual[at + 1] || meetings[at].sign === meetings[at + 1].sign) return [];
+    const heights = values.slice(cut, cuts[at + 1]).map((value) => value * meetings[at].sign);
+    return cut + heights.indexOf(max(heights));
+  });
+  const starts = [0, ...shifts.map(({ cut }) => cut), ...turns].sort((a, b) => a - b);
+  const drifts = starts.flatMap((from, at): Move[] => {
+    const to = starts[at + 1] ?? series.length;
     const ends = driftIn(values.slice(from, to), leastStep);
     return ends ? [{ kind: "drift", from, cut: Math.floor((from + to) / 2), to, ends }] : [];
   });

@@ -1,6 +1,6 @@
 // A series can also move a little at each point. Then no single point is to blame, although its levels differ.
 
-import { mean, sum, twoSidedP } from "./estimate.ts";
+import { mean, sum, twoSidedP, variance } from "./estimate.ts";
 import { ALPHA, MIN_DRIFT_POINTS, MIN_LEVEL_POINTS } from "./thresholds.ts";
 
 /** Lines with one slope through several runs of points. `p` is for "they are level". */
@@ -19,14 +19,33 @@ function parallelLines(runs: number[][]): { slope: number; p: number; valueAt(ru
   };
 }
 
-/** Where two neighbouring levels slope alike towards each other: their values at the place where they meet. */
-export function meetingOf(before: number[], after: number[]): [number, number] | undefined {
+/** How two neighbouring levels meet. */
+export interface Meeting {
+  /** 1 where the second is higher, and otherwise -1. */
+  sign: number;
+  /** Their values at that place, by lines of one slope. */
+  ends: [number, number];
+  /** The p for "they are level", or 1 where they slope away from each other. */
+  slopeP: number;
+  /** The squared error that a step saves over one line through both. */
+  stepsGain: number;
+}
+
+export function meetingOf(before: number[], after: number[]): Meeting {
   // A long level would hide the slope of the part that lies near.
   const near = Math.max(MIN_DRIFT_POINTS, Math.min(before.length, after.length));
   const runs = [before.slice(-near), after.slice(0, near)];
   const { slope, p, valueAt } = parallelLines(runs);
-  if (p >= ALPHA.drift.atCut || slope * (mean(after) - mean(before)) <= 0) return undefined;
-  return [valueAt(0, runs[0].length - 0.5), valueAt(1, -0.5)];
+  const sign = mean(runs[1]) > mean(runs[0]) ? 1 : -1;
+  const line = parallelLines([runs.flat()]);
+  const lineError = sum(runs.flat().map((value, at) => (value - line.valueAt(0, at)) ** 2));
+  const stepError = sum(runs.map((run) => variance(run) * (run.length - 1)));
+  return {
+    sign,
+    ends: [valueAt(0, runs[0].length - 0.5), valueAt(1, -0.5)],
+    slopeP: slope * sign > 0 ? p : 1,
+    stepsGain: lineError - stepError,
+  };
 }
 
 /** Where points with no step among them have clearly moved by `least` or more: the levels at their start and end. */

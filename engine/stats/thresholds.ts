@@ -1,7 +1,12 @@
 // Every number that decides a verdict. Those that only shape the measuring, such as a slice's length, lie with it.
 
 /** The chance of any false alarm among all the rows of a comparison, and of a false shift or drift in a history. */
-export const ALPHA = { stored: 0.05, paired: 0.01, history: 0.01, drift: { atCut: 0.02, whole: 0.001 } } as const;
+export const ALPHA = {
+  stored: 0.05,
+  paired: 0.01,
+  history: 0.01,
+  drift: { hinted: 0.2, atCut: 0.02, whole: 0.001 },
+} as const;
 
 /** The smallest change that matters, unless the user or the benchmark says otherwise. */
 export const DEFAULT_THRESHOLD_PERCENT = { stored: 5, paired: 2 } as const;
@@ -19,6 +24,9 @@ export const KEEPS_UP_THRESHOLD_PERCENT = 25;
 export function largeSlowdownPercent(thresholdPercent: number): number {
   return Math.max(10, 2 * thresholdPercent);
 }
+
+/** A sample is a stray when it lies this far from its fork's median, by both measures. */
+export const STRAY = { share: 0.25, deviations: 10 };
 
 /** No work takes under the first, which an empty loop does, and no honest change gets there from the second. */
 export const NO_WORK_NS = { under: 0.5, from: 2 };

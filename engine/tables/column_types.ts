@@ -61,12 +61,6 @@ function twoWays(cell: string, name: string, { decimalSetting = "--decimal" }: C
 
 const fractionOf = (cell: string): string => /\.(\d+)$/.exec(cell)?.[1] ?? "";
 
-/** A program that writes 3.10 for a number gives all its numbers as many places. */
-function hasUnevenZeros(cells: string[]): boolean {
-  const fractions = cells.map(fractionOf).filter((fraction) => fraction !== "");
-  return fractions.some(endsInZero) && fractions.some(({ length }) => length !== fractions[0].length);
-}
-
 const endsInZero = (fraction: string): boolean => fraction.length > 1 && fraction.endsWith("0");
 
 /** Whether this cell overturns what was assumed of its column. */
@@ -103,7 +97,8 @@ export function settleColumns(columns: { name: string; cells: string[] }[], opti
     if (cells.length > 0 && cells.every((cell) => BOOLEAN.test(cell))) return { name, type: "boolean" };
     if (fitting[column].length === 0) return { name, type: "string", strayCell: strayAmongNumbers(cells) };
     const mayBeCode = (options.keyNames?.includes(name) || CODE_NAME.test(name)) && !options.isNumber?.(name);
-    if (mayBeCode && hasUnevenZeros(cells)) return { name, type: "string" };
+    if (mayBeCode && fitting[column].length === 1 && cells.map(fractionOf).some(endsInZero))
+      return { name, type: "string" };
     const mark = markOf(column);
     const isCode = mayBeCode && mark !== "," && !cells.map(fractionOf).some(endsInZero);
     const wary = { ...(mark === undefined && { marks: doubtfulMarks }), ...(isCode && { isCode }) };

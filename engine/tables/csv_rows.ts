@@ -1,14 +1,15 @@
 // Rows from the records of a table. Whatever does not become a row or a field is counted.
 import { Batcher } from "./batcher.ts";
 import { type Column, type ColumnOptions, cellReader, faultOf, narrowed, settleColumns } from "./column_types.ts";
+import { looksLikeNumber } from "./numbers.ts";
 import { Oddities } from "./oddities.ts";
-import type { PlainRow, RecordReader } from "./record_reader.ts";
+import { LAST_LINES, type PlainRow, type RecordReader } from "./record_reader.ts";
 import { CsvRecords } from "./scan/csv_records.ts";
 import { isScannable } from "./scan/csv_scanner.ts";
 import type { LineColumn, LineLayout } from "./scan/line_layout.ts";
 import { findLayout, type LayoutOptions } from "./table_layout.ts";
 import type { Tally } from "./tally.ts";
-import { totalsIn, totalsLabel } from "./totals.ts";
+import { totalAmong, totalsIn } from "./totals.ts";
 
 /** All that is learned from a table's first rows. It is plain data, so a checkpoint can keep it. */
 export interface TableFormat {
@@ -112,8 +113,9 @@ export class CsvReader implements RecordReader {
   readonly #odd: Oddities;
   readonly #records: CsvRecords;
   #settled: { table: TableFormat; rowOf: ReturnType<typeof rowReader> } | undefined;
-  /** The last record, or its line if that was scanned. */
-  #last: string[] | Buffer = [];
+  /** The last few records, or their lines where those were scanned. */
+  #last: (string[] | Buffer)[] = [];
+  #firstRows = { count: 0, alwaysNamed: false };
 
   constructor(path: string, tally: Tally, options: CsvOptions) {
     this.#options = options;
@@ -145,16 +147,20 @@ export class CsvReader implements RecordReader {
       this.#odd.textColumns(table.columns);
       for (const place of table.totals ?? []) this.#odd.leftOutTotal(records[place] ?? []);
       records = records.filter((_, place) => place >= table.heading.length && !table.totals?.includes(place));
+      this.#firstRows = {
+        count: records.length,
+        alwaysNamed: records.every(([cell]) => cell !== "" && !looksLikeNumber(cell)),
+      };
       this.#settled = { table, rowOf: rowReader(table, this.#odd, this.#options) };
     }
-    this.#last = records.at(-1) ?? this.#last;
+    this.#last = [...this.#last, ...records.slice(-LAST_LINES)].slice(-LAST_LINES);
     return records.map(this.#settled.rowOf).filter((row) => row !== undefined);
   }
 
-  pass(count: number, lastLine: Buffer): void {
+  pass(count: number, lastLines: Buffer[]): void {
     this.#odd.rowNumber += count;
     this.#records.lines += count;
-    this.#last = Buffer.from(lastLine);
+    this.#last = lastLines.map((line) => Buffer.from(line));
   }
 
   layoutOf(): LineLayout | undefined {
@@ -165,9 +171,12 @@ export class CsvReader implements RecordReader {
   }
 
   end(): void {
-    if (!Array.isArray(this.#last)) this.#records.read(this.#last, 0, true);
-    const cells = Array.isArray(this.#last) ? this.#last : this.#records.cells;
-    const label = totalsLabel(cells);
-    if (label !== undefined) this.#odd.total(label);
+    const records = this.#last.map((last) => {
+      if (!Array.isArray(last)) this.#records.read(last, 0, true);
+      return Array.isArray(last) ? last : this.#records.cells;
+    });
+    const { count, alwaysNamed } = this.#firstRows;
+    const total = totalAmong(records, this.#odd.rowNumber > count, alwaysNamed);
+    if (total !== undefined) this.#odd.total(total.join(", "));
   }
 }

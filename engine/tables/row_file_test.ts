@@ -112,6 +112,10 @@ test("a row that sums up the others is left out, and one that only says so voids
   for (const total of ["Total;3,5", "Summe:;3,50", ";3,5"])
     assert.equal(await amountsOf(total), [[1.5, 2], "summing_rows"]);
   assert.equal(await amountsOf("Subtotal;3,5\nC;4\nEast Total;4\nGrand Total;7,5"), [[1.5, 2, 4], "summing_rows"]);
+  assert.equal(await amountsOf("Total sales;3,5"), [[1.5, 2], "summing_rows"]);
+  assert.is((await rowsOf("id,item,price\n1,Soap,2.5\n2,Comb,3.2\n3,Paste Total,4.9\n4,Oil,1")).length, 4);
+  for (const ending of [";6003,5", "Total;6003,5\nExported today;"])
+    assert.is((await amountsOf(`${"C;1\n".repeat(6000)}${ending}`))[1], "voids");
   assert.equal(await amountsOf("C;3,5"), [[1.5, 2, 3.5]]);
   assert.equal(await amountsOf("Total;9\nC;4"), [[1.5, 2, 9, 4]]);
   assert.equal(await amountsOf("Total;9"), [[1.5, 2, 9], "voids"]);
@@ -143,7 +147,7 @@ test("a guess about numbers holds only while the cells agree with it", async () 
   assert.equal(await columnOf("app_version\n2.9\n2.10\n"), ["2.9", "2.10"]);
   assert.equal(await columnOf("v\n2.9\n2.10\n", { keyNames: ["v"] }), ["2.9", "2.10"]);
   assert.equal(await columnOf("price\n2.9\n2.10\n"), [2.9, 2.1]);
-  assert.equal(await columnOf("price\n2.90\n2.15\n", { keyNames: ["price"] }), [2.9, 2.15]);
+  assert.equal(await columnOf("price\n2.90\n2.15\n", { keyNames: ["price"] }), ["2.90", "2.15"]);
   assert.equal(await columnOf("ms\n1.250\n12.000\n"), [1.25, 12]);
   const late = (header, usual, odd) => `${header}\n${`${usual}\n`.repeat(6000)}${odd}\n${`${usual}\n`.repeat(9)}`;
   const refusals = [

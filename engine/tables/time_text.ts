@@ -105,3 +105,7 @@ export function unreadZoneOf(text: string): string | undefined {
 export function looksLikeTime(text: string): boolean {
   return DATE_ORDERS.some((order) => !Number.isNaN(textMs(text, order)));
 }
+
+export function lacksZone(text: string): boolean {
+  return looksLikeTime(text) && !/:\d\d[\d.,]*\s*([ap]\.?m\.?)?\s*([+-]\d|z|(?![ap]\.?m)[a-z]{3})/i.test(text);
+}

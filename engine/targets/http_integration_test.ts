@@ -177,4 +177,21 @@ test("HTTPS needs a certificate that is trusted", async () => {
   ended((await secure()).outcome, 0, "It keeps up");
 });
 
+test("a module that keeps its fetch to itself does not pass on refusals, or on bodies that it left unread", async () => {
+  const server = createServer(({ url }, response) => {
+    response.writeHead(url === "/bad" ? 500 : 200).write("a");
+    setTimeout(() => response.end(), url === "/slow" ? 200 : 0);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const outcomeOf = async (path, then = "") => {
+    const client = `export default { async request() { await fetch("http://127.0.0.1:${server.address().port}${path}")${then}; } };`;
+    return (await fedModule("", "client.mjs --rate 30 --duration 1s", { "client.mjs": client })).outcome;
+  };
+  const read = ".then((response) => response.text())";
+  ended(await outcomeOf("/bad", read), 2, "a status of 400 or more");
+  ended(await outcomeOf("/slow"), 2, "still on their way");
+  ended(await outcomeOf("/slow", read), 0, "It keeps up");
+  server.close().closeAllConnections();
+});
+
 test.run();

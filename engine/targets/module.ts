@@ -12,7 +12,7 @@ import { type Requesting, requester } from "./requesting.ts";
 import { sendingTarget } from "./sending.ts";
 import { type Form, openLine } from "./stages/line.ts";
 
-type Adapter = Pick<Target, "send" | "end" | "room" | "replies" | "oneAtATime"> & { stop(): unknown };
+type Adapter = Pick<Target, "send" | "end" | "room" | "replies" | "oneAtATime" | "warnings"> & { stop(): unknown };
 type Adapt = (listener: Listener) => Adapter | Promise<Adapter>;
 
 /** For each form of stage, one that does nothing. */

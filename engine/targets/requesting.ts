@@ -3,6 +3,7 @@ import type { Listener, Target } from "../load/target.ts";
 import type { TrialPlan } from "../load/trial/plan.ts";
 import type { PlainRow } from "../tables/row_file.ts";
 import { causeOf, OpenRows, REQUESTS_AT_ONCE, UNPACED_REQUESTS } from "./open_rows.ts";
+import { OwnFetches } from "./own_fetches.ts";
 import { faultOf } from "./replies.ts";
 
 export interface Requesting {
@@ -24,6 +25,7 @@ async function faultIn(response: Response): Promise<string | undefined> {
 export function requester(service: Requesting, listener: Listener, plan: TrialPlan): Target {
   const open = new OpenRows(listener, plan);
   const most = plan.paced ? MOST_REQUESTS : UNPACED_REQUESTS;
+  const fetches = new OwnFetches();
   let onRoom: ((value?: unknown) => void) | undefined;
 
   function freeOne(): void {
@@ -43,6 +45,7 @@ export function requester(service: Requesting, listener: Listener, plan: TrialPl
       cause = causeOf(thrown);
     }
     if (open.settle(id, cause)) freeOne();
+    fetches.ended(cause !== undefined, open.size);
   }
 
   return {
@@ -53,7 +56,9 @@ export function requester(service: Requesting, listener: Listener, plan: TrialPl
       for (let at = 0; at < rows.length; at++) void request(rows[at], tickets.firstId + at, tickets.duesUs[at]);
       return open.size < most ? undefined : new Promise((resolve) => (onRoom = resolve));
     },
+    warnings: () => fetches.warnings(),
     async stop() {
+      fetches.close();
       open.close();
       await service.stop?.();
     },

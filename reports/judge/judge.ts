@@ -10,7 +10,7 @@ import { doubtsOfWork } from "./doubted_work.ts";
 import { explainedByHost, type Reading, type Run } from "./host_noise.ts";
 import { keptMemoryRows } from "./kept_memory.ts";
 import { planMismatch } from "./machines.ts";
-import { isPaced, judgedMetrics, showsNoWork, thresholdOf } from "./metrics.ts";
+import { isPaced, judgedMetrics, showsNoWork, thresholdOf, withoutStrays } from "./metrics.ts";
 import { NO_DIRECTION, NO_METRIC, NO_WORK, UNCONFIRMED, whyInconclusive } from "./reasons.ts";
 import { floorOf, inUnit, isCounted } from "./units.ts";
 
@@ -138,7 +138,9 @@ function draftsOf({ baseline, candidate, named, evidence }: Match, rules: Rules)
     }
     if (isForeign(candidate) && showsNoWork(before, after))
       return [{ row: { ...row, baseline_score: before.score, candidate_score: after.score, reason: NO_WORK } }];
-    const change = changeIn(evidence ?? evidenceOf(before, after, rules.method), ALPHA[rules.method]);
+    const mayHaveStrays = isForeign(baseline) && rules.method === "stored";
+    const steady = mayHaveStrays && withoutStrays(after) === after ? withoutStrays(before) : before;
+    const change = changeIn(evidence ?? evidenceOf(steady, after, rules.method), ALPHA[rules.method]);
     // Paired sides do the same work, so code that never settles drifts alike in both.
     const shown = unsettled && rules.method === "stored" ? { ...change, interval: null } : change;
     return [{ row: withChange(row, shown), change, unsettled }];
@@ -168,7 +170,7 @@ function readingOf(
       clear,
       slowEnd,
     },
-    Math.max(row.threshold_percent, weak ? weakThreshold : 0),
+    Math.max(row.threshold_percent, weak && !mayVary ? weakThreshold : 0),
   );
   const slower = word === "worse" ? match.candidate : match.baseline;
   return { row, word, weak, wasBusy: findDoubt(slower?.warnings, "busy_host") !== undefined };

@@ -1,7 +1,16 @@
 // Which of a result's metrics are judged, and how large a change of each must be to matter.
 
+import { median, medianAbsoluteDeviation } from "simple-statistics";
 import type { Metric, Result } from "../../engine/formats/report.ts";
-import { KEEPS_UP_THRESHOLD_PERCENT, NO_WORK_NS, PERCENTILE_THRESHOLDS } from "../../engine/stats/thresholds.ts";
+import { metricFrom } from "../../engine/stats/estimate.ts";
+import { MIN_RANKED } from "../../engine/stats/ranks.ts";
+import {
+  KEEPS_UP_THRESHOLD_PERCENT,
+  MIN_FORKS,
+  NO_WORK_NS,
+  PERCENTILE_THRESHOLDS,
+  STRAY,
+} from "../../engine/stats/thresholds.ts";
 import { conversionFactor, floorOf, kindOf } from "./units.ts";
 
 // A profiler's totals and rates follow the score or the length of the run, and a sample's extremes are one reading.
@@ -39,4 +48,16 @@ export function showsNoWork(before: Metric, after: Metric): boolean {
   const { kind, size } = kindOf(before.unit);
   const [wasNs, isNs] = [before, after].map(({ score }) => (score ?? 0) * size);
   return (kind === "bytes" || kind.split("/")[0] === "time") && isNs < NO_WORK_NS.under && wasNs >= NO_WORK_NS.from;
+}
+
+/** Each fork counts by its mean, so a few disturbed samples in a baseline's would hide a slowdown. Ranks see to fewer forks. */
+export function withoutStrays(metric: Metric): Metric {
+  const forks = metric.forks.map((fork) => {
+    if (fork.length < MIN_RANKED) return fork;
+    const middle = median(fork);
+    const reach = Math.max(STRAY.share * middle, STRAY.deviations * medianAbsoluteDeviation(fork));
+    return fork.filter((value) => Math.abs(value - middle) <= reach);
+  });
+  const isWhole = forks.length < MIN_FORKS || forks.flat().length === metric.forks.flat().length;
+  return isWhole ? metric : { ...metric, ...metricFrom(forks, metric.unit, metric.direction) };
 }

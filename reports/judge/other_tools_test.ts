@@ -40,7 +40,7 @@ test("counts are judged from one run, and equal counts do not let one run's time
 
 test("a size in custom JSON needs no range, and one that falls to nothing is no gain", () => {
   const sized = (value) => [{ name: "bundle", unit: "kB", value }];
-  const outcomes = [301, 360, 0].map((value) => gated(sized(300), sized(value)).outcome);
+  const outcomes = [301, 321, 0].map((value) => gated(sized(300), sized(value)).outcome);
   assert.equal(outcomes, ["passed", "failed", "could_not_tell"]);
 });
 
@@ -84,6 +84,17 @@ test("JMH's runs with other threads or batches are neither compared nor merged",
     assert.throws(() => mergeReports(sides.map(read), "a, b"), new RegExp(`${setting} differ \\(1 and 8\\)`));
   }
   assert.throws(() => read(jmh(10, { mode: "thrpt" })), /"us\/op", which contradicts its mode thrpt/);
+});
+
+test("strays in several runs of a baseline hide no slowdown either", () => {
+  const runs = (times) => `goos: linux\n${go("Put", times)}PASS\nok shop 1s\n`.repeat(3);
+  assert.is(gated(runs([...around(100, 8), 300, 310]), runs(around(130))).verdicts["Put score"], "worse");
+});
+
+test("a rate that falls is worse however its time is spelled, unless it is one of errors", () => {
+  const verdictOf = (unit) =>
+    gated(...[100, 50].map((value) => [{ name: "x", unit, value, range: "± 1" }])).verdicts["x score"];
+  assert.equal(["MB/Sec", "MB/hour", "bytes/cycle", "errors/s"].map(verdictOf), ["worse", "worse", "worse", "better"]);
 });
 
 test.run();

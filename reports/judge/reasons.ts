@@ -41,7 +41,7 @@ export function whyInconclusive(support: Change["support"], row: ComparisonRow):
       if (row.interval_percent === null) return "a bracket has no upper end: the driver or --max-rate was the limit";
       return `${ruledOut(row)}; the brackets are too wide to tell: search with a smaller --precision`;
     case "counts":
-      return "it was read once on each side, and may vary this much: run more to settle it";
+      return NOTHING;
     case "summaries":
       if (support.count >= MIN_SAMPLES)
         return `${NOTHING}; fewer than ${MIN_FORKS} forks on a side: run ${MIN_FORKS} or more`;

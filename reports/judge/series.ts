@@ -3,7 +3,6 @@
 import { isVoiding } from "../../engine/base/doubt.ts";
 import { type Identity, keyOf, type Report, settingsOf } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
-import { amountOf } from "../../engine/tables/numbers.ts";
 import { isHostShift } from "./host_noise.ts";
 import { namesOf } from "./judge.ts";
 import { coresWithinQuota } from "./machines.ts";
@@ -78,34 +77,48 @@ export function seriesOfRuns(runs: Scores[]): TrendSeries[] {
 
 type Row = Record<string, unknown>;
 
-/** A cell's number, with the unit that follows it, as in "1201.5 ms". */
-export function scoreIn(cell: unknown): { value: number; unit?: string } | undefined {
+/** A cell that had a unit, as "1201.5 ms" has. */
+export interface Score {
+  value: number;
+  unit?: string;
+}
+
+export function scoreIn(cell: unknown): Score | undefined {
   if (typeof cell === "number") return { value: cell };
-  const [, figure = "", unit = ""] = /^(.*\d)\s*([^\d\s.,]\D*)$/.exec(String(cell)) ?? [];
-  const value = amountOf(figure);
-  return !Number.isNaN(value) && (unit === "%" || directionOf(unit) !== null) ? { value, unit } : undefined;
+  return typeof Object(cell).value === "number" ? (cell as Score) : undefined;
+}
+
+/** A column with units is of scores, also under a name such as "runtime". */
+function columnsOf(rows: Row[], role: RegExp): string[] {
+  return Object.keys(rows[0] ?? {}).filter((name) => role.test(name) && !rows.some((row) => Object(row[name]).unit));
+}
+
+/** Those with no meaning of their own. */
+export function freeColumns(rows: Row[]): string[] {
+  const taken = Object.values(COLUMNS).flatMap((role) => columnsOf(rows, role));
+  return Object.keys(rows[0] ?? {}).filter((name) => !taken.includes(name));
 }
 
 export function scoreColumns(rows: Row[]): string[] {
-  return columnsWhereMost(rows, (cell) => scoreIn(cell) !== undefined);
-}
-
-/** Among those with no meaning of their own. */
-export function columnsWhereMost(rows: Row[], holds: (cell: unknown) => boolean): string[] {
-  return Object.keys(rows[0] ?? {}).filter((name) => {
+  return freeColumns(rows).filter((name) => {
     const cells = rows.flatMap((row) => row[name] ?? []);
-    return !Object.values(COLUMNS).some((role) => role.test(name)) && cells.filter(holds).length > cells.length / 2;
+    return cells.filter(scoreIn).length > cells.length / 2;
   });
 }
 
 /** Reads the text of the columns with this meaning. */
 export function cellReader(rows: Row[], role: RegExp): (row: Row) => string {
-  const names = Object.keys(rows[0] ?? {}).filter((name) => role.test(name));
+  const names = columnsOf(rows, role);
   return (row) => names.flatMap((name) => row[name] ?? []).join(", ");
 }
 
-/** The rows are oldest first. `measured` names the columns of scores. */
-export function seriesOfTable(rows: Row[], measured: string[], better?: "higher" | "lower"): TrendSeries[] {
+/** The rows are oldest first. `measured` names the columns of scores, and `parameters` those that tell series apart. */
+export function seriesOfTable(
+  rows: Row[],
+  measured: string[],
+  parameters: string[],
+  better?: "higher" | "lower",
+): TrendSeries[] {
   const nameOf = cellReader(rows, COLUMNS.benchmark);
   const unitOf = cellReader(rows, COLUMNS.unit);
   const commitOf = cellReader(rows, COLUMNS.commit);
@@ -114,9 +127,11 @@ export function seriesOfTable(rows: Row[], measured: string[], better?: "higher"
   const previous = new Map<string, { index: number; unit: string | null }>();
   for (const row of rows) {
     const named = nameOf(row);
-    const rowsUnit = unitOf(row) || (previous.get(named)?.unit ?? null);
-    const index = (previous.get(named)?.index ?? -1) + 1;
-    previous.set(named, { index, unit: rowsUnit });
+    const params = Object.fromEntries(parameters.map((name) => [name, String(row[name])]));
+    const key = JSON.stringify([named, params]);
+    const rowsUnit = unitOf(row) || (previous.get(key)?.unit ?? null);
+    const index = (previous.get(key)?.index ?? -1) + 1;
+    previous.set(key, { index, unit: rowsUnit });
     const place = { index, commit: commitOf(row) || null, setting: settingOf(row), reference_loop_ns: null };
     for (const column of measured) {
       const { value, unit = rowsUnit } = scoreIn(row[column]) ?? {};
@@ -124,7 +139,7 @@ export function seriesOfTable(rows: Row[], measured: string[], better?: "higher"
       const direction = better ?? (unit === null ? null : directionOf(unit));
       const benchmark = named || column;
       const metric = named && measured.length > 1 ? column : "score";
-      addPoint(all, benchmark, { benchmark, params: {}, metric, unit, direction }, { ...place, value });
+      addPoint(all, benchmark + key, { benchmark, params, metric, unit, direction }, { ...place, value });
     }
   }
   return [...all.values()];

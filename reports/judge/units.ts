@@ -12,6 +12,9 @@ const NS_PER: Record<string, number> = {
   milliseconds: 1e6,
   second: 1e9,
   seconds: 1e9,
+  minute: 60e9,
+  h: 3600e9,
+  hour: 3600e9,
 };
 const BYTES_PER: Record<string, number> = {
   B: 1,
@@ -25,17 +28,23 @@ const BYTES_PER: Record<string, number> = {
   GiB: 2 ** 30,
 };
 const MEMORY = /^([kmg]i?b|b|bytes?|allocs|allocations)$/i;
+const FAULTS = /^(errors?|failures?|timeouts?|retries|drops)$/i;
 const STEPS = /^(instructions|calls|queries|count|gas)$/i;
 const PER = /\s*\/\s*|[-_ ]per[-_ ]/;
 /** Beside a unit of time, as in "ops_sec", these may make a rate. */
 const COUNTED = /^([kmg]?ops|reqs?|requests|msgs|messages|rows|items|events|queries|bytes)$/i;
 
+/** Letter case tells "Ms" from "ms", but not "Sec" from "sec". */
+const spelled = (word: string): string => (word.length > 2 ? word.toLowerCase() : word);
+
 export function isTimeUnit(text: string): boolean {
-  return Object.hasOwn(NS_PER, text);
+  return Object.hasOwn(NS_PER, spelled(text));
 }
 
 function measureOf(word: string): { kind: string; size: number } {
-  if (isTimeUnit(word)) return { kind: "time", size: NS_PER[word] };
+  if (isTimeUnit(word)) return { kind: "time", size: NS_PER[spelled(word)] };
+  const [, prefix, counted] = /^([kKMG])(ops|req|msgs?|rows)$/.exec(word) ?? [];
+  if (counted) return { kind: counted, size: BYTES_PER[`${prefix}B`] };
   if (Object.hasOwn(BYTES_PER, word)) return { kind: "bytes", size: BYTES_PER[word] };
   // A stored result may spell "ms/pass" as "ms/pas".
   return { kind: word.replace(/ss$/, "s"), size: 1 };
@@ -75,11 +84,12 @@ export function inUnit(metric: Metric, unit: string): Metric | null {
 
 /** For a metric that does not say: a rate should rise, and time and memory should fall. Null for any other unit. */
 export function directionOf(unit: string): Metric["direction"] | null {
-  const [above, below] = unit.split(PER);
+  const [above, below = ""] = unit.split(PER);
   // Go's own metrics put what they measure before the unit, as in "p99-ns" and "peak-RSS-bytes".
   const words = above.split(/[-_ ]/);
   if (words.some(isTimeUnit)) return words.some((word) => COUNTED.test(word)) ? null : "lower";
-  if (unit === "share" || isTimeUnit(below)) return "higher";
+  if (words.some((word) => FAULTS.test(word))) return "lower";
+  if (unit === "share" || isTimeUnit(below) || /^cycles?$/.test(below)) return "higher";
   return words.some((word) => MEMORY.test(word)) ? "lower" : null;
 }
 

@@ -96,6 +96,6 @@ export function readJmh(content: unknown, path: string): Report {
     JSON.stringify([one.vmName, one.jdkVersion, one.jvmArgs, one.measurementBatchSize]),
   );
   // These size the heap and choose the collector. Others hold paths, and may hold secrets.
-  const flags = [...new Set(entries.flatMap(({ jvmArgs }) => jvmArgs.filter((flag) => flag.startsWith("-X"))))];
+  const flags = [...new Set(entries.flatMap(({ jvmArgs }) => jvmArgs.filter((flag) => /^-X[\w:+.=-]+$/.test(flag))))];
   return withRepeatsNumbered(reportFrom(results, path, { runtime: runtime || null, flags }), setups);
 }

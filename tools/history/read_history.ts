@@ -3,6 +3,7 @@ import { InputError } from "../../engine/base/errors.ts";
 import { readText } from "../../engine/base/files.ts";
 import type { Report } from "../../engine/formats/report.ts";
 import type { TrendSeries } from "../../engine/formats/trend.ts";
+import type { TableFormat } from "../../engine/tables/csv_rows.ts";
 import { type PlainRow, readRows } from "../../engine/tables/row_file.ts";
 import { Tally } from "../../engine/tables/tally.ts";
 import { type DateOrder, timeParser } from "../../engine/tables/time_parser.ts";
@@ -11,7 +12,6 @@ import { isHostShift } from "../../reports/judge/host_noise.ts";
 import {
   COLUMNS,
   cellReader,
-  columnsWhereMost,
   type Scores,
   scoreColumns,
   scoreIn,
@@ -23,6 +23,7 @@ import { isActionHistory, readActionHistory } from "../../reports/read/action_hi
 import { asReport, combined, readReport, resultsIn } from "../../reports/read/read_report.ts";
 import { alongBranch } from "./commit_order.ts";
 import { historyFiles } from "./history.ts";
+import { parameterColumns, readUnits } from "./score_cells.ts";
 
 const MAX_CELLS = 2_000_000;
 const YEAR_2000_MS = Date.UTC(2000, 0);
@@ -43,12 +44,16 @@ async function rowsIn(path: string, { decimal, headerRow, progress }: Options): 
   const isText = (name: string): boolean =>
     [COLUMNS.commit, COLUMNS.branch, COLUMNS.benchmark, COLUMNS.setting].some((role) => role.test(name));
   const tally = new Tally();
-  for await (const batch of readRows(path, { decimal, headerRow, isText, tally })) {
+  let delimiter = ",";
+  const onTable = (table: TableFormat): unknown => (delimiter = table.delimiter);
+  for await (const batch of readRows(path, { decimal, headerRow, isText, tally, onTable })) {
     if (rows.push(...batch) * Object.keys(rows[0]).length > MAX_CELLS) {
       throw new InputError(`Cannot read ${path}: it has more than ${MAX_CELLS} cells. Keep the recent commits.`);
     }
   }
   for (const { message } of tally.warnings()) progress(message);
+  for (const name of readUnits(rows, path, { delimiter, decimal }))
+    progress(`${path}: left out the column ${name}, whose unit is not known. Move the unit to its header.`);
   return rows;
 }
 
@@ -93,26 +98,12 @@ function checkScores(rows: PlainRow[], measured: string[], path: string): void {
   }
 }
 
-/** A cell with a unit is text to the table's reader, which so has not judged its number. */
-function checkCellsWithUnits(rows: PlainRow[], measured: string[], path: string): void {
-  for (const column of columnsWhereMost(
-    rows,
-    (cell) => typeof cell === "string" && /^[\d.,]*\d ?[^\d.,]+$/.test(cell),
-  )) {
-    const cells = rows.map((row) => String(row[column] ?? ""));
-    const odd = measured.includes(column) ? cells.find((cell) => /^[\d.,]+$/.test(cell)) : cells.find(Boolean);
-    if (odd === undefined) continue;
-    throw new InputError(
-      `Cannot read ${path}: the column ${column} has "${odd}", whose unit is not known. Give each cell a unit such as ms or MB, or move the unit to the header.`,
-    );
-  }
-}
-
 async function readTable(path: string, options: Options): Promise<TrendSeries[]> {
   const rows = await rowsIn(path, options);
   const time = timeAsDates(rows, path, options);
-  const measured = scoreColumns(rows).filter((name) => name !== time);
-  checkCellsWithUnits(rows, measured, path);
+  const numbers = scoreColumns(rows).filter((name) => name !== time);
+  const parameters = parameterColumns(rows, numbers);
+  const measured = numbers.filter((name) => !parameters.includes(name));
   checkScores(rows, measured, path);
   const dates = Object.keys(rows[0]).filter((name) => COLUMNS.date.test(name));
   const dated = dates.find((name) => /^commit/i.test(name)) ?? dates[0] ?? time;
@@ -121,7 +112,7 @@ async function readTable(path: string, options: Options): Promise<TrendSeries[]>
   const ordered = dated === undefined ? rows : oldestFirst(rows, dated, path, options);
   const runs = ordered.map((row) => ({ row, commit: commitOf(row), branch: branchOf(row) }));
   const followed = alongBranch(runs, options.branch, path, options.progress).map(({ row }) => row);
-  return seriesOfTable(followed, measured, options.better);
+  return seriesOfTable(followed, measured, parameters, options.better);
 }
 
 async function readFolder(

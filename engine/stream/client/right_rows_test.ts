@@ -69,6 +69,8 @@ test("a day begins at a zone's midnight, and has 25 hours when its clocks go bac
   assert.equal(await daysIn("Europe/Berlin"), ["24T22 24 1", "25T22 25 2", "26T23 24 1"]);
   assert.equal(await daysIn('"-05:00"'), ["25T05 24 2", "26T05 24 2"]);
   assert.match(await refusalOf(() => daysIn("Europe/Atlantis")), 'there is no zone "Europe/Atlantis"');
+  const local = run(windowed("event_time: t", "window: 24h, zone: Asia/Tokyo"), { in: "t\n2025-10-25 11:00 PM" });
+  assert.match(await local.catch(({ message }) => message), "names no zone");
   const ambiguous = run(windowed("event_time: t", "window: 1h"), { in: "t\n2025-10-25 12:00:00 IST" });
   assert.match(await ambiguous.catch(({ message }) => message), "the zone IST");
 });

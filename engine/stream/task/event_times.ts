@@ -7,6 +7,7 @@ import {
   type TimeReader,
   timeReader,
 } from "../../tables/time_parser.ts";
+import { lacksZone } from "../../tables/time_text.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Source } from "../operator.ts";
 
@@ -25,6 +26,7 @@ export class EventTimes {
   readonly #source: Source;
   readonly #valueOf: (row: Row) => unknown;
   readonly #callsFunctions: boolean;
+  readonly #hasZonedWindows: boolean;
   readonly #options: TimeOptions;
   #read: TimeReader | undefined;
 
@@ -33,6 +35,7 @@ export class EventTimes {
     this.#source = source;
     this.#valueOf = evaluator(expression, context.functions);
     this.#callsFunctions = expression.calls.length > 0;
+    this.#hasZonedWindows = context.job.spec.operators.some(({ zone }) => zone !== undefined);
     this.#options = {
       label: "event_time",
       fieldName: expression.reads.includes(expression.text.trim()) ? expression.reads[0] : undefined,
@@ -48,6 +51,11 @@ export class EventTimes {
   /** Takes the value of the job's `event_time` for a row. */
   timeMs(value: unknown): number {
     if (this.format?.unit === "ms" && Number.isFinite(value)) return value as number;
+    if (this.format === undefined && this.#hasZonedWindows && lacksZone(String(value))) {
+      throw new Error(
+        `"${value}" names no zone, so a "zone" on a window would shift it. If it is local time, leave "zone" out. If it is UTC, add + "Z" to event_time.`,
+      );
+    }
     this.format ??= settleTimes(this.#samples(value), this.#options);
     this.#read ??= timeReader(this.format, this.#options);
     return this.#read(value);

@@ -1,5 +1,5 @@
 // Goes through a file's pieces, and gives its usual lines as scanned cells and the others as rows, in the file's order.
-import type { PlainRow, RecordReader } from "../record_reader.ts";
+import { LAST_LINES, type PlainRow, type RecordReader } from "../record_reader.ts";
 import type { LineLayout } from "./line_layout.ts";
 import { type LineRun, type Piece, Scanner } from "./lines.ts";
 
@@ -61,7 +61,11 @@ export async function* runsOf(
       if (run !== undefined && run.length >= LEAST_LINES) {
         if (reader.batcher.hasItems) yield takeRows();
         const last = run.first + run.length - 1;
-        reader.pass(run.length, bytes.subarray(run.lines.startOf(last), run.lines.endOf(last)));
+        const lastLines = Array.from({ length: LAST_LINES }, (_, back) => last - back).reverse();
+        reader.pass(
+          run.length,
+          lastLines.map((line) => bytes.subarray(run.lines.startOf(line), run.lines.endOf(line))),
+        );
         at = run.lines.endOf(last);
         yield run;
         continue;
