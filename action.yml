@@ -15,6 +15,10 @@ inputs:
     description: A command to measure, in place of benchmark files
   results:
     description: The file to which that command writes its results, or - for its output
+  serve:
+    description: A command that starts each side's server on $PORT, in place of benchmark files
+  from:
+    description: The access log or HAR whose requests those servers get
   label:
     description: The label that accepts a slowdown
     default: accept-slowdown
@@ -54,6 +58,8 @@ runs:
         SETUP: ${{ inputs.setup }}
         EXEC: ${{ inputs.exec }}
         RESULTS: ${{ inputs.results }}
+        SERVE: ${{ inputs.serve }}
+        FROM: ${{ inputs.from }}
         ALLOW: ${{ contains(github.event.pull_request.labels.*.name, inputs.label) && '.' || '' }}
         EVENT: ${{ github.event_name }}
         PR_BASE: ${{ github.event.pull_request.base.ref }}
@@ -84,7 +90,8 @@ runs:
         fi
         [ "$code" != 0 ] || node "$GITHUB_ACTION_PATH/bin/weir.js" compare "$base" --explain --output "$folder" \
           --total-budget "$TOTAL_BUDGET" ${BENCHMARK:+--benchmark "$BENCHMARK"} ${SETUP:+--setup "$SETUP"} \
-          ${EXEC:+--exec "$EXEC"} ${RESULTS:+--results "$RESULTS"} ${ALLOW:+--allow "$ALLOW"} || code=$?
+          ${EXEC:+--exec "$EXEC"} ${RESULTS:+--results "$RESULTS"} ${SERVE:+--serve "$SERVE"} \
+          ${FROM:+--from "$FROM"} ${ALLOW:+--allow "$ALLOW"} || code=$?
         test -f "$folder/summary.md" || echo "Weir could not compare $GITHUB_SHA. The job's log says why." > "$folder/summary.md"
         # GitHub drops a step's summary that is over 1 MiB.
         if [ "$(wc -c < "$folder/summary.md")" -le 1048000 ]; then

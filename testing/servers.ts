@@ -1,18 +1,12 @@
 // Real servers on loopback, for the tests and the demos. Each ends with the process that started it.
-import { once } from "node:events";
-import { type AddressInfo, createServer } from "node:net";
+
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Child, startProcess } from "../engine/runtime/process.ts";
+import { freePort } from "../engine/targets/served.ts";
 import { scratch } from "./project.ts";
 
-export async function freePort(): Promise<number> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
-}
+export { freePort };
 
 /** Asks until the answer is truthy. Fails, with their output, when one of the processes ends or the time is up. */
 export async function waitFor<T>(

@@ -12,6 +12,7 @@ import { endBar } from "./cli/progress.ts";
 import { callerOf, createRunFolder, endRun, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags } from "./cli/show.ts";
 import { defineTool } from "./cli/tool.ts";
+import { comparedServiceFlags, comparedServiceOf } from "./flags/compare_service_flags.ts";
 import {
   budgetFlag,
   commandFlags,
@@ -29,7 +30,7 @@ import { prepare } from "./gate/sides/prepare.ts";
 import { resolveRevisions } from "./gate/sides/revision.ts";
 import { twinsOf } from "./gate/sides/twins.ts";
 
-const THRESHOLD = String(DEFAULT_THRESHOLD_PERCENT.paired);
+const { paired: THRESHOLD, service: SERVICE_THRESHOLD } = DEFAULT_THRESHOLD_PERCENT;
 
 /** Measures two revisions in turns. Exits with 1 when the candidate is worse. */
 export default defineTool(import.meta, {
@@ -39,6 +40,7 @@ export default defineTool(import.meta, {
     'weir compare v1.2.0 HEAD --benchmark Json --setup "npm run build" --explain',
     "weir compare main --total-budget 5m --shard 1/3",
     'weir compare main --exec "go test -bench ." --results -',
+    'weir compare main --serve "npm start" --from access.log',
   ],
   measures: true,
   args: {
@@ -47,6 +49,7 @@ export default defineTool(import.meta, {
     benchmark: repeated("Only the benchmarks that match", "REGEX", regex),
     file: fileFlag,
     ...commandFlags,
+    ...comparedServiceFlags,
     install: option("Install a ref's dependencies with this command, or none", "COMMAND", text),
     setup: option("Build both sides with this command, in copies", "COMMAND", text),
     budget: budgetFlag,
@@ -59,17 +62,23 @@ export default defineTool(import.meta, {
     shard: option("Run one part of the suite, such as 1/3; regression_report joins the parts", "I/N", parseShard),
     affected: toggle("Time only the benchmarks that the change can reach (default; --no-affected times all)", true),
     explain: toggle("Profile each regression, and rank functions by the time that they gained"),
-    threshold: option("The smallest change that matters, in percent", "PERCENT", parsePercent, THRESHOLD),
+    threshold: option(
+      `The smallest change that matters, in percent (default ${THRESHOLD}; ${SERVICE_THRESHOLD} with --serve)`,
+      "PERCENT",
+      parsePercent,
+    ),
     ...verdictFlags,
     ...sideFlags,
     output: outputFolder,
     ...outputFlags,
   },
   async run(args, signal) {
-    const { threshold: thresholdPercent, jobs, shard, affected, allow, accept, failOn, install, setup } = args;
+    const service = await comparedServiceOf(args);
+    const thresholdPercent = args.threshold ?? (service ? SERVICE_THRESHOLD : THRESHOLD);
+    const { jobs, shard, affected, allow, accept, failOn, install, setup } = args;
     const caller = callerOf(signal);
     const selection = { ...selectionOf(args), include: args.benchmark };
-    const wanted = { files: args.file, selection, commands: commandsOf(args) };
+    const wanted = { files: args.file, selection, commands: { ...commandsOf(args), service } };
     const originals = resolveRevisions(args.base, args.candidate);
     const prepared = await prepare(originals, wanted, { install, setup }, caller);
     const suite = await twinsOf(prepared, originals[1], wanted, failOn.includes("missing"), caller);
@@ -83,6 +92,7 @@ export default defineTool(import.meta, {
       shard,
       affected,
       accept,
+      failsFast: allow === undefined,
     };
     const { baseline, candidate, pairings, rowsJudged, listing } = await compareRevisions(
       { originals, prepared, suite, wanted },

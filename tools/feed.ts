@@ -3,7 +3,6 @@
 
 import { accepting } from "../engine/base/doubt.ts";
 import type { Samples } from "../engine/formats/samples.ts";
-import { hostedTrial } from "../engine/targets/hosted_trial.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { sampleDocument } from "../reports/documents/sample_document.ts";
@@ -14,6 +13,7 @@ import { defineTool } from "./cli/tool.ts";
 import { feedFlags, feedRequestOf } from "./flags/feed_flags.ts";
 import { outcomeOfFeed } from "./load/outcomes.ts";
 import { saveTrial } from "./load/search_trial.ts";
+import { Serving } from "./load/serving.ts";
 import { saveProfile } from "./profile/profile_files.ts";
 
 /** Exits with 1 when the target failed, lost rows or did not keep up. */
@@ -27,13 +27,15 @@ export default defineTool(import.meta, {
   measures: true,
   args: feedFlags,
   async run(args, signal) {
-    const request = feedRequestOf(args);
+    const request = await feedRequestOf(args);
     const { rates, plan } = request;
     const folder = await createRunFolder("feed", args.output);
     const name = targetName(request);
     progress(`Feeding ${name}`);
-    if (plan.durationMs !== null) startBar(1, args.warmup + plan.durationMs);
-    const outcome = await hostedTrial(request, signal, { profile: args.profile !== undefined });
+    if (plan.durationMs !== null)
+      startBar(1, (plan.start ? plan.start.atMs - Date.now() : args.warmup) + plan.durationMs);
+    const serving = new Serving(signal, progress);
+    const outcome = await serving.trial(request, { profile: args.profile !== undefined }).finally(() => serving.stop());
     const { sample } = outcome;
     sample.warnings &&= accepting(sample.warnings, args.accept);
     await saveTrial(folder, outcome, { keepJson, keepText });

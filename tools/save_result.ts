@@ -2,8 +2,11 @@
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { resolve } from "node:path";
+import { accepting } from "../engine/base/doubt.ts";
 import { InputError } from "../engine/base/errors.ts";
+import { joinLoad } from "../engine/load/shards/join.ts";
 import { comparisonDocument } from "../reports/documents/comparison_document.ts";
+import { sampleDocument } from "../reports/documents/sample_document.ts";
 import { summaryDocument } from "../reports/documents/summary/summary_document.ts";
 import { HOST_SHIFT } from "../reports/judge/host_noise.ts";
 import { asReport, readResults } from "../reports/read/read_report.ts";
@@ -14,6 +17,8 @@ import { defineTool } from "./cli/tool.ts";
 import { betterFlag } from "./flags/verdict_flags.ts";
 import { branchInCi, commitTime } from "./history/commit_order.ts";
 import { addToHistory } from "./history/history.ts";
+import { outcomeOfFeed } from "./load/outcomes.ts";
+import { readShards } from "./load/read_shards.ts";
 
 export default defineTool(import.meta, {
   description: "Turn raw results, ours or another tool's, into a report",
@@ -34,6 +39,14 @@ export default defineTool(import.meta, {
     const overwritten = args.results.find((path) => args.json !== undefined && resolve(path) === resolve(args.json));
     if (overwritten)
       throw new InputError(`Cannot write ${overwritten}: it is also an input. Give --json another name.`);
+    const shards = await readShards(args.results);
+    if (shards.length > 0) {
+      const sample = joinLoad(shards, args.results.join(", "));
+      sample.warnings &&= accepting(sample.warnings, args.accept);
+      const { target, rates } = shards[0].load;
+      await show(sampleDocument(target, sample, rates !== null && rates[0] === rates[1]), args, sample);
+      return outcomeOfFeed(sample);
+    }
     const read = await readResults(args.results, args.better);
     if (read.kind === "comparison" && args.history === undefined) {
       await show(comparisonDocument(read), args, read);

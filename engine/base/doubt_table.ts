@@ -127,6 +127,10 @@ const OF_A_COMPARISON = {
     (address: string) => `both sides send to the same address, ${address}, so Weir cannot see the change.`,
     "Start the server in the benchmark's file, or gate on its module.",
   ),
+  failing_route: voids(
+    (route: string, causes: string) => `Most requests to ${route} failed (${causes}), so its work was not measured.`,
+    "Give the server its data or a login, or leave the route out with -e.",
+  ),
   shared_build: voids(
     (path: string) => `building either side writes ${path}, so both would run the same program.`,
     "Build into the project's own folder.",
@@ -305,6 +309,23 @@ const OF_A_LOAD = {
     (name: string, rows: string, times: string) =>
       `${name} was looped: its ${rows} went out about ${times}, warm-up included, with the same ids and keys. A target that skips or caches repeats seems faster than it is.`,
     "Use a longer file, or --rows.",
+  ),
+  no_request: notes((path: string, lines: string) => `${path}: left out ${lines} with no request.`),
+  unsent_method: notes(
+    (path: string, requests: string) => `${path}: left out ${requests}, which may change data.`,
+    "To send them, name the method in --methods.",
+  ),
+  other_hosts: notes(
+    (path: string, requests: string) => `${path}: left out ${requests} to other hosts than its busiest.`,
+  ),
+  late_start: voids((ms: string) => `It began ${ms} ms after --start-at.`, "Give a later time."),
+  rare_routes: voids(
+    (routes: string) => `The trial was too short to show a backlog on ${routes}.`,
+    "Raise --duration.",
+  ),
+  unseen_route: voids(
+    (routes: string) => `--p99 names ${routes}, which got no request.`,
+    "Spell it as the table of routes does, or raise --duration.",
   ),
   only_accepted: notes(
     (count: string) =>

@@ -23,6 +23,8 @@ const trialSchema = v.object({
 const limitSchema = v.object({
   cause: v.picklist(["errors", "memory", "cpu", "host", "waiting", "unknown"]),
   message: v.string(),
+  /** The one that breaks first, where there are several. */
+  route: v.optional(v.string()),
 });
 
 const bracketEntries = {
@@ -80,6 +82,8 @@ export const capacitySchema = v.object({
   commit: v.nullish(v.string(), null),
   environment: v.nullish(environmentSchema, null),
   p99_limit_ms: v.nullish(nonNegative, null),
+  /** Of the log that was replayed: the requests a second in its busiest minute. */
+  busiest_minute_rows_per_second: v.optional(nonNegative),
   ...bracketEntries,
   brackets: v.nullish(v.array(bracketSchema), []),
   scaling: v.optional(scalingSchema),

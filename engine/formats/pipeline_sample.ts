@@ -18,6 +18,26 @@ const stepSchema = v.object({
   max_ms: maybeNumber,
 });
 
+const routeSchema = v.object({
+  route: v.string(),
+  sent_rows: finite,
+  rate_rows_per_second: finite,
+  /** From its first result to its last. */
+  throughput_rows_per_second: maybeNumber,
+  failed_rows: finite,
+  /** From when its rows were sent, failed ones too. The others are from when they were due. */
+  mean_ms: maybeNumber,
+  p50_ms: maybeNumber,
+  p95_ms: maybeNumber,
+  p99_ms: maybeNumber,
+  max_ms: maybeNumber,
+  p99_limit_ms: finite,
+  backlog_growth_ms_per_second: finite,
+  /** Null where it had too few rows to show a backlog. */
+  keeps_up: maybeFlag,
+  reason: v.nullable(v.string()),
+});
+
 /** What one run of a pipeline showed. An unpaced run has no latency, so those fields and both judgements are null. */
 export const pipelineSampleSchema = v.object({
   ...header("pipeline_sample", 1),
@@ -67,6 +87,10 @@ export const pipelineSampleSchema = v.object({
   /** Only where failures were spread evenly from the first one on. */
   throughput_since_errors_rows_per_second: v.optional(finite),
   peak_backlog_rows: v.nullish(finite),
+  /** The slowest first. */
+  routes: v.optional(v.array(routeSchema)),
+  /** The backlog is that of a route or of the slowest few rows, and not of all. */
+  backlog_of_a_few: v.optional(v.boolean()),
   steps: v.optional(v.array(stepSchema)),
   /** From an overload's end until rows meet the objective again. Null where the trial ended first. Under a steady load, from the start of its last outage. */
   recovery_ms: v.nullish(finite),
@@ -117,6 +141,7 @@ export const pipelineSampleSchema = v.object({
   warmup: v.optional(v.boolean()),
 });
 
+export type RouteSample = v.InferOutput<typeof routeSchema>;
 export type PipelineSample = v.InferOutput<typeof pipelineSampleSchema>;
 
 /** Whether most replies were 202, which says only that the work was taken on. */

@@ -13,7 +13,7 @@ import { usableCores } from "../harness/result/environment.ts";
 import { resultOf } from "../harness/result/result.ts";
 import { sum } from "../stats/estimate.ts";
 import type { Random } from "../stats/random.ts";
-import { isDecided, looksWorse } from "../stats/stopping_rule.ts";
+import { hasFailed, isDecided, looksWorse } from "../stats/stopping_rule.ts";
 import { MAX_PAIRS_PAST_BUDGET, MIN_PAIRS_OF_UNSETTLED } from "../stats/thresholds.ts";
 
 /** More lanes than this would start more pairs at once than most verdicts need. */
@@ -49,6 +49,8 @@ export interface PairedOptions {
   widthPercent?: number;
   /** A gate rests on it: a side that is not slower is done, and one that looks worse is measured past the budget. */
   gate?: boolean;
+  /** No slowdown is allowed, so a service is left once one of its routes is worse. */
+  failsFast?: boolean;
   /** The codes of doubts that are to note only. */
   accept?: string[];
   signal: AbortSignal;
@@ -122,6 +124,7 @@ export class Pairing {
   get decided(): boolean {
     if (this.runs.filter(({ failure }) => failure === null).length < 2) return true;
     if (this.unsettled && this.pairs < MIN_PAIRS_OF_UNSETTLED) return false;
+    if (this.#options.failsFast && this.runs[0].side.command?.serves && hasFailed(this.rows.flat())) return true;
     const byBenchmark = this.rows.flatMap((rows) => [...groupBy(rows, keyOf).values()]);
     return this.pairs > 0 && byBenchmark.every((rows) => isDecided(rows, this.#options.widthPercent));
   }

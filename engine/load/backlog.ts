@@ -3,7 +3,7 @@
 
 import { median, quantile, sum } from "simple-statistics";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../stats/thresholds.ts";
-import { type Arrivals, type LatencyPoint, stretchesOf } from "./latency_recorder.ts";
+import { type LatencyPoint, type Stretch, type Stretches, stretchesOf } from "./stretches.ts";
 
 /** Slopes are latency over due time, without a unit. */
 const LIMIT = BACKLOG_LIMIT_MS_PER_SECOND / 1000;
@@ -28,12 +28,17 @@ const CLIMB = { leastUs: 15_000, strays: 1.5, strayQuantile: 0.9 };
 /** Means scatter more, so more of them rise in a row by chance. */
 const CLIMB_STEPS = { quickest: 4, means: 7 };
 
+/** Of its pairs of points, the share that must rise; how far, of its first; and how many times slower a few rows are. */
+const STEADY = { leastPoints: 6, risingShare: 0.95, riseShare: 0.1, farOut: 10 };
+
 export interface Backlog {
   /** Null where the run cannot show it. For a backlog that began late, it is the growth since then. */
   growthMsPerSecond: number | null;
   /** The due time from which it grew, where that was not the start. */
   fromDueUs?: number;
   shortForCycle?: boolean;
+  /** Only its slowest rows have it. */
+  ofAFew?: boolean;
 }
 
 type Points = LatencyPoint[];
@@ -142,8 +147,31 @@ function scatterUs(means: Points, trend: number): number {
   return (TREND_RESIDUALS * median(heights.map((height) => Math.abs(height - middle)))) / Math.sqrt(means.length);
 }
 
-export function backlogOf(arrivals: Arrivals): Backlog {
-  const stretches = stretchesOf(arrivals);
+/** The slope of points of which nearly each is slower than all before it, as those of one queue that grows are. */
+export function steadyClimbOf(points: Points): number | undefined {
+  if (points.length < STEADY.leastPoints) return undefined;
+  const rises = points.flatMap((from, at) => points.slice(at + 1).map((to) => to.latencyUs > from.latencyUs));
+  const slope = trendOf(points);
+  const isLarge = slope * spanUsOf(points) >= Math.max(CLIMB.leastUs, STEADY.riseShare * points[0].latencyUs);
+  return rises.filter(Boolean).length >= STEADY.risingShare * rises.length && isLarge && slope >= LIMIT
+    ? slope
+    : undefined;
+}
+
+/** One kind of row in hundreds can queue behind its like, and lift neither the floor nor the means. */
+function climbOfTheSlowest(stretches: Stretch[]): number | undefined {
+  const slowest = ordered(stretches.map((stretch) => stretch.slowest));
+  const usualUs = median(stretches.map(({ quickest }) => quickest.latencyUs));
+  const leastUs = Math.max(
+    usualUs * STEADY.farOut,
+    Math.max(...slowest.map(({ latencyUs }) => latencyUs)) / STEADY.farOut,
+  );
+  const farOut = slowest.filter(({ latencyUs }) => latencyUs >= leastUs);
+  const lasts = farOut.length > 0 && spanUsOf(farOut) >= spanUsOf(slowest) / 2;
+  return lasts ? steadyClimbOf(farOut) : undefined;
+}
+
+function backlogOfAll(stretches: Stretch[]): Backlog {
   const means = ordered(stretches.map(({ mean }) => mean));
   const quickest = ordered(stretches.map((stretch) => stretch.quickest));
   if (means.length < 2) return { growthMsPerSecond: null };
@@ -160,4 +188,12 @@ export function backlogOf(arrivals: Arrivals): Backlog {
   const slope = Math.min(Math.max(floorSlope, trend - doubt), trend + doubt);
   const climb = lastClimbOf(quickest, CLIMB_STEPS.quickest) ?? lastClimbOf(means, CLIMB_STEPS.means);
   return { growthMsPerSecond: Math.max(slope, climb?.slope ?? slope) * 1000, fromDueUs: climb?.fromDueUs };
+}
+
+export function backlogOf(run: Stretches): Backlog {
+  const stretches = stretchesOf(run);
+  const ofAll = backlogOfAll(stretches);
+  const slope =
+    stretches.length > 0 && (ofAll.growthMsPerSecond ?? 0) < LIMIT * 1000 ? climbOfTheSlowest(stretches) : undefined;
+  return slope === undefined ? ofAll : { growthMsPerSecond: slope * 1000, ofAFew: true };
 }

@@ -58,7 +58,7 @@ export class Driver {
 
   /** Returns whether the whole feed was sent. */
   async offer({ feed, startUs, paced, shouldStop }: Offer): Promise<boolean> {
-    const { sharedCostUs, completed, replies, room } = this.#target;
+    const { sharedCostUs, completed, replies, room, routeOf } = this.#target;
     const marksRows = !completed && !replies;
     const mostRows = completed ? MOST_COUNTED_BATCH_ROWS : MOST_BATCH_ROWS;
     const pacer = new Pacer({ timetable: feed.timetable, originUs: startUs, rows: feed.length });
@@ -92,6 +92,7 @@ export class Driver {
         tickets.duesUs.push(lastDueUs);
         rows.push(row);
       }
+      if (routeOf && !completed) tickets.routes = rows.map((row) => routeOf(row));
       pacer.advance(rows.length);
       if (paced) this.peakBacklogRows = Math.max(this.peakBacklogRows, this.#ledger.openRows + beat.behind);
       if (sharedCostUs === undefined) {

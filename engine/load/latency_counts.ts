@@ -16,12 +16,50 @@ function bucketOf(wholeUs: number): number {
 
 const OVERFLOW = bucketOf(MAX_LATENCY_US) + 1;
 
+function bucketFor(latencyUs: number): number {
+  return latencyUs > MAX_LATENCY_US ? OVERFLOW : bucketOf(latencyUs < 1 ? 1 : latencyUs | 0);
+}
+
+function lowestUsOf(bucket: number): number {
+  const shift = Math.max(0, (bucket >> HALF_BITS) - 1);
+  return (bucket - (shift << HALF_BITS)) << shift;
+}
+
 export function createCounts(): LatencyCounts {
   return new Float64Array(OVERFLOW + 1);
 }
 
 export function countLatency(counts: LatencyCounts, latencyUs: number, rows = 1): void {
-  counts[latencyUs > MAX_LATENCY_US ? OVERFLOW : bucketOf(latencyUs < 1 ? 1 : latencyUs | 0)] += rows;
+  counts[bucketFor(latencyUs)] += rows;
+}
+
+/** The same buckets, for a kind of row that has few. */
+export type SparseCounts = Map<number, number>;
+
+export function countSparse(counts: SparseCounts, latencyUs: number, rows = 1): void {
+  const bucket = bucketFor(latencyUs);
+  counts.set(bucket, (counts.get(bucket) ?? 0) + rows);
+}
+
+export function addSparse(counts: SparseCounts, more: SparseCounts): void {
+  for (const [bucket, rows] of more) counts.set(bucket, (counts.get(bucket) ?? 0) + rows);
+}
+
+export function denseOf(sparse: SparseCounts): LatencyCounts {
+  const counts = createCounts();
+  for (const [bucket, rows] of sparse) counts[bucket] = rows;
+  return counts;
+}
+
+/** As a file keeps them: each bucket's least latency in microseconds, and its rows. */
+export function pairsOf(counts: LatencyCounts | SparseCounts): [latencyUs: number, rows: number][] {
+  return [...counts.entries()].flatMap(([bucket, rows]) => (rows > 0 ? [[lowestUsOf(bucket), rows]] : []));
+}
+
+export function sparseOf(pairs: [latencyUs: number, rows: number][]): SparseCounts {
+  const counts: SparseCounts = new Map();
+  for (const [latencyUs, rows] of pairs) countSparse(counts, latencyUs, rows);
+  return counts;
 }
 
 export function overflowRows(counts: LatencyCounts): number {
@@ -42,9 +80,7 @@ function scaledHistogram(parts: LatencyCounts[], scale: number): hdr.Histogram {
   for (const counts of parts) {
     for (let bucket = 0; bucket <= OVERFLOW; bucket++) {
       if (counts[bucket] === 0) continue;
-      const shift = Math.max(0, (bucket >> HALF_BITS) - 1);
-      const lowestUs = (bucket - (shift << HALF_BITS)) << shift;
-      histogram.recordValueWithCount(Math.min(lowestUs, MAX_LATENCY_US) * scale, counts[bucket]);
+      histogram.recordValueWithCount(Math.min(lowestUsOf(bucket), MAX_LATENCY_US) * scale, counts[bucket]);
     }
   }
   return histogram;

@@ -1,5 +1,7 @@
 // Accounts for every row of the measured phase: sent, come back, failed, come twice, come out of order.
+import { nowUs } from "../runtime/clock.ts";
 import { LatencyRecorder } from "./latency_recorder.ts";
+import { RouteLedger } from "./routes/route_ledger.ts";
 import type { StepLedger } from "./step_ledger.ts";
 import type { Tickets } from "./target.ts";
 
@@ -40,6 +42,7 @@ export class Ledger {
   };
   /** HTTP replies, by their status. */
   readonly statuses: Record<string, number> = {};
+  readonly routes = new RouteLedger();
   overdueRows = 0;
   steps: StepLedger | undefined;
   recorder = new LatencyRecorder(null);
@@ -75,11 +78,15 @@ export class Ledger {
 
   /** The results of a target that is `counted` carry no due time, so its tickets are kept. */
   sent(tickets: Tickets, counted = false): void {
-    const { duesUs } = tickets;
+    const { firstId, duesUs, routes } = tickets;
     if (counted) this.#unfinished.push(tickets);
     this.#lastSentDueUs = duesUs[duesUs.length - 1];
     this.total.sent += duesUs.length;
     if (Number.isFinite(this.#fromUs)) this.counts.sent += duesUs.length;
+    if (routes !== undefined && Number.isFinite(this.#fromUs)) {
+      const sentUs = nowUs();
+      for (let at = 0; at < routes.length; at++) this.routes.sent(firstId + at, routes[at], sentUs);
+    }
     if (this.steps) for (const dueUs of duesUs) this.steps.sent(dueUs - this.#fromUs);
   }
 
@@ -94,7 +101,9 @@ export class Ledger {
     const isFirst = index >= 0 && index < this.counts.sent && this.#tick(index);
     this.recorder.arrived(1, atUs);
     if (this.#paced) this.recorder.record(dueUs - this.#fromUs, dueUs - this.#fromUs, atUs - this.#fromUs);
-    if (atUs - dueUs > this.#overdueUs) this.overdueRows++;
+    const isOverdue = atUs - dueUs > this.#overdueUs;
+    if (isOverdue) this.overdueRows++;
+    if (this.routes.tallies.size > 0) this.routes.received(id, dueUs - this.#fromUs, atUs - dueUs, atUs, isOverdue);
     this.steps?.received(dueUs - this.#fromUs, atUs - this.#fromUs);
     return isNew || isFirst;
   }
@@ -118,6 +127,7 @@ export class Ledger {
     failures.lastIndex = Math.max(failures.lastIndex, index);
     failures.firstIndex = Math.min(failures.firstIndex, index);
     failures.firstDueUs = Math.min(failures.firstDueUs, row.dueUs);
+    this.routes.failed(row.id, nowUs());
     this.steps?.failed(row.dueUs - this.#fromUs);
   }
 

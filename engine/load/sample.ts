@@ -41,7 +41,7 @@ export function makeSample(parts: Arrivals[], facts: RunFacts): PipelineSample {
   const growth = firstP99Ms === null || secondP99Ms === null ? null : (secondP99Ms + 1) / (firstP99Ms + 1);
   // A percentile of the whole run cannot lie past the range unless the p99 of a half does.
   const clamped = halves.some((counts, half) => overflowRows(counts) > halfHistograms[half].totalCount / 100);
-  const { growthMsPerSecond: backlogGrowth, shortForCycle } = backlogOf(arrivals);
+  const { growthMsPerSecond: backlogGrowth, shortForCycle, ofAFew } = backlogOf(arrivals);
   const complete = facts.complete ?? (expectedRows === null || rows === expectedRows);
   const p99Ms = latencyMs(99);
   const paced = facts.offeredRowsPerSecond > 0;
@@ -74,6 +74,7 @@ export function makeSample(parts: Arrivals[], facts: RunFacts): PipelineSample {
     sustainable: paced ? inTime && (growth === null ? null : growth <= growthLimit) : null,
     backlog_growth_ms_per_second: backlogGrowth,
     ...(shortForCycle ? { short_for_cycle: true } : {}),
+    ...(ofAFew ? { backlog_of_a_few: true } : {}),
     keeps_up: paced ? inTime && (backlogGrowth ?? 0) < BACKLOG_LIMIT_MS_PER_SECOND : null,
     driver_limited: false,
   };

@@ -19,6 +19,7 @@ export interface Listener {
 export interface Tickets {
   firstId: number;
   duesUs: number[];
+  routes?: string[];
 }
 
 export interface Target {
@@ -30,6 +31,10 @@ export interface Target {
   replies?: boolean;
   /** When it was not ready, that was for want of room on Weir's connections, and not through a queue of its own. */
   starved?(): boolean;
+  /** The kind of request that a row is. */
+  routeOf?(row: PlainRow): string;
+  /** One for each cause, for the terminal alone. */
+  failingReplies?: Map<string, string>;
   /** It has never taken a row before it gave the last one back. */
   oneAtATime?(): boolean;
   warnings?(): Doubt[];

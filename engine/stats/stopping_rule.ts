@@ -40,3 +40,8 @@ export function isDecided(metrics: Standing[], widthPercent?: number): boolean {
 export function looksWorse({ verdict, change_percent, threshold_percent }: Standing): boolean {
   return verdict === "inconclusive" && change_percent !== null && change_percent <= -threshold_percent;
 }
+
+/** One of them is surely worse, and none of the others looks it. */
+export function hasFailed(metrics: Standing[]): boolean {
+  return metrics.some((metric) => metric.verdict === "worse" && isSettled(metric)) && !metrics.some(looksWorse);
+}

@@ -9,7 +9,7 @@ export const ALPHA = {
 } as const;
 
 /** The smallest change that matters, unless the user or the benchmark says otherwise. */
-export const DEFAULT_THRESHOLD_PERCENT = { stored: 5, paired: 2 } as const;
+export const DEFAULT_THRESHOLD_PERCENT = { stored: 5, paired: 2, service: 5 } as const;
 /** Without the spread between steady processes, a smaller change could be one process's luck. */
 export const WEAK_THRESHOLD_PERCENT = 10;
 /** A percentile must change by both: a pipeline's `p50` and `p99`, and the `p0.99` of single calls. */
@@ -77,3 +77,9 @@ export const HOST = {
 
 /** A pipeline whose backlog grows this fast does not keep up. An overload of 1% adds 10 ms of latency each second. */
 export const BACKLOG_LIMIT_MS_PER_SECOND = 10;
+
+/**
+ * A route needs `leastRows` to show a backlog, and may have one once `mayQueue` of its requests overlap on average. A
+ * climb that is not steady must rise by `longClimb` times the route's quickest row.
+ */
+export const ROUTE = { leastRows: 8, mayQueue: 0.4, longClimb: 4 };

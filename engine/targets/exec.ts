@@ -3,17 +3,21 @@ import type { OpenTarget } from "../load/target.ts";
 import { startProcess } from "../runtime/process.ts";
 import { lineSender, readLines } from "./lines.ts";
 
-/** A program that reads and writes JSON lines. Parameters reach it in its environment, and so stay text. */
+/** Parameters reach a program in its environment, and so stay text. */
+export function variablesOf(params: Record<string, unknown>): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(params).map(([name, value]) => [`WEIR_${name.toUpperCase()}`, String(value)]),
+  );
+}
+
+/** A program that reads and writes JSON lines. */
 export function execTarget(
   command: string,
   params: Record<string, unknown>,
   onStart?: (pid: number) => void,
 ): OpenTarget {
   return async (listener) => {
-    const env = Object.fromEntries(
-      Object.entries(params).map(([name, value]) => [`WEIR_${name.toUpperCase()}`, String(value)]),
-    );
-    const child = startProcess("sh", ["-c", command], { ownStdout: true, env });
+    const child = startProcess("sh", ["-c", command], { ownStdout: true, env: variablesOf(params) });
     const { stdin, stdout, pid } = child.process;
     if (pid !== undefined) onStart?.(pid);
     readLines(stdout as Readable, listener);

@@ -2,15 +2,17 @@
 
 import { doubt } from "../base/doubt.ts";
 import { InputError } from "../base/errors.ts";
+import type { LoadShard } from "../formats/load_shard.ts";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
 import type { Snapshot } from "../formats/recording.ts";
+import { storedShard } from "../load/shards/store.ts";
 import { IntervalLog } from "../load/trial/interval_log.ts";
 import { LAST_WORDS_CHARACTERS } from "../load/trial/link.ts";
 import { nothingYet } from "../load/trial/progress.ts";
 import { sampleOfTrial } from "../load/trial/trial_sample.ts";
 import { adoptGroup, startNode } from "../runtime/process.ts";
 import type { HostMessage } from "./host.ts";
-import type { TrialRequest } from "./request.ts";
+import { type TrialRequest, targetName } from "./request.ts";
 
 /** Building and loading a module, and its `start`, may take this much longer than an answer. */
 const STARTUP_MS = 20_000;
@@ -19,14 +21,24 @@ export interface Outcome {
   sample: PipelineSample;
   log: IntervalLog;
   profile: unknown;
+  /** One for each cause. They may hold anything, so they are shown and never stored. */
+  failingReplies?: Map<string, string>;
+  shard?: LoadShard;
+}
+
+interface Watching {
+  profile?: boolean;
+  onSnapshot?(snapshot: Snapshot): void;
+  /** Resolves when a target that the tool has started ends. */
+  failure?: Promise<string>;
 }
 
 export async function hostedTrial(
   request: TrialRequest,
   signal: AbortSignal,
-  { profile = false, onSnapshot }: { profile?: boolean; onSnapshot?(snapshot: Snapshot): void } = {},
+  { profile = false, onSnapshot, failure }: Watching = {},
 ): Promise<Outcome> {
-  const { plan, rates } = request;
+  const { plan, rates, shard } = request;
   const child = await startNode(new URL("./host.ts", import.meta.url), { serialization: "advanced" });
   const log = new IntervalLog(plan.durationMs);
   let progress = nothingYet();
@@ -56,6 +68,11 @@ export async function hostedTrial(
     watchdog = setTimeout(onHang, plan.timeoutMs + 1000);
   });
   child.process.send({ ...request, profile }, () => {});
+  let death: string | undefined;
+  void failure?.then((cause) => {
+    death = cause;
+    if (child.process.connected) interrupt();
+  });
   const exit = await child.exited;
   clearTimeout(watchdog);
   signal.removeEventListener("abort", interrupt);
@@ -70,7 +87,16 @@ export async function hostedTrial(
   }
   const lastWords = child.outputTail().trim().slice(-LAST_WORDS_CHARACTERS);
   if (progress.state.failure !== null && lastWords) progress.state.failure += `. Its output ended with:\n${lastWords}`;
-  const sample = sampleOfTrial(progress, plan, rates ?? null, log.timeline);
+  // Whatever the trial made of it, this is the cause.
+  if (death !== undefined && !signal.aborted) progress.state.failure = death;
+  const share = (rate: number): number => rate / (shard?.count ?? 1);
+  const steps = plan.steps?.map((step) => ({ ...step, from: share(step.from), to: share(step.to) }));
+  const sample = sampleOfTrial(
+    progress,
+    { ...plan, steps },
+    rates ? [share(rates[0]), share(rates[1])] : null,
+    log.timeline,
+  );
   if (signal.aborted) {
     Object.assign(sample, { keeps_up: null, sustainable: null, driver_limited: false, reason: "it was interrupted" });
     const others = (sample.warnings ?? []).filter(({ code }) => code !== "driver_limited");
@@ -79,6 +105,8 @@ export async function hostedTrial(
   return {
     sample,
     log,
+    failingReplies: progress.failingReplies,
+    shard: shard && storedShard({ shard, plan, rates, target: targetName(request) }, progress, sample),
     profile: last?.type === "done" ? last.profile : undefined,
   };
 }

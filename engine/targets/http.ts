@@ -2,22 +2,13 @@
 
 import { buildConnector, type Dispatcher } from "undici";
 import { messageOf, RunFailure } from "../base/errors.ts";
-import { basicAuthorization } from "../base/url.ts";
 import type { Listener, OpenTarget, Target, Tickets } from "../load/target.ts";
 import type { TrialPlan } from "../load/trial/plan.ts";
-import { jsonOf } from "../tables/json_rows.ts";
 import type { PlainRow } from "../tables/row_file.ts";
 import { Connections } from "./connections.ts";
+import { type HttpOptions, type HttpRequest, requestMaker, shownReply } from "./http_requests.ts";
 import { causeOf, OpenRows, REQUESTS_AT_ONCE, UNPACED_REQUESTS } from "./open_rows.ts";
-import { faultOf, MOST_BODY_BYTES } from "./replies.ts";
-
-export interface HttpOptions {
-  method?: string;
-  headers?: [name: string, value: string][];
-  connections?: number;
-  /** With it, a request holds up to so many rows, as NDJSON. */
-  batchRows?: number;
-}
+import { checkOf, faultOf, MOST_BODY_BYTES, type Reply, unpacked } from "./replies.ts";
 
 /** They are opened as they are needed. */
 const MOST_CONNECTIONS = 4096;
@@ -41,33 +32,28 @@ async function checkReachable({ hostname, host, protocol, port }: URL, timeoutMs
   }
 }
 
-function headersOf(url: URL, { headers = [], batchRows }: HttpOptions, hasBody: boolean): string[] {
-  const all = new Map<string, string>();
-  if (hasBody) all.set("content-type", batchRows === undefined ? "application/json" : "application/x-ndjson");
-  const authorization = basicAuthorization(url);
-  if (authorization !== undefined) all.set("authorization", authorization);
-  for (const [name, value] of headers) all.set(name.toLowerCase(), value);
-  return [...all].flat();
-}
-
-function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: Listener): Target {
-  const { batchRows, connections: most = plan.paced ? MOST_CONNECTIONS : UNPACED_REQUESTS } = options;
-  const method = (options.method ?? "POST") as Dispatcher.HttpMethod;
-  const hasBody = method !== "GET" && method !== "HEAD";
-  const headers = headersOf(url, options, hasBody);
-  const path = url.pathname + url.search;
-  const connections = new Connections(url, most);
+function driving(address: string, options: HttpOptions, plan: TrialPlan, routes: string[], listener: Listener): Target {
+  const { batchRows: size = 1, connections: most = plan.paced ? MOST_CONNECTIONS : UNPACED_REQUESTS } = options;
+  const { requestOf, routeOf } = requestMaker(address, options, routes);
+  const check = options.check === undefined ? undefined : checkOf(options.check);
+  const mayBePacked = options.headers?.some(([name]) => name.toLowerCase() === "accept-encoding");
+  const connections = new Connections(new URL(address), most);
   const open = new OpenRows(listener, plan);
-  const size = batchRows ?? 1;
+  const failingReplies = new Map<string, string>();
 
-  function bodyOf(rows: PlainRow[]): string | null {
-    if (!hasBody) return null;
-    return batchRows === undefined ? jsonOf(rows[0]) : rows.map((row) => `${jsonOf(row)}\n`).join("");
+  function faultIn(sent: HttpRequest, row: PlainRow, given: Reply): string | undefined {
+    const reply = mayBePacked ? unpacked(given) : given;
+    const cause = check ? check(reply) : faultOf(reply.status, reply.body, options.isRecorded && row.status);
+    if (cause !== undefined && !failingReplies.has(cause))
+      failingReplies.set(cause, `${routeOf(row)} gave ${shownReply(reply.body.toString(), sent) || "no body"}`);
+    return cause;
   }
 
   function request(rows: PlainRow[], tickets: Tickets): void {
+    const sent = requestOf(rows);
     const { client, giveBack } = connections.lend();
     let status = 0;
+    let rawHeaders: Buffer[] = [];
     const chunks: Buffer[] = [];
     let bodyBytes = 0;
     let ended = false;
@@ -80,11 +66,18 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
     open.add(tickets, () => end(false, "timeout"));
     client.dispatch(
       // By default, undici closes the connection after a HEAD, and after a DELETE with a body.
-      { path, method, headers, body: bodyOf(rows), reset: false },
+      {
+        path: sent.path,
+        method: sent.method as Dispatcher.HttpMethod,
+        headers: sent.headers,
+        body: sent.body,
+        reset: false,
+      },
       {
         onConnect() {},
-        onHeaders(code) {
+        onHeaders(code, headers) {
           status = code;
+          rawHeaders = headers;
           return true;
         },
         onData(chunk) {
@@ -94,7 +87,8 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
         },
         onComplete() {
           listener.replied?.(status, tickets.duesUs[0]);
-          end(true, faultOf(status, chunks.length === 1 ? chunks[0] : Buffer.concat(chunks)));
+          const body = chunks.length === 1 ? chunks[0] : Buffer.concat(chunks);
+          end(true, faultIn(sent, rows[0], { status, rawHeaders, body }));
         },
         onError(error) {
           const cause = causeOf(error);
@@ -117,6 +111,8 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
         request(rows.slice(at, at + size), { firstId: firstId + at, duesUs: duesUs.slice(at, at + size) });
       return connections.whenFree();
     },
+    routeOf,
+    failingReplies,
     starved: () => !connections.queued,
     stop() {
       open.close();
@@ -125,9 +121,10 @@ function driving(url: URL, options: HttpOptions, plan: TrialPlan, listener: List
   };
 }
 
-export function httpTarget(url: URL, options: HttpOptions, plan: TrialPlan): OpenTarget {
+/** `routes` are patterns that name requests. */
+export function httpTarget(address: string, options: HttpOptions, plan: TrialPlan, routes: string[] = []): OpenTarget {
   return async (listener) => {
-    await checkReachable(url, plan.timeoutMs);
-    return driving(url, options, plan, listener);
+    await checkReachable(new URL(address), plan.timeoutMs);
+    return driving(address, options, plan, routes, listener);
   };
 }

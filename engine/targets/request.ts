@@ -5,21 +5,24 @@ import { InputError } from "../base/errors.ts";
 import { withoutSecrets } from "../base/secrets.ts";
 import { isAddress } from "../base/url.ts";
 import type { Snapshot } from "../formats/recording.ts";
+import type { Shard } from "../formats/shard.ts";
 import type { Job } from "../job/job.ts";
 import { type Feed, generatedRows, moduleRows, type RowSupply, scheduled } from "../load/feeds/feed.ts";
-import { fileRows } from "../load/feeds/replay.ts";
+import { fileRows, type ReplayOptions } from "../load/feeds/replay.ts";
 import { type Timing, timedFeeds } from "../load/feeds/timed_replay.ts";
 import { poisson } from "../load/poisson.ts";
+import { routeNamer } from "../load/routes/route_names.ts";
+import { shareOf } from "../load/shards/share.ts";
 import type { OpenTarget } from "../load/target.ts";
 import { fixedRate, inBatches, rowsIn, type Step, stepped } from "../load/timetable.ts";
 import type { Rates, TrialPlan } from "../load/trial/plan.ts";
 import type { TrialHooks } from "../load/trial/trial.ts";
 import { importModule } from "../runtime/build/build.ts";
-import type { RowFileOptions } from "../tables/row_file.ts";
+import type { PlainRow } from "../tables/row_file.ts";
 import { brokerTarget } from "./brokers/broker_target.ts";
 import { BROKERS } from "./brokers/schemes.ts";
 import { execTarget } from "./exec.ts";
-import type { HttpOptions } from "./http.ts";
+import type { HttpOptions } from "./http_requests.ts";
 import { moduleTarget } from "./module.ts";
 import { tcpTarget } from "./tcp.ts";
 
@@ -37,12 +40,20 @@ export interface TrialRequest {
   /** With it, the gaps between rows are random. */
   poissonSeed?: number;
   http?: HttpOptions;
+  /** It offers only this part of the load. */
+  shard?: Shard;
+  /** Patterns that name routes. */
+  routes?: string[];
+  /** The command that starts the target. A server's `target` is a path until it runs. */
+  serve?: { command: string; ready?: string };
+  /** The command that prints the headers of a login. */
+  headerFrom?: string;
   /** The length of an unpaced trial. */
   rowCount?: number;
   warmupMs: number;
   payloadSize: number;
   rowsModule?: string;
-  from?: { path: string; options: RowFileOptions; timing?: Timing };
+  from?: { path: string; options: ReplayOptions; timing?: Timing };
   /** With it, a module is watched stage by stage, and gives a snapshot this often. */
   watchIntervalMs?: number;
 }
@@ -54,7 +65,9 @@ interface Tidings {
 }
 
 /** An address without its credentials and settings, which is safe to store. */
-export function targetName({ target, exec }: Pick<TrialRequest, "target" | "exec">): string {
+export function targetName({ target, exec, serve }: Pick<TrialRequest, "target" | "exec" | "serve">): string {
+  if (serve && !isAddress(String(target)))
+    return `${withoutSecrets(serve.command)} ${String(target).split("?")[0]}`.replace(/ \/$/, "");
   if (typeof target !== "string") return exec === undefined ? "the target" : withoutSecrets(exec);
   // With an @ after a ?, there is no telling which part is the password.
   if (/^\w+:\/\/.*\?.*@/.test(target)) return target.replace(/\/\/.*/s, "//…");
@@ -66,22 +79,34 @@ async function jobOf(path: string, params: TrialRequest["params"]): Promise<Job>
   return revised(await readJob(path), params);
 }
 
-async function defaultExportOf(path: string): Promise<unknown> {
-  const { default: exported } = await importModule(path);
-  return Object(exported).default ?? exported;
+interface Exports {
+  subject: unknown;
+  /** Names the kind of request that a row is. */
+  route?: unknown;
+}
+
+async function exportsOf(path: string): Promise<Exports> {
+  const { default: exported, route } = await importModule(path);
+  return { subject: Object(exported).default ?? exported, route };
 }
 
 /** A module that is watched is loaded only once its watch has begun. */
 async function moduleOf(
-  load: () => Promise<unknown>,
+  load: () => Promise<Exports>,
   request: TrialRequest,
   onSnapshot: Tidings["onSnapshot"],
 ): Promise<OpenTarget> {
   const { watchIntervalMs: intervalMs, rates, params, plan } = request;
   const name = targetName(request);
-  if (intervalMs === undefined || rates === undefined) return moduleTarget(await load(), name, params, plan);
+  if (intervalMs === undefined || rates === undefined) {
+    const exported = await load();
+    const open = moduleTarget(exported.subject, name, params, plan);
+    const route = Object(exported.subject).route?.bind(exported.subject) ?? exported.route;
+    if (typeof route !== "function") return open;
+    return async (listener) => ({ ...(await open(listener)), routeOf: (row) => String(route(row)) });
+  }
   const { watchedTarget } = await import("./stages/watched_target.ts");
-  return watchedTarget(load, { name, params, rate: rates[0], intervalMs, onSnapshot });
+  return watchedTarget(async () => (await load()).subject, { name, params, rate: rates[0], intervalMs, onSnapshot });
 }
 
 async function adapterOf(
@@ -91,16 +116,17 @@ async function adapterOf(
   const { target, exec, params, plan } = request;
   const name = targetName(request);
   if (exec !== undefined) return { open: execTarget(exec, params, onProcess) };
-  if (typeof target !== "string") return { open: await moduleOf(async () => target, request, onSnapshot) };
+  if (typeof target !== "string")
+    return { open: await moduleOf(async () => ({ subject: target }), request, onSnapshot) };
   if (isAddress(target)) {
     const url = URL.canParse(target) ? new URL(target) : undefined;
     if (url?.protocol === "http:" || url?.protocol === "https:")
-      return { open: (await import("./http.ts")).httpTarget(url, request.http ?? {}, plan) };
+      return { open: (await import("./http.ts")).httpTarget(target, request.http ?? {}, plan, request.routes) };
     if (url?.protocol === "tcp:") return { open: tcpTarget(url, plan.timeoutMs) };
     const broker = await BROKERS.get(target.split(":")[0].toLowerCase())?.();
     if (broker) return { open: brokerTarget(broker, target, plan) };
     throw new InputError(
-      `Cannot drive ${name}: an address is http://HOST:PORT/PATH, tcp://HOST:PORT, or a broker's, which begins with kafka://, redis://, mqtt:// or nats://.`,
+      `Cannot drive ${name}: an address is http://HOST:PORT/PATH, tcp://HOST:PORT, or a broker's, which begins with kafka://, redis://, mqtt://, nats:// or amqp://.`,
     );
   }
   if (!existsSync(target))
@@ -112,7 +138,7 @@ async function adapterOf(
     const { jobTarget, sourceRows } = await import("./job.ts");
     return { open: jobTarget(job, plan.timeoutMs), rows: sourceRows(job) };
   }
-  return { open: await moduleOf(() => defaultExportOf(target), request, onSnapshot) };
+  return { open: await moduleOf(() => exportsOf(target), request, onSnapshot) };
 }
 
 export async function prepareTrial(
@@ -124,17 +150,21 @@ export async function prepareTrial(
   const [first, last] = request.rates ?? [PROBE_RATE, PROBE_RATE];
   const adapter = await adapterOf(request, tidings);
   const timed = from?.timing && (await timedFeeds(from.path, from.options, from.timing));
-  let supply = adapter.rows ?? generatedRows(request.payloadSize);
-  if (rowsModule !== undefined) supply = await moduleRows(rowsModule);
+  let supply = adapter.rows ?? generatedRows(request.payloadSize, plan.start?.atMs);
+  if (rowsModule !== undefined) supply = await moduleRows(rowsModule, plan.start?.atMs);
   if (from !== undefined) supply = await fileRows(from.path, { ...from.options, expectedFields: from.timing?.fields });
   const durationUs = plan.durationMs && plan.durationMs * 1000;
   const steps = plan.steps ?? [{ from: first, to: last, durationMs: plan.durationMs ?? 0 }];
+
+  const ownPartOf = (feed: Feed): Feed => (request.shard ? shareOf(feed, request.shard) : feed);
 
   function feedOf(own: Step[]): Feed {
     const rows = Math.ceil(rowsIn(own));
     const even = stepped(own);
     const timetable = request.poissonSeed === undefined ? even : poisson(even, rows, request.poissonSeed);
-    return scheduled(supply(), inBatches(timetable, request.http?.batchRows ?? 1), rows);
+    const feed = ownPartOf(scheduled(supply(), timetable, rows));
+    feed.timetable = inBatches(feed.timetable, request.http?.batchRows ?? 1);
+    return feed;
   }
 
   function feedFor(phase: Parameters<TrialHooks["feedFor"]>[0]): Feed {
@@ -143,9 +173,12 @@ export async function prepareTrial(
       const rate = Math.min(PROBE_RATE, Math.max(opening, to) || PROBE_RATE);
       return scheduled(supply(), fixedRate(rate), Number.POSITIVE_INFINITY);
     }
-    if (timed) return timed(phase === "warmup" ? warmupMs * 1000 : durationUs);
+    if (timed) return ownPartOf(timed(phase === "warmup" ? warmupMs * 1000 : durationUs));
     if (phase === "warmup") return feedOf([{ from: opening, to: opening, durationMs: warmupMs }]);
     return plan.paced ? feedOf(steps) : scheduled(supply(), fixedRate(0), request.rowCount ?? 0);
   }
-  return { open: adapter.open, feedFor };
+  if (from?.options.recording === undefined) return { open: adapter.open, feedFor };
+  const nameOf = routeNamer(request.routes ?? []);
+  const routeOf = ({ method, path }: PlainRow): string => nameOf(String(method), String(path));
+  return { open: async (listener) => ({ routeOf, ...(await adapter.open(listener)) }), feedFor };
 }

@@ -6,6 +6,7 @@ import { formatDurationMs, formatNumber } from "../render/numbers.ts";
 import { capacityCharts } from "./capacity_charts.ts";
 import { findingBlocks } from "./diagnosis_document.ts";
 import { doubtNote } from "./doubt_notes.ts";
+import { rateUnitOf, routesOf } from "./sample_document.ts";
 import { scalingBlocks, sizingAnswer } from "./scaling_blocks.ts";
 
 /** A reason's first sentence. The rest is its remedy. */
@@ -27,17 +28,22 @@ function upperEndOf(bracket: Bracket): string {
 
 function lengthsOf({ trials, held_ms }: Bracket): string {
   const shortMs = trials[0].duration_ms;
-  const lasted = `Each trial lasted ${formatDurationMs(shortMs)}`;
+  const varies = trials.some(({ purpose, duration_ms }) => purpose !== "confirm" && duration_ms > shortMs);
+  const lasted = `Each trial lasted ${formatDurationMs(shortMs)}${varies ? " or more" : ""}`;
   if (!trials.some(({ purpose }) => purpose === "confirm"))
     return `${lasted}, and the answer was not confirmed by a longer one.`;
   return held_ms === undefined ? `${lasted}.` : `${lasted}, and the answer then held for ${formatDurationMs(held_ms)}.`;
 }
 
-function answerOf(bracket: Bracket): Block[] {
+function answerOf(bracket: Bracket, busiest: number | undefined): Block[] {
   const { sustainable_rows_per_second: low, failure, trials, limit, warnings = [] } = bracket;
   const verb = trials.some(({ keeps_up, sample }) => keeps_up && onlyAccepts(sample)) ? "accepts" : "sustains";
-  const sustains = low === null ? "It sustained none of the rates tried" : `It ${verb} ${formatNumber(low)} rows/s`;
-  const blocks: Block[] = [{ type: "text", text: `${sustains}${upperEndOf(bracket)}.` }];
+  const unit = busiest === undefined && trials.length > 0 ? rateUnitOf(trials[0].sample) : "requests/s";
+  const ofLog = low && busiest ? `, ${formatNumber(low / busiest, 2)} × the log's busiest minute` : "";
+  const sustains =
+    low === null ? "It sustained none of the rates tried" : `It ${verb} ${formatNumber(low)} ${unit}${ofLog}`;
+  const first = limit?.route === undefined ? "" : ` ${limit.route} breaks first.`;
+  const blocks: Block[] = [{ type: "text", text: `${sustains}${upperEndOf(bracket)}.${first}` }];
   if (low !== null && trials.length > 0) blocks.push({ type: "text", text: lengthsOf(bracket) });
   if (limit) blocks.push({ type: "text", text: `Why the limit is there: ${limit.message}` });
   if (failure)
@@ -67,6 +73,18 @@ function trialsOf({ trials }: Bracket): Block {
   return table([">Offered", "Trial", ...TRIAL_TITLES], rows);
 }
 
+/** Those of the trial just above the answer, which shows what breaks, or else of the answer's own. */
+function routeBlocks({
+  trials,
+  sustainable_rows_per_second: low,
+  unsustainable_rows_per_second: high,
+}: Bracket): Block[] {
+  const at = (rate: number | null, keepsUp: boolean): Trial | undefined =>
+    trials.findLast((trial) => trial.rate_rows_per_second === rate && trial.keeps_up === keepsUp);
+  const trial = at(high, false) ?? at(low, true);
+  return trial ? routesOf(trial.sample, `Routes at ${formatNumber(trial.rate_rows_per_second)} requests/s`) : [];
+}
+
 function needTrialsOf({ parameter, trials }: Sizing): Block[] {
   const rows = trials
     .toSorted((a, b) => a.value - b.value)
@@ -87,14 +105,16 @@ function explanationOf({ diagnosis, unsustainable_rows_per_second: rate }: Brack
   return section(`Diagnosis at ${formatNumber(rate)} rows/s`, blocks);
 }
 
-export function capacityDocument({ target, brackets, p99_limit_ms, scaling, sizing }: Capacity): Document {
+export function capacityDocument(capacity: Capacity): Document {
+  const { target, brackets, p99_limit_ms, scaling, sizing } = capacity;
   const ofBrackets = brackets.flatMap((bracket): Block[] => [
     ...(Object.keys(bracket.params).length > 0
       ? [{ type: "heading", text: labelOf({ benchmark: target, params: bracket.params }) } as const]
       : []),
-    ...answerOf(bracket),
+    ...answerOf(bracket, capacity.busiest_minute_rows_per_second),
     ...capacityCharts(bracket, p99_limit_ms),
     trialsOf(bracket),
+    ...routeBlocks(bracket),
     ...explanationOf(bracket),
   ]);
   return {

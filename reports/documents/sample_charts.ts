@@ -4,7 +4,7 @@ import type { Axis, Block, Series } from "../render/document.ts";
 
 const ELAPSED: Axis = { label: "elapsed", unit: "ms", shared: true };
 
-export function sampleCharts({ timeline = [], latency_percentiles, failed_rows }: PipelineSample): Block[] {
+export function sampleCharts({ timeline = [], latency_percentiles, failed_rows, sent_rows }: PipelineSample): Block[] {
   type Point = (typeof timeline)[number];
 
   function line(name: string, field: keyof Point): Series {
@@ -21,7 +21,7 @@ export function sampleCharts({ timeline = [], latency_percentiles, failed_rows }
     return known ? [{ type: "chart", title, chart: { form: "xy", x, y, series } }] : [];
   }
 
-  if (timeline.length === 0) return [];
+  if (timeline.length === 0 && sent_rows === undefined) return [];
   const rates = [line("sent", "sent_rows_per_second"), line("received", "processed_rows_per_second")];
   if (failed_rows) rates.push(line("failed", "failed_rows_per_second"));
   const tail: Series = {

@@ -66,6 +66,27 @@ function failuresOf({ failures_by_cause = {}, sent_rows = 0 }: PipelineSample): 
   return section("Failed rows", [table(["Cause", ">Rows", ">Of those sent"], rows)]);
 }
 
+/** One route is the whole, which has its own table. */
+export function routesOf({ routes = [] }: PipelineSample, heading = "Routes"): Block[] {
+  const rows = routes.map((route) => [
+    route.route,
+    formatNumber(route.rate_rows_per_second, 3),
+    formatNumber(route.failed_rows),
+    ...[route.p50_ms, route.p99_ms, route.max_ms].map(formatDurationMs),
+    route.reason ?? (route.keeps_up ? "keeps up" : "too few to tell"),
+  ]);
+  const details = routes.map(({ keeps_up }) => ({ verdict: keeps_up === false ? ("worse" as const) : null }));
+  return section(
+    heading,
+    rows.length > 1 ? [table(["Route", ">Sent/s", ">Failed", ">p50", ">p99", ">Max?", "Outcome"], rows, details)] : [],
+  );
+}
+
+/** What a load is counted in. */
+export function rateUnitOf({ routes = [] }: PipelineSample): string {
+  return routes.length > 1 ? "requests/s" : "rows/s";
+}
+
 function stepsOf({ steps = [] }: PipelineSample): Block[] {
   const rows = steps.map((step) => [
     formatDurationMs(step.start_ms),
@@ -102,7 +123,7 @@ function recoveryOf(sample: PipelineSample): Block[] {
 
 /** `steady` is false for a ramp or a replay, whose mean rate is not what was borne. */
 export function sampleDocument(title: string, sample: PipelineSample, steady = true): Document {
-  const rate = `${formatNumber(sample.offered_rate_rows_per_second)} rows/s`;
+  const rate = `${formatNumber(sample.offered_rate_rows_per_second)} ${rateUnitOf(sample)}`;
   return {
     title,
     blocks: [
@@ -110,6 +131,7 @@ export function sampleDocument(title: string, sample: PipelineSample, steady = t
       ...recoveryOf(sample),
       ...(sample.warnings ?? []).map(doubtNote),
       table(["Figure", ">Value"], figuresOf(sample)),
+      ...routesOf(sample),
       ...stepsOf(sample),
       ...failuresOf(sample),
       ...sampleCharts(sample),

@@ -10,22 +10,41 @@ import { isNamed, type Selection, thresholdFor } from "../../engine/harness/defi
 import type { Side } from "../../engine/harness/define/side.ts";
 import { tellsUsage } from "../../engine/harness/fork/timed_command.ts";
 import type { ForkRun, Run } from "../../engine/harness/measure/run.ts";
+import type { HttpOptions } from "../../engine/targets/http_requests.ts";
+import type { TrialRequest } from "../../engine/targets/request.ts";
 import { mergeResults } from "../../reports/read/merge.ts";
 import { asReport, resultsIn } from "../../reports/read/read_report.ts";
 
 /** Runs for `bench`. A command that gives results takes long, and has many samples in each run. */
 const RUNS = { timed: 10, read: 3 };
+const SERVICE_TURNS = 8;
+
+/** A server that both sides of a comparison start, and the requests that it gets. */
+export interface Service extends Pick<TrialRequest, "from" | "headerFrom"> {
+  command: string;
+  ready: string | undefined;
+  path: string;
+  http: HttpOptions;
+  routes: string[];
+  rate: number | undefined;
+  timeoutMs: number;
+}
 
 export interface Commands {
+  service?: Service;
   exec: string[];
   /** The file that each run writes its results to, or "-" for its output. */
   results: string | undefined;
   better: "higher" | "lower" | undefined;
 }
 
+export function textsOf({ exec, service }: Commands): string[] {
+  return service ? [...exec, service.command] : exec;
+}
+
 /** Whether benchmark files are looked at too. */
-export function usesFiles({ exec }: Commands, files: string[]): boolean {
-  return exec.length === 0 || files.length > 0;
+export function usesFiles(commands: Commands, files: string[]): boolean {
+  return textsOf(commands).length === 0 || files.length > 0;
 }
 
 /** Commands that differ only in what is left out are numbered. */
@@ -59,6 +78,14 @@ export function commandSides(folder: string, { exec, results }: Commands, select
     background: true,
     command: { text: command, results },
   }));
+}
+
+/** Its servers live side by side, and take turns. */
+export function serviceSides(folder: string, { service }: Commands, selection: Selection): Side[] {
+  if (service === undefined) return [];
+  const [side] = commandSides(folder, { exec: [service.command], results: "-", better: undefined }, selection);
+  const plan = { warmupIterations: 0, iterations: SERVICE_TURNS };
+  return [{ ...side, plan, background: false, command: { text: service.command, results: "-", serves: true } }];
 }
 
 export function commandWarnings({ exec, results }: Commands): Doubt[] {

@@ -7,6 +7,7 @@ import { checkExplainable } from "../load/explain_limit.ts";
 import type { CapacitySearch } from "../load/find_capacity.ts";
 import { loadFlags, paramSetsOf, parseRate, requestOf } from "./load_flags.ts";
 
+const TRIAL_MS = 2000;
 /** By default, a long trial lasts as long as this many short ones. */
 const LONG_TRIAL = 5;
 
@@ -19,7 +20,7 @@ function countedParameter(lists: [string, string[]][]): string | undefined {
 
 export const capacityFlags = {
   ...loadFlags,
-  duration: option("The length of a trial", "TIME", positive(parseDurationMs), "2s"),
+  duration: option("The length of a trial (default 2s, and more for a rare route)", "TIME", positive(parseDurationMs)),
   warmup: option("Load that each trial offers first and leaves out", "TIME", parseDurationMs, "500ms"),
   precision: option("The bracket's width, in percent", "PERCENT", positive(parsePercent), "5"),
   maxRate: option("Never offer more, to protect a shared system", "N", parseRate),
@@ -35,9 +36,10 @@ export const capacityFlags = {
   explain: toggle("End with a diagnosis of a module or a job file, at the lowest rate that failed"),
 };
 
-export function searchOf(args: Parsed<typeof capacityFlags>): CapacitySearch {
-  const request = requestOf(args, args.warmup, args.duration);
-  const { maxRate = Number.POSITIVE_INFINITY, confirm = LONG_TRIAL * args.duration, rates, need, explain } = args;
+export async function searchOf(args: Parsed<typeof capacityFlags>): Promise<CapacitySearch> {
+  const { duration = TRIAL_MS } = args;
+  const request = await requestOf(args, args.warmup, duration);
+  const { maxRate = Number.POSITIVE_INFINITY, confirm = LONG_TRIAL * duration, rates, need, explain } = args;
   const parameter = countedParameter(args.p);
   if (rates?.some((rate) => rate > maxRate))
     throw new InputError("--rates goes above --max-rate. Lower the one or raise the other.");
@@ -52,7 +54,8 @@ export function searchOf(args: Parsed<typeof capacityFlags>): CapacitySearch {
     request,
     paramSets: paramSetsOf(args.p),
     bracketing: { rates, maxRate, precisionPercent: args.precision, confirm: confirm > 0 },
-    confirmMs: confirm || args.duration,
+    confirmMs: confirm || duration,
+    mayLengthen: { short: args.duration === undefined, long: args.confirm === undefined },
     parameter,
     need,
     explain,

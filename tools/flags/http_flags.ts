@@ -1,9 +1,13 @@
 // The flags that shape HTTP requests, and say where to serve.
+
+import { readFileSync, statSync } from "node:fs";
 import { METHODS, validateHeaderName, validateHeaderValue } from "node:http";
-import { InputError } from "../../engine/base/errors.ts";
+import { InputError, messageOf } from "../../engine/base/errors.ts";
+import { fileError } from "../../engine/base/file_errors.ts";
+import { filesRead } from "../../engine/base/files.ts";
 import { oneOf, wholeNumber } from "../../engine/base/quantity.ts";
-import type { HttpOptions } from "../../engine/targets/http.ts";
-import { flagOf, option, type Parsed, repeated } from "../cli/arguments.ts";
+import { checkOf } from "../../engine/targets/replies.ts";
+import { option, repeated, text } from "../cli/arguments.ts";
 import type { Address } from "../diagnose/serve.ts";
 
 type Header = [name: string, value: string];
@@ -49,28 +53,71 @@ export function parseAddress(value: string, label: string): Address {
   return { host, port: Number(port) };
 }
 
-export const httpFlags = {
-  method: option("HTTP: the method (default POST)", "METHOD", oneOf(...METHODS.filter((name) => name !== "CONNECT"))),
+function parseMethod(value: string, label: string): string {
+  return oneOf(...METHODS.filter((name) => name !== "CONNECT"))(value.trim().toUpperCase(), label);
+}
+
+function parseBody(value: string): string {
+  const path = value.replace(/^@/, "");
+  if (!value.startsWith("@") && !(/^[^\n{[]{1,200}$/.test(path) && statSync(path, { throwIfNoEntry: false })?.isFile()))
+    return value;
+  filesRead.add(path);
+  try {
+    return readFileSync(path, "utf8");
+  } catch (thrown) {
+    throw fileError("read", path, thrown);
+  }
+}
+
+function parseCheck(value: string, label: string): string {
+  try {
+    checkOf(value);
+    return value;
+  } catch (thrown) {
+    throw new InputError(`In ${label}, ${messageOf(thrown)}`);
+  }
+}
+
+export function parsePath(value: string, label: string): string {
+  if (value.startsWith("/")) return value;
+  throw new InputError(`${label} needs a path that begins with /, such as /health, not "${value}".`);
+}
+
+function parseRoute(value: string, label: string): string {
+  const [, method, path] = /^(?:([a-z]+)\s+)?(.*)$/is.exec(value.trim()) ?? [];
+  return [method?.toUpperCase(), parsePath(path, label)].filter(Boolean).join(" ");
+}
+
+/** What `compare` shares with `feed` and `capacity`. */
+export const serviceFlags = {
+  serve: option(
+    "Start the target with this command, which gets a free PORT. For a broker, it starts the consumer",
+    "COMMAND",
+    text,
+  ),
+  ready: option("With --serve: wait until this path replies, and not only for the port", "/PATH", parsePath),
+  methods: option("Of a log or a HAR: send these too, beside GET and HEAD", "A,B", (list, label) =>
+    list.split(",").map((name) => parseMethod(name, label)),
+  ),
+  route: repeated("Name the requests that match this, such as 'GET /users/:name'", "PATTERN", parseRoute),
+  body: option("HTTP: the body of every request, in place of the row", "TEXT|@FILE", parseBody),
+  check: option("HTTP: whether a reply counts, such as 'status == 201 && body.id'", "EXPRESSION", parseCheck),
+  headerFrom: option(
+    "HTTP: a command that prints headers, such as a login's, once the target is ready",
+    "COMMAND",
+    text,
+  ),
   header: repeated("HTTP: a header", '"NAME: VALUE"', parseHeader),
   headerEnv: repeated(
     "HTTP: a header whose value is in the environment. Without NAME, the variable holds the whole header",
     "[NAME=]VARIABLE",
     parseHeaderEnv,
   ),
+};
+
+export const httpFlags = {
+  ...serviceFlags,
+  method: option("HTTP: the method (default POST)", "METHOD", parseMethod),
   connections: option("HTTP: the most connections (default 4096, opened as needed)", "N", wholeNumber(1)),
   batch: option("HTTP: so many rows in each request, as NDJSON", "N", wholeNumber(1)),
 };
-
-export function httpOptionsOf(args: Parsed<typeof httpFlags>, target = ""): HttpOptions | undefined {
-  const { method, header, headerEnv, connections, batch } = args;
-  if (!/^https?:\/\//i.test(target)) {
-    const given = Object.entries({ method, header, headerEnv, connections, batch }).find(
-      ([, value]) => [value ?? []].flat().length > 0,
-    );
-    if (given) throw new InputError(`${flagOf(given[0])} is only for an http:// or https:// target. Leave it out.`);
-    return undefined;
-  }
-  if (batch !== undefined && (method === "GET" || method === "HEAD"))
-    throw new InputError(`A ${method} request has no body for the rows of --batch. Leave one of them out.`);
-  return { method, headers: [...header, ...headerEnv], connections, batchRows: batch };
-}

@@ -11,7 +11,7 @@ import {
   wholeNumber,
 } from "../../engine/base/quantity.ts";
 import { isAddress } from "../../engine/base/url.ts";
-import { DEFAULT_MAX_ERROR_SHARE } from "../../engine/load/trial/plan.ts";
+import { DEFAULT_MAX_ERROR_SHARE, loosestLimitMs } from "../../engine/load/trial/plan.ts";
 import { treeUsage } from "../../engine/runtime/usage.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { option, optionalPositional, type Parsed, repeated, text } from "../cli/arguments.ts";
@@ -19,7 +19,10 @@ import { outputFolder } from "../cli/run_folder.ts";
 import { outputFlags } from "../cli/show.ts";
 import { tableFlags } from "./file_flags.ts";
 import { parseParam, valuesByName } from "./harness_flags.ts";
-import { httpFlags, httpOptionsOf } from "./http_flags.ts";
+import { httpFlags } from "./http_flags.ts";
+import { serviceOf } from "./service_request.ts";
+
+const DEFAULT_P99_MS = 1000;
 
 export const parseRate = positive(parseAmount);
 
@@ -38,9 +41,14 @@ function parsePid(value: string, label: string): number {
   return pid;
 }
 
+function parseObjective(value: string, label: string): [route: string | undefined, ms: number] {
+  const [, route, time] = /^(?:(.*)=)?(.*)$/s.exec(value) ?? [];
+  return [route?.trim(), positive(parseDurationMs)(time.trim(), label)];
+}
+
 export const loadFlags = {
   target: optionalPositional(
-    "A job file, a module, or an address: http(s)://, tcp://, nats://, kafka://, redis:// or mqtt://",
+    "A job file, a module, or an address: http(s)://, tcp://, nats://, kafka://, redis://, mqtt:// or amqp://. With --serve, a path",
   ),
   exec: option("The target is this program, which reads and writes JSON lines", "COMMAND", text),
   p: repeated("A setting of the job, or a parameter of the module or program", "NAME=A,B", parseParam),
@@ -50,7 +58,11 @@ export const loadFlags = {
     oneOf("all", "filter", "aggregate", "any"),
     "all",
   ),
-  p99: option("The latency objective", "TIME", positive(parseDurationMs), "1s"),
+  p99: repeated(
+    "The latency objective (default 1s), or one route's, such as 'GET /orders/:id=100ms'",
+    "[ROUTE=]TIME",
+    parseObjective,
+  ),
   timeout: option("How long the target may be silent", "TIME", positive(parseDurationMs), "10s"),
   maxErrors: option(
     "The share of rows that may fail, in percent",
@@ -64,7 +76,7 @@ export const loadFlags = {
   ...httpFlags,
   rows: option("A module whose default export makes a row from an id", "MODULE", text),
   payloadSize: option("Characters in a generated row's payload", "N", wholeNumber(0), "256"),
-  from: option("Replay this CSV, TSV or NDJSON file, gzipped or not", "FILE", text),
+  from: option("Replay this access log, HAR, CSV, TSV or NDJSON file, gzipped or not", "FILE", text),
   ...tableFlags,
   output: outputFolder,
   ...outputFlags,
@@ -85,26 +97,43 @@ export function rowsOf(args: RowArguments): Pick<TrialRequest, "from" | "rowsMod
   };
 }
 
-export function requestOf(args: Parsed<typeof loadFlags>, warmupMs: number, durationMs: number | null): TrialRequest {
-  const { target, exec } = args;
+export async function requestOf(
+  args: Parsed<typeof loadFlags>,
+  warmupMs: number,
+  durationMs: number | null,
+): Promise<TrialRequest> {
+  const { exec, target = args.serve === undefined ? undefined : "/" } = args;
   if ((target === undefined) === (exec === undefined))
-    throw new InputError('Name one target: a job file, a module, an address, or --exec "COMMAND".');
-  if (args.p.length > 0 && target !== undefined && isAddress(target))
-    throw new InputError("-p cannot reach a target behind an address. Set it there, and run again.");
-  const patienceMs = Math.max(args.p99 * 2, Math.min(60_000, Math.max(5000, 2 * (durationMs ?? 0))));
+    throw new InputError('Name one target: a job file, a module, an address, --exec "COMMAND" or --serve "COMMAND".');
+  if (args.p.length > 0 && target !== undefined && isAddress(target) && args.serve === undefined)
+    throw new InputError("-p cannot reach a target behind an address. Set it there, or start the target with --serve.");
+  const copies = args.p.flatMap(([name, values]) => (name === "copies" && args.serve !== undefined ? values : []));
+  if (copies.length > 0 && !isAddress(String(target)))
+    throw new InputError("-p copies starts consumers of a broker. A server has one port.");
+  for (const count of copies) wholeNumber(1)(count, "-p copies");
+  const { recording, ...service } = await serviceOf(args, target);
+  const rows = rowsOf(args);
+  if (rows.from) rows.from.options.recording = recording;
+  const limits = {
+    p99LimitMs: args.p99.findLast(([route]) => route === undefined)?.[1] ?? DEFAULT_P99_MS,
+    routeLimitsMs: new Map(args.p99.flatMap(([route, ms]) => (route === undefined ? [] : [[route, ms] as const]))),
+  };
+  const patienceMs = Math.max(loosestLimitMs(limits) * 2, Math.min(60_000, Math.max(5000, 2 * (durationMs ?? 0))));
   return {
     target,
     exec,
     warmupMs,
     params: {},
     poissonSeed: args.arrivals === "poisson" ? args.seed : undefined,
-    http: httpOptionsOf(args, target),
-    ...rowsOf(args),
+    // A route with :id is one that the folding makes, and as a pattern it would also take a word in that place.
+    routes: [...args.route, ...[...limits.routeLimitsMs.keys()].filter((route) => /:(?!id\b)|[*{]/.test(route))],
+    ...service,
+    ...rows,
     plan: {
       paced: true,
       durationMs,
       expectsAll: args.expect === "all",
-      p99LimitMs: args.p99,
+      ...limits,
       maxErrorShare: args.maxErrors,
       pid: args.pid,
       timeoutMs: args.timeout,

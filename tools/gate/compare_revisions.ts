@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { RunCaller } from "../../engine/base/caller.ts";
 import { formatCount } from "../../engine/base/count.ts";
-import { type Doubt, doubt, isVoiding } from "../../engine/base/doubt.ts";
+import { type Doubt, doubt, findDoubt, isVoiding } from "../../engine/base/doubt.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { keyOf, labelOf, type Report, type Result } from "../../engine/formats/report.ts";
 import { itemsOf, type Shard } from "../../engine/formats/shard.ts";
@@ -22,6 +22,7 @@ import { commandWarnings, resultsReader } from "../bench/commands.ts";
 import { type Affected, findAffected } from "./affected.ts";
 import { loadedCodeDoubts, loadsOf, ownCodeDoubts } from "./loaded_code.ts";
 import { needsOf, resultsOf } from "./pair_results.ts";
+import { serviceMachine } from "./service/service_machine.ts";
 import type { Prepared, Wanted } from "./sides/prepare.ts";
 import type { Revision } from "./sides/revision.ts";
 import type { Twins } from "./sides/twins.ts";
@@ -46,6 +47,7 @@ export interface Terms {
   shard: Shard | undefined;
   affected: boolean;
   accept: string[];
+  failsFast?: boolean;
 }
 
 export interface Compared {
@@ -118,7 +120,11 @@ export async function compareRevisions(
   const timed = twins.filter(([, side]) => !unaffected.has(side));
   const rowsOf = ({ rows }: Pairing): number => Math.max(1, rows.flat().length);
   const rowsJudged = (): number => suite.twins.length - twins.length + sum(pairings.map(rowsOf));
+  const { service } = wanted.commands;
+  const served = service && (await serviceMachine(service, copies, signal));
   const options: PairedOptions = {
+    machine: served?.machine,
+    failsFast: terms.failsFast,
     judge: judgeAgainstFirst,
     gate: true,
     thresholdPercent,
@@ -160,6 +166,11 @@ export async function compareRevisions(
     ...(unpinned.length > 0 ? [doubt("unpinned", formatNames(unpinned))] : []),
     ...(await loadedCodeDoubts(loads, copies, suite.loan, builder.hasBuilt)),
     ...(alone.length > 0 ? [doubt("one_at_a_time", formatNames(alone.map(labelOfPairing)))] : []),
+    ...(served?.warnings ?? []),
+    // A route that fails on both sides has no row of the baseline's to carry its doubt.
+    ...pairings.flatMap(({ resultsBySide }) =>
+      resultsBySide.flat().flatMap(({ warnings }) => findDoubt(warnings, "failing_route") ?? []),
+    ),
     ...commandWarnings(wanted.commands),
     ...timeDoubts(finished.size, twins.length, totalBudgetMs, signal),
   );

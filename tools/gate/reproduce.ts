@@ -1,6 +1,7 @@
 // The command that measures a comparison's worst slowdown again.
 import type { Comparison } from "../../engine/formats/comparison.ts";
 import { quotedSelectorOf } from "../../engine/formats/report.ts";
+import { textsOf } from "../bench/commands.ts";
 import type { Recipe, Wanted } from "./sides/prepare.ts";
 import type { Revision } from "./sides/revision.ts";
 
@@ -19,7 +20,7 @@ export function reproduceCommand(
 ): string | undefined {
   const worst = results.find(({ verdict, allowed }) => verdict === "worse" && !allowed);
   if (worst === undefined) return undefined;
-  const isCommand = commands.exec.length > 0;
+  const isCommand = textsOf(commands).length > 0;
   const shown = (command: string | undefined): string[] =>
     command === undefined ? [] : [MAY_HOLD_SECRET.test(command) ? "YOUR COMMAND" : command];
   const flags: Record<string, (string | undefined)[]> = {
@@ -27,6 +28,8 @@ export function reproduceCommand(
     "--install": shown(recipe.install),
     "--setup": shown(recipe.setup),
     "--exec": commands.exec.flatMap(shown),
+    "--serve": shown(commands.service?.command),
+    "--from": [commands.service?.from?.path],
     "--results": [commands.results],
     "--better": [commands.better],
     "-p": isCommand ? [] : Object.entries(worst.params).map(([name, value]) => `${name}=${value}`),

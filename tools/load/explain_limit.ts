@@ -16,8 +16,8 @@ import type { SearchRun, Subject } from "./search_trial.ts";
 /** Just above its capacity, a pipeline takes a while to fall clearly behind. */
 const LEAST_MS = 10_000;
 
-export function checkExplainable({ target, from, rowsModule }: TrialRequest): void {
-  if (typeof target !== "string" || isAddress(target))
+export function checkExplainable({ target, from, rowsModule, serve }: TrialRequest): void {
+  if (typeof target !== "string" || isAddress(target) || serve)
     throw new InputError(
       "--explain sees only a module or a job file. For Flink or a Kafka group, run weir diagnose under load.",
     );

@@ -31,7 +31,7 @@ export async function findBracket(
       if (rates === undefined && trials.length >= MAX_TRIALS)
         return `${MAX_TRIALS} trials did not agree on a bracket. Raise --duration or --precision`;
       const name = `${prefix}${String(trials.length + 1).padStart(2, "0")}`;
-      const trial = await searchTrial(subject, step, name, run);
+      const trial = await searchTrial(subject, step, name, run, trials);
       if (trial === undefined) return "it was interrupted";
       trials.push(trial);
       const reason = reasonToEnd(trials, maxErrorShare);

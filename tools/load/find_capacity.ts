@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import type { Bracket, Capacity, Sizing } from "../../engine/formats/capacity.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
+import { busiestRate } from "../../engine/load/feeds/recorded/requests.ts";
 import { nextValue, scalingOf, sizingOf } from "../../engine/load/search/sizing.ts";
 import { type TrialRequest, targetName } from "../../engine/targets/request.ts";
 import { explainLimit } from "./explain_limit.ts";
@@ -44,6 +45,7 @@ export async function findCapacity(search: CapacitySearch, run: SearchRun): Prom
   const { commit, environment } = await emptyReport(".", [], signal);
   const target = targetName(request);
   const brackets: Bracket[] = [];
+  let busiest: number | undefined;
 
   async function kept(sizing?: Sizing): Promise<Capacity> {
     const { params, failure, ...first } = brackets[0];
@@ -54,6 +56,7 @@ export async function findCapacity(search: CapacitySearch, run: SearchRun): Prom
       commit,
       environment,
       p99_limit_ms: request.plan.p99LimitMs,
+      busiest_minute_rows_per_second: busiest,
       ...first,
       brackets,
       scaling: parameter === undefined || bracketing.rates ? undefined : scalingOf(brackets, parameter),
@@ -63,7 +66,11 @@ export async function findCapacity(search: CapacitySearch, run: SearchRun): Prom
     return capacity;
   }
 
-  const subjects = paramSets.map((params) => ({ request: { ...request, params }, confirmMs }));
+  const subjects = paramSets.map((params) => ({
+    request: { ...request, params },
+    confirmMs,
+    mayLengthen: search.mayLengthen,
+  }));
   for (const subject of subjects) {
     if (signal.aborted && brackets.length > 0) break;
     const settings = Object.entries(subject.request.params).map((entry) => entry.join("="));
@@ -76,6 +83,8 @@ export async function findCapacity(search: CapacitySearch, run: SearchRun): Prom
     if (failedRate === null) progress("No rate failed, so there is nothing to explain.");
     else bracket.diagnosis = await explainLimit(subject, failedRate, `explain-${brackets.length}`, run);
   }
+  const { path = "", options } = request.from ?? {};
+  if (options?.recording) busiest = await busiestRate(path, options.recording, signal);
   if (need === undefined || parameter === undefined) return kept();
   return kept(await findSize(subjects[0], { parameter, need, brackets }, run));
 }

@@ -5,12 +5,13 @@ import { accepting } from "../../engine/base/doubt.ts";
 import { isAddress } from "../../engine/base/url.ts";
 import type { Trial } from "../../engine/formats/capacity.ts";
 import { creepOf } from "../../engine/load/search/judgement.ts";
-import type { NextTrial } from "../../engine/load/search/next_trial.ts";
-import { TIMEOUTS_FOR_LEFTOVERS } from "../../engine/load/trial/plan.ts";
+import { msForRareRoutes, type NextTrial } from "../../engine/load/search/next_trial.ts";
+import { loosestLimitMs, TIMEOUTS_FOR_LEFTOVERS } from "../../engine/load/trial/plan.ts";
 import type { Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { outcomeOf } from "../../reports/documents/capacity_document.ts";
 import { formatDurationMs, formatNumber } from "../../reports/render/numbers.ts";
+import { SHARD_FILE } from "./read_shards.ts";
 
 /** A trial whose latency is this far past the objective has its answer. */
 const GIVE_UP = { objectives: 1.2, graceMs: 200 };
@@ -21,6 +22,8 @@ export interface Subject {
   request: TrialRequest;
   /** The length of a long trial. */
   confirmMs: number;
+  /** Which trials may last longer for a rare route, since the user has not set their length. */
+  mayLengthen?: { short: boolean; long: boolean };
 }
 
 interface Keeping {
@@ -40,25 +43,29 @@ export interface SearchRun extends Keeping {
 
 export async function saveTrial(
   folder: string,
-  { sample, log }: Outcome,
+  { sample, log, shard }: Outcome,
   { keepJson, keepText }: Keeping,
 ): Promise<void> {
   await keepJson(join(folder, "pipeline_sample.json"), sample);
   await keepText(join(folder, "latency.hlog"), String(log));
+  if (shard) await keepJson(join(folder, SHARD_FILE), shard);
 }
 
 /** `name` is that of the trial's own folder. Returns undefined if it was interrupted. */
 export async function searchTrial(
-  { request, confirmMs }: Subject,
+  { request, confirmMs, mayLengthen }: Subject,
   { rate, purpose }: NextTrial,
   name: string,
   run: SearchRun,
+  earlier: Trial[] = [],
 ): Promise<Trial | undefined> {
   const isLong = purpose === "confirm";
-  const durationMs = isLong ? confirmMs : (request.plan.durationMs ?? 0);
+  const length = isLong ? "long" : "short";
+  const usualMs = isLong ? confirmMs : (request.plan.durationMs ?? 0);
+  const durationMs = mayLengthen?.[length] ? Math.max(usualMs, msForRareRoutes(earlier, rate, length)) : usualMs;
   // What is left in a target that ends with the trial needs no draining.
-  const ownProcess = !isAddress(String(request.target));
-  const giveUpMs = GIVE_UP.objectives * request.plan.p99LimitMs + GIVE_UP.graceMs;
+  const ownProcess = !isAddress(String(request.target)) && request.serve === undefined;
+  const giveUpMs = GIVE_UP.objectives * loosestLimitMs(request.plan) + GIVE_UP.graceMs;
   const plan = {
     ...request.plan,
     durationMs,

@@ -43,6 +43,8 @@ export interface Command {
   text: string;
   /** The file to which each run writes its results, or "-" for its output. Without it, the run itself is timed. */
   results?: string;
+  /** It starts a server, which a machine of the tool's own gives requests. */
+  serves?: boolean;
 }
 
 /** All that decides what a fork runs. */

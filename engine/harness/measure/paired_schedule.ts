@@ -10,7 +10,7 @@ import { type Iteration, isPipeline, newRun, nsPerInvocation, ownMs, partsOf, ty
 import { untilSteady } from "./steadiness.ts";
 import { Work } from "./work.ts";
 
-const BUDGET_MS = { body: 60_000, pipeline: 120_000 };
+const BUDGET_MS = { body: 60_000, pipeline: 120_000, service: 75_000 };
 /** Long enough to meet what happens once a second. */
 const LONG_FORK_MS = 1200;
 /** Two forks of the same code differ by a percent or two however long they run, so many short ones are best. */
@@ -83,13 +83,14 @@ export class PairedSchedule {
     this.#random = options.random ?? Math.random;
     this.#options = options;
     this.#cores = options.cores.toReversed();
-    this.threaded = sides.some(({ background }) => background);
+    this.threaded = sides.some(({ background, command }) => background || command);
     // A predictable V8 collects on the main thread, which would show in a single call's latency.
     const timesEachCall = sides.some(({ mode }) => mode === "ss" || mode === "sample");
     this.#predictable = !this.threaded && !timesEachCall && !sides.some(({ nodeArgs }) => refusesPredictable(nodeArgs));
   }
 
   get budgetMs(): number {
+    if (this.#side.command?.serves) return this.#options.budgetMs ?? BUDGET_MS.service;
     return this.#options.budgetMs ?? (this.#pipeline ? BUDGET_MS.pipeline : BUDGET_MS.body);
   }
 

@@ -14,6 +14,8 @@ export interface RowSupply {
   available: number;
   refill(): Promise<void>;
   take(): PlainRow;
+  /** Passes over rows at less cost than taking them. */
+  skip?(rows: number): void;
   close?(): Promise<unknown>;
   /** About the rows so far. */
   warnings?(): Doubt[];
@@ -39,6 +41,7 @@ export function scheduled(supply: RowSupply, timetable: Timetable, length: numbe
     },
     timetable,
     take: () => supply.take(),
+    skip: supply.skip,
     refill: () => supply.refill(),
     close: async () => supply.close?.(),
     warnings: () => supply.warnings?.() ?? [],
@@ -46,28 +49,32 @@ export function scheduled(supply: RowSupply, timetable: Timetable, length: numbe
 }
 
 /** Ids advance by 10,000 a millisecond between trials, which no driver outruns: a database never sees one twice. */
-export function firstUniqueId(): number {
-  return (Date.now() - Date.UTC(2025, 0)) * 10_000;
+export function firstUniqueId(atMs = Date.now()): number {
+  return (atMs - Date.UTC(2025, 0)) * 10_000;
 }
 
-function numbered(rowOf: (id: number, index: number) => PlainRow): () => RowSupply {
-  const firstId = firstUniqueId();
+/** Shards give one `atMs`, and so share out one series of ids. */
+function numbered(rowOf: (id: number, index: number) => PlainRow, atMs?: number): () => RowSupply {
+  const firstId = firstUniqueId(atMs);
   let index = 0;
   return () => ({
     available: Number.POSITIVE_INFINITY,
     refill: async () => {},
     take: () => rowOf(firstId + index, index++),
+    skip: (rows) => {
+      index += rows;
+    },
   });
 }
 
-export function generatedRows(payloadCharacters: number): () => RowSupply {
+export function generatedRows(payloadCharacters: number, atMs?: number): () => RowSupply {
   const { scope, prelude, fields } = generatedCode({ ...DEFAULT_SHAPE, payloadCharacters });
   const row = `{ id: uniqueId, key: ${fields.key}, value: ${fields.value}, payload: ${fields.payload} }`;
-  return numbered(generated(`(uniqueId, id) => { ${prelude} return ${row}; }`, scope));
+  return numbered(generated(`(uniqueId, id) => { ${prelude} return ${row}; }`, scope), atMs);
 }
 
 /** The module's default export makes a row from an id. */
-export async function moduleRows(path: string): Promise<() => RowSupply> {
+export async function moduleRows(path: string, atMs?: number): Promise<() => RowSupply> {
   const { default: rowOf } = await importModule(path);
   const refusal = new InputError(
     `Cannot use --rows ${path}: its default export must make a row from an id, as in: export default (id) => ({ id })`,
@@ -77,7 +84,7 @@ export async function moduleRows(path: string): Promise<() => RowSupply> {
     const row = rowOf(id, index);
     if (typeof row !== "object" || row === null || row instanceof Promise) throw refusal;
     return copyOf(row);
-  });
+  }, atMs);
 }
 
 /** One reading of a file or a source, to its end. Its rows are the caller's own. */

@@ -3,6 +3,7 @@ import { InputError } from "../../base/errors.ts";
 import { type PlainRow, type RowFileOptions, readRows } from "../../tables/row_file.ts";
 import { Tally } from "../../tables/tally.ts";
 import { copyOf, looped, type Pass, type RowSupply } from "./feed.ts";
+import { type Recording, readRequests } from "./recorded/requests.ts";
 
 /** About 20,000 rows, or 20 MB. */
 const SHORT_FILE_BATCHES = 60;
@@ -16,11 +17,19 @@ export interface ReplayedFile {
   open(): Pass;
 }
 
-export async function replayedFile(path: string, options: RowFileOptions): Promise<ReplayedFile> {
+export interface ReplayOptions extends RowFileOptions {
+  /** Set for an access log or a HAR. */
+  recording?: Recording;
+}
+
+export async function replayedFile(path: string, options: ReplayOptions): Promise<ReplayedFile> {
   function read(): Pass {
     const tally = new Tally();
     async function* batches(): AsyncGenerator<PlainRow[]> {
-      for await (const rows of readRows(path, { ...options, tally })) {
+      const { recording } = options;
+      for await (const rows of recording
+        ? readRequests(path, recording, tally)
+        : readRows(path, { ...options, tally })) {
         for (const name of DRIVER_FIELDS.filter((one) => one in rows[0]))
           tally.add("reserved_field", () => [path, name], name);
         yield rows;
@@ -40,6 +49,6 @@ export async function replayedFile(path: string, options: RowFileOptions): Promi
   return { rows, whole: true, open: () => ({ batches: fromMemory(), warnings: first.warnings }) };
 }
 
-export async function fileRows(path: string, options: RowFileOptions): Promise<() => RowSupply> {
+export async function fileRows(path: string, options: ReplayOptions): Promise<() => RowSupply> {
   return looped((await replayedFile(path, options)).open, path);
 }

@@ -2,12 +2,12 @@
 import { type Doubt, doubt } from "../../base/doubt.ts";
 import { InputError } from "../../base/errors.ts";
 import { type Leads, leadWarnings, noLeads, noteBehind, noteLead } from "../../tables/leading_row.ts";
-import type { PlainRow, RowFileOptions } from "../../tables/row_file.ts";
+import type { PlainRow } from "../../tables/row_file.ts";
 import { type DateOrder, settleTimes, shownTime, type TimeUnit, timeReader } from "../../tables/time_parser.ts";
 import { firstNotDue } from "../timetable.ts";
 import type { Feed } from "./feed.ts";
 import { Repeats } from "./repeats.ts";
-import { replayedFile } from "./replay.ts";
+import { type ReplayOptions, replayedFile } from "./replay.ts";
 
 /** Among fewer rows, one gap is often longer than all the others together. */
 const ROWS_FOR_A_GAP = 20;
@@ -74,7 +74,7 @@ interface Timed {
 /** Rows fall due as their own times say. A feed with a duration loops the file, and one without ends with it. */
 export async function timedFeeds(
   path: string,
-  given: RowFileOptions,
+  given: ReplayOptions,
   timing: Timing,
 ): Promise<(durationUs: number | null) => Feed> {
   const file = await replayedFile(path, { ...given, expectedFields: timing.fields });
@@ -123,7 +123,7 @@ export async function timedFeeds(
         // The next pass starts one usual gap after this one's end.
         passUs = durationUs === null ? endUs : dueUs + Math.max(1, (dueUs - passUs) / Math.max(1, index - 1));
       }
-      yield [{ row: {}, dueUs: Number.POSITIVE_INFINITY }];
+      for (;;) yield [{ row: {}, dueUs: Number.POSITIVE_INFINITY }];
     }
     const batches = withDueTimes();
     let entries: Timed[] = [];

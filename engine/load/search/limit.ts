@@ -2,6 +2,7 @@
 
 import type { Limit } from "../../formats/capacity.ts";
 import type { PipelineSample } from "../../formats/pipeline_sample.ts";
+import { worstRoute } from "../routes/route_verdicts.ts";
 import { tooManyFailed } from "../trial/plan.ts";
 import { BUSY_HOST, percentOf, WAITING_SHARE } from "../trial/verdict.ts";
 
@@ -45,9 +46,10 @@ function usageLimit(sample: PipelineSample): Limit {
 
 export function limitOf(sample: PipelineSample, maxErrorShare: number): Limit {
   const { failed_rows = 0, sent_rows = 0, failures_by_cause = {} } = sample;
+  const route = Number(sample.routes?.length) > 1 ? { route: worstRoute(sample.routes ?? [])?.route } : {};
   if (tooManyFailed(failed_rows, sent_rows, maxErrorShare)) {
     const causes = Object.keys(failures_by_cause).slice(0, 3).join(", ");
-    return { cause: "errors", message: `Errors begin there (${causes}).` };
+    return { cause: "errors", message: `Errors begin there (${causes}).`, ...route };
   }
-  return memoryLimit(sample) ?? usageLimit(sample);
+  return { ...(memoryLimit(sample) ?? usageLimit(sample)), ...route };
 }

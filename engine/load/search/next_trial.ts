@@ -1,7 +1,8 @@
 // Chooses the next rate to try. It keeps nothing but the trials, so a verdict that is overturned reopens the search.
 
 import type { Trial } from "../../formats/capacity.ts";
-import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
+import { BACKLOG_LIMIT_MS_PER_SECOND, ROUTE } from "../../stats/thresholds.ts";
+import { overlapOf } from "../routes/route_verdicts.ts";
 import { deliveryOf, endsOf, type Point } from "./ends.ts";
 
 /** It is low because a service keeps an overload's backlog, which the next trial must wait for. */
@@ -19,6 +20,9 @@ const WIDE_BRACKET = 1.5;
  * end, with room for rounding; and the least that is worth a trial.
  */
 const STEP = { underHint: 0.55, closing: 0.95, least: 0.3 };
+
+/** The rows that a trial gives a route which may queue, and the longest that it lasts for that. */
+const FOR_RARE_ROUTES = { short: { rows: 10, mostMs: 20_000 }, long: { rows: 30, mostMs: 60_000 } };
 
 export interface SearchOptions {
   precisionPercent: number;
@@ -93,4 +97,16 @@ export function nextTrial(
   if (confirm && !low.trials.some(({ purpose }) => purpose === "confirm"))
     return { rate: low.rate, purpose: "confirm" };
   return low.passes < REPEATS ? repeat(low) : undefined;
+}
+
+/** How long a trial at this rate must last for each route that may queue to show it, by what earlier trials saw. */
+export function msForRareRoutes(earlier: Trial[], rate: number, length: "short" | "long"): number {
+  const { rows, mostMs } = FOR_RARE_ROUTES[length];
+  const neededMs = earlier.flatMap(({ rate_rows_per_second: theirs, sample: { routes = [], sent_rows = 0 } }) =>
+    routes.flatMap((route) => {
+      const mayQueue = routes.length > 1 && (overlapOf(route) * rate) / theirs >= ROUTE.mayQueue;
+      return mayQueue ? (1000 * rows * sent_rows) / route.sent_rows / rate : [];
+    }),
+  );
+  return Math.min(mostMs, 1000 * Math.ceil(Math.max(0, ...neededMs) / 1000));
 }

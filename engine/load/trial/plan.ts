@@ -6,6 +6,9 @@ export const DEFAULT_MAX_ERROR_SHARE = 0.001;
 /** An earlier trial's backlog gets so many timeouts to drain. */
 export const TIMEOUTS_FOR_LEFTOVERS = 5;
 
+/** A shard that begins later than this has not offered its part of one load. */
+export const LATEST_START_MS = 100;
+
 /** Rows a second, at a trial's start and at its end. */
 export type Rates = [from: number, to: number];
 
@@ -16,6 +19,10 @@ export interface TrialPlan {
   /** Every row is to come back, once. */
   expectsAll: boolean;
   p99LimitMs: number;
+  /** When its warm-up and its measuring begin, in milliseconds since 1970. */
+  start?: { warmupAtMs: number; atMs: number };
+  /** The routes that have an objective of their own. */
+  routeLimitsMs?: Map<string, number>;
   /** A target does not keep up when more of its rows fail. */
   maxErrorShare: number;
   /** For a load of several steps, each of which gets figures of its own. */
@@ -49,4 +56,9 @@ export function benchmarkPlan(durationMs: number | null = null, expectsAll = tru
 
 export function tooManyFailed(failedRows: number, rows: number, maxErrorShare: number): boolean {
   return failedRows > maxErrorShare * rows;
+}
+
+/** No row is expected to take longer. */
+export function loosestLimitMs({ p99LimitMs, routeLimitsMs }: Pick<TrialPlan, "p99LimitMs" | "routeLimitsMs">): number {
+  return Math.max(p99LimitMs, ...(routeLimitsMs?.values() ?? []));
 }

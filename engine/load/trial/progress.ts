@@ -3,12 +3,14 @@ import type { Doubt } from "../../base/doubt.ts";
 import { createCounts, type LatencyCounts } from "../latency_counts.ts";
 import type { Arrivals } from "../latency_recorder.ts";
 import { type Failures, Ledger } from "../ledger.ts";
+import type { RouteTallies } from "../routes/route_ledger.ts";
 import type { StepTallies } from "../step_ledger.ts";
 import { type TrialUsage, UNKNOWN_USAGE } from "./usage_meter.ts";
 
 export interface Progress {
   /** 0 until the measured phase. */
   elapsedUs: number;
+  startUs: number;
   lastArrivalUs: number;
   state: {
     failure: string | null;
@@ -19,12 +21,17 @@ export interface Progress {
     /** It failed by staying silent until its input was closed. */
     answeredOnClose: boolean;
     offeredUs: number;
+    /** How long after the plan's start it began. */
+    lateMs?: number;
   };
   arrivals: Arrivals;
   counts: Ledger["counts"];
   failures: Failures;
   statuses: Ledger["statuses"];
   steps?: StepTallies;
+  /** These two are posted only at the end. */
+  routes?: RouteTallies;
+  failingReplies?: Map<string, string>;
   plannedRows: number | null;
   peakBacklogRows: number;
   /** About the rows that were offered, and the target's answers. */
@@ -51,6 +58,7 @@ export function nothingYet(): Progress {
   const { recorder, counts, failures } = new Ledger();
   return {
     elapsedUs: 0,
+    startUs: 0,
     lastArrivalUs: 0,
     state: initialState(),
     arrivals: recorder.arrivals,

@@ -59,7 +59,7 @@ export class TrialRun {
       await this.#warmUp();
       if (!link.stopped) await this.#measure();
       if (!link.state.cut) await follower?.confirmEnd();
-      return this.#progress();
+      return { ...this.#progress(), routes: link.ledger.routes.tallies, failingReplies: link.target.failingReplies };
     } finally {
       clearInterval(watch);
       this.#measured?.meter.stop();
@@ -76,6 +76,12 @@ export class TrialRun {
     const link = this.#link;
     const feed = this.#hooks.feedFor(phase);
     await feed.refill();
+    const { start } = link.plan;
+    if (start && phase !== "probe") {
+      const atMs = phase === "warmup" ? start.warmupAtMs : start.atMs;
+      await link.until(() => Date.now() >= atMs, Number.POSITIVE_INFINITY);
+      if (phase === "measured") link.state.lateMs = Date.now() - atMs;
+    }
     const startUs = phase === "measured" ? this.#beginMeasuring(feed) : Math.ceil(nowUs());
     const shouldStop = (lateUs: number): boolean => link.stopped || enough(lateUs);
     return link.driver
@@ -111,10 +117,12 @@ export class TrialRun {
 
   async #warmUp(): Promise<void> {
     const link = this.#link;
-    await this.#offer("warmup", (lateUs) => lateUs > LATEST_WARMUP_US);
+    const { start, drainMs, timeoutMs } = link.plan;
+    // A set start comes before the warm-up's end, and before its last rows.
+    const isDue = (): boolean => start !== undefined && Date.now() >= start.atMs;
+    await this.#offer("warmup", (lateUs) => lateUs > LATEST_WARMUP_US || isDue());
     // A backlog from the warm-up is not the measured load's.
-    if (!link.owesAll) return;
-    const { drainMs, timeoutMs } = link.plan;
+    if (!link.owesAll || start !== undefined) return;
     if (link.target.replies)
       await link.until(
         () => link.owedRows <= 0 || link.quietFor(PHASE_QUIET_MS.replies, link.driver.lastSentUs),
@@ -130,7 +138,7 @@ export class TrialRun {
     const rows = this.#measured?.feed.length ?? counts.sent;
     // An aggregate gives fewer results than it gets rows.
     const results = this.#link.owesAll ? rows : recorder.arrivals.rows;
-    if (ledger.overdueRows > results / 100) return true;
+    if (ledger.overdueRows > results / 100 || ledger.routes.hasOverdueRoute) return true;
     return tooManyFailed(failures.rows, rows, plan.maxErrorShare) && nowUs() - failures.firstDueUs > FAILING_US;
   }
 
@@ -155,6 +163,7 @@ export class TrialRun {
     const { feed, meter, startUs = 0 } = this.#measured ?? {};
     return {
       elapsedUs: startUs && nowUs() - startUs,
+      startUs,
       lastArrivalUs: Math.max(0, heardUs - startUs),
       state: { ...state },
       warnings: [...(feed?.warnings?.() ?? []), ...(target.warnings?.() ?? [])],

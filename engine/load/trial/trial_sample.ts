@@ -1,14 +1,17 @@
 // The sample that follows from what a trial was asked and what it saw.
 
-import type { PipelineSample } from "../../formats/pipeline_sample.ts";
+import { doubt } from "../../base/doubt.ts";
+import type { PipelineSample, RouteSample } from "../../formats/pipeline_sample.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
 import { backlogOf } from "../backlog.ts";
 import { burstOf } from "../burst.ts";
 import { percentileMs, toHistogram } from "../latency_counts.ts";
+import { joinRoutes } from "../routes/route_ledger.ts";
+import { doubtsOfRoutes, routesOf } from "../routes/route_verdicts.ts";
 import { makeSample } from "../sample.ts";
 import { durationMsOf, rowsIn } from "../timetable.ts";
 import { memoryGrowthOf } from "./memory_growth.ts";
-import { type Rates, type TrialPlan, tooManyFailed } from "./plan.ts";
+import { LATEST_START_MS, loosestLimitMs, type Rates, type TrialPlan, tooManyFailed } from "./plan.ts";
 import type { Progress } from "./progress.ts";
 import { recoveryIn } from "./recovery.ts";
 import { doubtsOfTrial, type OwnLimit, reasonOf } from "./verdict.ts";
@@ -86,6 +89,28 @@ function ownLimitOf(progress: Progress, plan: TrialPlan, base: PipelineSample, l
   return behind && ownWorkUs > (state.offeredUs || progress.elapsedUs) * OWN_SHARE ? "schedule" : null;
 }
 
+/** A load keeps up only if every route does. A route that is the whole load has the whole's backlog. */
+function withRoutes(sample: PipelineSample, routes: RouteSample[]): PipelineSample {
+  if (routes.length === 0) return sample;
+  if (routes.length === 1) {
+    const keeps_up = sample.keeps_up && (routes[0].p99_ms ?? 0) <= routes[0].p99_limit_ms;
+    return {
+      ...sample,
+      keeps_up,
+      routes: [{ ...routes[0], keeps_up, backlog_growth_ms_per_second: sample.backlog_growth_ms_per_second ?? 0 }],
+    };
+  }
+  const growth = Math.max(...routes.map((route) => route.backlog_growth_ms_per_second));
+  const isOfAFew =
+    growth >= BACKLOG_LIMIT_MS_PER_SECOND && (sample.backlog_growth_ms_per_second ?? 0) < BACKLOG_LIMIT_MS_PER_SECOND;
+  return {
+    ...sample,
+    ...(isOfAFew && { backlog_growth_ms_per_second: growth, backlog_of_a_few: true }),
+    keeps_up: sample.keeps_up && routes.every(({ keeps_up }) => keeps_up !== false),
+    routes,
+  };
+}
+
 function meanRateOf(rates: Rates | null, { steps }: TrialPlan, sentPerSecond: number): number {
   if (steps !== undefined) return (rowsIn(steps) * 1000) / durationMsOf(steps);
   return rates ? (rates[0] + rates[1]) / 2 : sentPerSecond;
@@ -105,14 +130,17 @@ export function sampleOfTrial(
   const plannedUs = plan.durationMs ? plan.durationMs * 1000 : (state.offeredUs || progress.elapsedUs) + 1;
   const meanRate = meanRateOf(rates, plan, (counts.sent * 1e6) / plannedUs);
   const failing = tooManyFailed(failures.rows, counts.sent, plan.maxErrorShare);
-  const base = makeSample([arrivals], {
-    ...plan,
+  const tallies = joinRoutes([progress.routes ?? new Map()], [...(plan.routeLimitsMs?.keys() ?? [])]);
+  const routes = plan.paced ? routesOf(tallies, plan, state.cut ? state.offeredUs + 1 : plannedUs) : [];
+  const ofAll = makeSample([arrivals], {
+    p99LimitMs: routes.length > 0 ? loosestLimitMs(plan) : plan.p99LimitMs,
     offeredRowsPerSecond: plan.paced ? meanRate : 0,
     expectedRows: owesAll ? planned : null,
     complete: whole && !failing && (!owesAll || (counts.unique === planned && counts.duplicated === 0)),
     cpuTimeUs: usage.cpuMs === null ? null : usage.cpuMs * 1000,
     inputRows: counts.sent,
   });
+  const base = withRoutes(ofAll, routes);
   const lateMs = plan.paced ? percentileMs(toHistogram(progress.ownLateness), 99) : null;
   const missing = owesAll ? counts.sent - counts.unique : null;
   const ownLimit = failing ? null : ownLimitOf(progress, plan, base, lateMs ?? 0);
@@ -158,5 +186,7 @@ export function sampleOfTrial(
     replies: progress.replies,
   };
   const warnings = [...progress.warnings, ...doubtsOfTrial(sample, seen)];
+  if (Number(state.lateMs) > LATEST_START_MS) warnings.push(doubt("late_start", String(state.lateMs)));
+  if (whole) warnings.push(...doubtsOfRoutes(routes, plan));
   return { ...sample, ...(warnings.length > 0 ? { warnings } : {}), reason: reasonOf(sample, seen) };
 }

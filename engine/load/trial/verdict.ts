@@ -3,6 +3,7 @@
 import { type Doubt, doubt } from "../../base/doubt.ts";
 import { onlyAccepts, type PipelineSample } from "../../formats/pipeline_sample.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
+import { worstRoute } from "../routes/route_verdicts.ts";
 
 /** A thread that is busy for less of its time mostly waits. */
 export const WAITING_SHARE = 0.5;
@@ -41,7 +42,8 @@ function failureReason(
 
 function backlogReason(sample: PipelineSample): string {
   const { fell_behind_at_ms: atMs, fell_behind_at_rows_per_second: rate } = sample;
-  const grows = `its backlog grows by ${Math.round(sample.backlog_growth_ms_per_second ?? 0)} ms a second`;
+  const whose = sample.backlog_of_a_few ? "the backlog of its slowest few rows" : "its backlog";
+  const grows = `${whose} grows by ${Math.round(sample.backlog_growth_ms_per_second ?? 0)} ms a second`;
   if (atMs === undefined) return grows;
   const from = rate === undefined ? "" : ` from about ${rate.toLocaleString("en-US")} rows/s,`;
   return `it fell behind${from} after ${(atMs / 1000).toFixed(1)} s, and since then ${grows}`;
@@ -64,7 +66,11 @@ export function reasonOf(sample: PipelineSample, seen: Circumstances): string | 
     return `${lost} of ${sent} rows never came back. If the target filters or aggregates, say so with --expect filter or --expect aggregate`;
   if (duplicated > (cut ? sent : 0) && !sample.complete && sample.expected_rows !== null)
     return `${duplicated} rows came back more than once. If that is intended, say so with --expect any`;
-  if ((sample.backlog_growth_ms_per_second ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND) return backlogReason(sample);
+  const isBehind = (sample.backlog_growth_ms_per_second ?? 0) >= BACKLOG_LIMIT_MS_PER_SECOND;
+  const { route, reason } = worstRoute(sample.routes ?? []) ?? {};
+  const isOneOfSeveral = Number(sample.routes?.length) > 1;
+  if (reason && (isOneOfSeveral || !isBehind)) return isOneOfSeveral ? `on ${route}, ${reason}` : reason;
+  if (isBehind) return backlogReason(sample);
   if ((p99 ?? 0) > p99LimitMs) return `its p99 of ${Math.round(p99 ?? 0)} ms is over the objective of ${p99LimitMs} ms`;
   return p99 === null && !cut ? "no result came for the measured rows" : "it was stopped before all rows had come back";
 }

@@ -1,6 +1,7 @@
 import type { Broker } from "./broker.ts";
 
 const redis = async (): Promise<Broker> => (await import("./redis.ts")).redis;
+const amqp = async (): Promise<Broker> => (await import("./amqp.ts")).amqp;
 const mqtt = async (): Promise<Broker> => (await import("./mqtt.ts")).mqtt;
 
 /** An adapter is loaded only for an address of its own. */
@@ -10,5 +11,7 @@ export const BROKERS = new Map<string, () => Promise<Broker>>([
   ["rediss", redis],
   ["mqtt", mqtt],
   ["mqtts", mqtt],
+  ["amqp", amqp],
+  ["amqps", amqp],
   ["nats", async () => (await import("./nats.ts")).nats],
 ]);

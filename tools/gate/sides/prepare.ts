@@ -10,7 +10,7 @@ import { isSelected, pick, type Selection, sidesOf } from "../../../engine/harne
 import type { Failure } from "../../../engine/harness/fork/failure.ts";
 import { temporaryFolder } from "../../../engine/runtime/temporary_folder.ts";
 import { checkNamedFiles, filesIn, listOrigins, NO_CATALOGUE, originsIn } from "../../bench/catalogue.ts";
-import { type Commands, usesFiles } from "../../bench/commands.ts";
+import { type Commands, textsOf, usesFiles } from "../../bench/commands.ts";
 import { Builder, type Need, oldBuildAmong } from "./build.ts";
 import { checkOut } from "./checkout.ts";
 import { environmentOf, withOwnPaths } from "./environment.ts";
@@ -132,7 +132,7 @@ export async function prepare(
   const options: InstallOptions = {
     install: recipe.install,
     files,
-    mayWrite: setup !== undefined || commands.exec.length > 0,
+    mayWrite: setup !== undefined || textsOf(commands).length > 0,
     caller,
   };
   async function installAndSetUp(copy: Copy): Promise<void> {
@@ -148,7 +148,7 @@ export async function prepare(
 
   const before = await checkOut(base, join(home, "a"), sayOnce);
   lendManifests(after, before, files, ["package.json", ...LOCKFILES]);
-  const doubtsOfCommands = await doubtsOfPrograms(commands.exec, after, () => installAndSetUp(before));
+  const doubtsOfCommands = await doubtsOfPrograms(textsOf(commands), after, () => installAndSetUp(before));
   const builder = new Builder([before, after], options, setup !== undefined);
   while (await builder.provide(needsOf(after, catalogue)))
     catalogue = await catalogueIn(after, named, selection, caller);

@@ -10,7 +10,7 @@ import { isSelected, pick, sidesOf } from "../../../engine/harness/define/select
 import type { Side } from "../../../engine/harness/define/side.ts";
 import { forgetBuilt } from "../../../engine/runtime/build/build_graph.ts";
 import { doubtsOfSelected } from "../../bench/catalogue.ts";
-import { commandSides, usesFiles } from "../../bench/commands.ts";
+import { commandSides, serviceSides, usesFiles } from "../../bench/commands.ts";
 import { isMade } from "./build.ts";
 import { environmentOf, withOwnPaths } from "./environment.ts";
 import { Former } from "./former.ts";
@@ -92,7 +92,10 @@ export async function twinsOf(
     [...files].filter((file) => isInside(after.root, file)).map(pathOf),
   );
   if (former.changed.length > 0 || catalogue.broken.length > 0 || findRemoved) forgetBuilt(before.root);
-  const twins = [...sides, ...commandSides(after.folder, commands, selection)].map((side) => [
+  const twins = [
+    ...sides,
+    ...[commandSides, serviceSides].flatMap((sidesIn) => sidesIn(after.folder, commands, selection)),
+  ].map((side) => [
     { ...sideIn(before, side, after), mayLackImports: former.changed.includes(pathOf(side.file)) },
     sideIn(after, side, after),
   ]);

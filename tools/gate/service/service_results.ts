@@ -1,0 +1,33 @@
+// What one server of a pair showed: a benchmark for each route, and one for the CPU time of all.
+import { doubt } from "../../../engine/base/doubt.ts";
+import type { Report } from "../../../engine/formats/report.ts";
+import { denseOf, percentileMs, toHistogram } from "../../../engine/load/latency_counts.ts";
+import type { Ledger } from "../../../engine/load/ledger.ts";
+import { metricFrom } from "../../../engine/stats/estimate.ts";
+import { type ResultDraft, reportFrom } from "../../../reports/read/foreign.ts";
+
+const CPU_TIME = "CPU time for a request";
+
+const reading = (value: number, unit: string) => metricFrom([[value]], unit, "lower");
+
+export function reportOfServer(
+  { routes, counts, failures }: Ledger,
+  cpuMs: number | null,
+  isBaseline: boolean,
+): Report {
+  const results = [...routes.tallies].flatMap(([route, { sent, failed, totalUs, latencies }]): ResultDraft[] => {
+    const mostlyFails = failed > sent / 2;
+    // The quick refusal of a route that the change adds is no score to hold it to.
+    if (mostlyFails && isBaseline) return [];
+    const meanMs = totalUs / sent / 1000;
+    const p99Ms = percentileMs(toHistogram(denseOf(latencies)), 99) ?? meanMs;
+    const secondary = { p99: reading(p99Ms, "ms"), failures: reading(failed / sent, "share") };
+    const warnings = mostlyFails
+      ? [doubt("failing_route", route, [...failures.byCause.keys()].slice(0, 3).join(", "))]
+      : [];
+    return [{ benchmark: route, params: {}, mode: "avgt", ...reading(meanMs, "ms/op"), secondary, warnings }];
+  });
+  if (cpuMs !== null)
+    results.push({ benchmark: CPU_TIME, params: {}, mode: "avgt", ...reading(cpuMs / counts.sent, "ms/op") });
+  return reportFrom(results, "the server's results");
+}
