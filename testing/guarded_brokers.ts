@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { $ } from "zx";
 import { startGatedKafka } from "./kafka_gate.ts";
 import { scratch, writeFiles } from "./project.ts";
-import { type Server, startMosquitto, startNats, startRedis } from "./servers.ts";
+import { freePort, type Server, startMosquitto, startNats, startRabbit, startRedis } from "./servers.ts";
 
 export const LOGIN = { user: "ops", password: "hunter2" };
 const { user, password } = LOGIN;
@@ -31,6 +31,29 @@ export const GUARDED: Record<string, () => Promise<Server>> = {
     await run`mosquitto_passwd -c -b ${passwords} ${user} ${password}`;
     const login = ["allow_anonymous false", `password_file ${passwords}`, `acl_file ${rules}`];
     return startMosquitto(`certfile ${cert}`, `keyfile ${key}`, ...login);
+  },
+  async amqp() {
+    const port = await freePort();
+    const definitions = {
+      vhosts: [{ name: "/" }],
+      users: [{ name: user, password, tags: [] }],
+      permissions: [{ user, vhost: "/", configure: "", write: "^amq.default$", read: "^rows$" }],
+      queues: ["rows", "closed"].map((name) => ({
+        name,
+        vhost: "/",
+        durable: true,
+        auto_delete: false,
+        arguments: {},
+      })),
+    };
+    writeFiles(folder, { "definitions.json": JSON.stringify(definitions) });
+    const tls = [
+      `listeners.ssl.1 = 127.0.0.1:${port}`,
+      `ssl_options.certfile = ${cert}`,
+      `ssl_options.keyfile = ${key}`,
+    ];
+    const { stop } = await startRabbit(...tls, `load_definitions = ${join(folder, "definitions.json")}`);
+    return { address: `127.0.0.1:${port}`, stop };
   },
   redis() {
     const tls = ["--tls-cert-file", cert, "--tls-key-file", key, "--tls-auth-clients", "no"];

@@ -54,6 +54,29 @@ export async function startMosquitto(...settings: string[]): Promise<Server> {
   return startServer("mosquitto", ["-c", join(folder, "mosquitto.conf")], /mosquitto version \S+ running/, port);
 }
 
+/** With a name server of its own, which would otherwise outlive it. `settings` are lines of rabbitmq.conf. */
+export async function startRabbit(...settings: string[]): Promise<Server> {
+  const [port, namesPort, nodesPort] = await Promise.all([freePort(), freePort(), freePort()]);
+  const own = [`listeners.tcp.1 = 127.0.0.1:${port}`, "log.console = true", "log.file = false"];
+  const folder = scratch({ "rabbitmq.conf": [...own, ...settings, ""].join("\n"), plugins: "[]." });
+  const env = {
+    HOME: folder,
+    ERL_EPMD_ADDRESS: "127.0.0.1",
+    ERL_EPMD_PORT: `${namesPort}`,
+    RABBITMQ_DIST_PORT: `${nodesPort}`,
+    RABBITMQ_NODENAME: "rabbit@localhost",
+    RABBITMQ_CONFIG_FILE: join(folder, "rabbitmq.conf"),
+    RABBITMQ_ENABLED_PLUGINS_FILE: join(folder, "plugins"),
+    RABBITMQ_MNESIA_BASE: folder,
+    RABBITMQ_LOG_BASE: folder,
+    RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS: "-kernel inet_dist_use_interface {127,0,0,1}",
+  };
+  const names = startProcess("epmd", [], { env });
+  const broker = startProcess("/usr/lib/rabbitmq/bin/rabbitmq-server", [], { env, cwd: folder });
+  await waitFor("rabbitmq-server", () => broker.outputTail().includes("Server startup complete"), names, broker);
+  return { address: `127.0.0.1:${port}`, stop: () => broker.stop().then(() => names.stop()) };
+}
+
 /** With JetStream. `args` can add credentials or TLS. */
 export function startNats(...args: string[]): Promise<Server> {
   const own = ["-a", "127.0.0.1", "-p", "-1", "-js", "-sd", scratch()];

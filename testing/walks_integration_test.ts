@@ -6,7 +6,6 @@ import * as assert from "uvu/assert";
 import { $ } from "zx";
 import { between, ended } from "./checks.ts";
 import { ROOT, scratch } from "./project.ts";
-import { freePort } from "./servers.ts";
 
 const installed = scratch({ "package.json": "{}" });
 const AUTHOR = { GIT_AUTHOR_NAME: "test", GIT_COMMITTER_NAME: "test", EMAIL: "test@example.invalid" };
@@ -22,20 +21,19 @@ test.before(async () => {
 async function walk(name) {
   const page = readFileSync(join(ROOT, "docs/walks", `${name}.md`), "utf8");
   const commands = [...page.matchAll(/```sh\n(.*?)```/gs)].map(([, block]) => block).join("");
-  const script = commands.replaceAll("8080", String(await freePort()));
   const cwd = scratch();
   await $`cp -a ${installed}/. ${cwd}`;
-  return $({ cwd, env: { ...process.env, ...AUTHOR }, nothrow: true, quiet: true, timeout: "5m" })`bash -c ${script}`;
+  return $({ cwd, env: { ...process.env, ...AUTHOR }, nothrow: true, quiet: true, timeout: "5m" })`bash -c ${commands}`;
 }
 
 test("the gate fails the patch, and names the function that it changed", async () => {
   ended(await walk("gate"), 1, "Failed: Orders.parse is", /^cleanCity .* changed$/m);
 });
 
-test("the service's capacity is found, and is no more than its connections allow", async () => {
+test("the service's capacity is found, and its rare route is named", async () => {
   const run = await walk("capacity");
-  ended(run, 0, "It mostly waits");
-  between(Number(/It sustains ([\d.]+) rows/.exec(run.stdout)[1]), 250, 410);
+  ended(run, 0, "It mostly waits", "GET /export breaks first");
+  between(Number(/It sustains ([\d.]+) requests/.exec(run.stdout)[1]), 180, 255);
 });
 
 test("the slow stage is named, and the mended pipeline raises no alarm", async () => {

@@ -2,6 +2,7 @@
 // Timed: making rows and sending them as fast as they are taken, until all have come back. Checked: their number.
 import { once } from "node:events";
 import { connect } from "node:net";
+import { join } from "node:path";
 import { connect as connectNats } from "@nats-io/transport-node";
 import autocannon from "autocannon";
 import { generatedRows } from "../../engine/load/feeds/feed.ts";
@@ -10,7 +11,9 @@ import { TrialRun } from "../../engine/load/trial/trial.ts";
 import { benchmark } from "../../engine/mod.ts";
 import { startProcess } from "../../engine/runtime/process.ts";
 import { UNPACED_REQUESTS } from "../../engine/targets/open_rows.ts";
-import { prepareTrial } from "../../engine/targets/request.ts";
+import { prepareTrial, type TrialRequest } from "../../engine/targets/request.ts";
+import { scratch } from "../../testing/project.ts";
+import { logOf } from "../../testing/served_project.ts";
 import { startNats, waitFor } from "../../testing/servers.ts";
 
 const ROWS = 100_000;
@@ -27,26 +30,32 @@ async function* passOn(input: AsyncIterable<unknown>): AsyncGenerator<unknown> {
 
 interface Subject {
   target: unknown;
+  replay?: Pick<TrialRequest, "from" | "http">;
   /** Resolves with the number of rows that came back. */
   bare(probe: { duration(ns: number): void }): Promise<number>;
   stop?(): unknown;
 }
 
+/** Twenty routes. */
+const PATHS = Array.from({ length: 1000 }, (_, at) => `/${"abcdefghijklmnopqrst"[at % 20]}/${at}?page=2`);
+
 /** With `oneBody`, autocannon sends the same row again and again, which is less work than Weir does. */
-async function overHttp(oneBody: boolean): Promise<Subject> {
+async function overHttp(load: "rows" | "oneBody" | "log"): Promise<Subject> {
   const server = startProcess(process.execPath, ["--eval", ACCEPT]);
   const url = `http://127.0.0.1:${Number(await waitFor("the HTTP server", server.outputTail, server))}/`;
   const nextBody = (): string => JSON.stringify(rows.take());
+  const post = { method: "POST", headers: { "content-type": "application/json" } } as const;
+  const requests: Record<typeof load, Partial<autocannon.Options>> = {
+    rows: { ...post, requests: [{ setupRequest: (request) => ({ ...request, body: nextBody() }) }] },
+    oneBody: { ...post, body: nextBody() },
+    log: { requests: PATHS.map((path) => ({ path })) },
+  };
   const options: autocannon.Options = {
     url,
-    method: "POST",
-    headers: { "content-type": "application/json" },
     connections: UNPACED_REQUESTS,
     amount: REQUESTS,
     sampleInt: 100,
-    ...(oneBody
-      ? { body: nextBody() }
-      : { requests: [{ setupRequest: (request) => ({ ...request, body: nextBody() }) }] }),
+    ...requests[load],
   };
   const bare: Subject["bare"] = (probe) =>
     new Promise((resolve, reject) => {
@@ -56,7 +65,12 @@ async function overHttp(oneBody: boolean): Promise<Subject> {
       const startMs = performance.now();
       run.on("response", () => ++replies === REQUESTS && probe.duration((performance.now() - startMs) * 1e6));
     });
-  return { target: url, bare, stop: () => server.stop(0) };
+  const path = join(scratch({ log: logOf(PATHS.map((one) => `GET ${one}`)) }), "log");
+  const replay: Subject["replay"] = {
+    from: { path, options: { recording: { format: "text", methods: ["GET"] } } },
+    http: { isRecorded: true },
+  };
+  return { target: url, bare, replay: load === "log" ? replay : undefined, stop: () => server.stop(0) };
 }
 
 const SUBJECTS: Record<string, () => Promise<Subject>> = {
@@ -104,14 +118,15 @@ const SUBJECTS: Record<string, () => Promise<Subject>> = {
     }
     return { target: `nats://${address}/rows?out=rows`, bare, stop: () => connection.close().then(stop) };
   },
-  http: () => overHttp(false),
-  oneBody: () => overHttp(true),
+  http: () => overHttp("rows"),
+  oneBody: () => overHttp("oneBody"),
+  log: () => overHttp("log"),
 };
 
 const plan = benchmarkPlan();
 
 for (const [name, start] of Object.entries(SUBJECTS)) {
-  const rowCount = name === "http" || name === "oneBody" ? REQUESTS : ROWS;
+  const rowCount = ["http", "oneBody", "log"].includes(name) ? REQUESTS : ROWS;
   benchmark(`Driver.${name}`, {
     unit: "rows/s",
     params: { contender: ["bare", "weir"] },
@@ -126,6 +141,7 @@ for (const [name, start] of Object.entries(SUBJECTS)) {
         rowCount,
         warmupMs: 0,
         payloadSize: 256,
+        ...subject.replay,
       };
       return { ...subject, driven: contender === "weir" && (await prepareTrial(request)) };
     },

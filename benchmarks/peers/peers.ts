@@ -56,7 +56,7 @@ const RACES: Record<string, string[]> = {
   fork: byContender("harness", "ForkStart", "20s"),
   empty: ["bench", "EmptyBody", ...inFile("harness")],
   ...Object.fromEntries(
-    ["module", "tcp", "nats", "http", "oneBody"].map((name) => [
+    ["module", "tcp", "nats", "http", "oneBody", "log"].map((name) => [
       `driver ${name}`,
       byContender("driver", `Driver.${name}`, "100s"),
     ]),

@@ -8,6 +8,7 @@ import { capacitySchema } from "./capacity.ts";
 import { comparisonSchema } from "./comparison.ts";
 import { diagnosisSchema } from "./diagnosis.ts";
 import { diagnosticSchema } from "./diagnostic.ts";
+import { loadShardSchema } from "./load_shard.ts";
 import { pipelineSampleSchema } from "./pipeline_sample.ts";
 import { fingerprintSchema, reportSchema } from "./report.ts";
 import { readStored } from "./stored.ts";
@@ -20,6 +21,7 @@ const SCHEMAS = [
   comparisonSchema,
   diagnosisSchema,
   diagnosticSchema,
+  loadShardSchema,
   pipelineSampleSchema,
   fingerprintSchema,
   reportSchema,

@@ -1,21 +1,21 @@
-// Takes orders over HTTP. Each holds one of four database connections for 10 ms, so it serves at most 400 a second.
+// A shop. Its orders are quick, but it makes one export at a time, in 200 ms, so it serves at most five a second.
 import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const connections = Array.from({ length: 4 }, () => Promise.resolve());
-let turn = 0;
+const ORDER_MS = 10;
+const SEARCH_MS = 20;
+const EXPORT_MS = 200;
+let lastExport = Promise.resolve();
 
-function store(order) {
-  const at = turn++ % connections.length;
-  connections[at] = connections[at].then(() => sleep(10, order.id));
-  return connections[at];
+function answer({ pathname, searchParams }) {
+  if (pathname.startsWith("/orders/")) return sleep(ORDER_MS, { id: pathname.split("/")[2] });
+  if (pathname === "/search") return sleep(SEARCH_MS, { found: [searchParams.get("q")] });
+  if (pathname !== "/export") return undefined;
+  lastExport = lastExport.then(() => sleep(EXPORT_MS, { exported: true }));
+  return lastExport;
 }
 
 createServer(async (request, response) => {
-  try {
-    response.end(JSON.stringify({ stored: await store(await json(request)) }));
-  } catch {
-    response.writeHead(400).end();
-  }
-}).listen(Number(process.argv[2]), "127.0.0.1");
+  const body = await answer(new URL(request.url, "http://shop"));
+  response.writeHead(body ? 200 : 404).end(JSON.stringify(body));
+}).listen(Number(process.env.PORT), "127.0.0.1");

@@ -3,10 +3,11 @@
 import { connect as connectSocket, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect as connectNats } from "@nats-io/transport-node";
+import amqplib from "amqplib";
 import { Redis } from "ioredis";
 import kafkajs from "kafkajs";
 import { connectAsync } from "mqtt";
-import { type Server, startMockKafka, startMosquitto, startNats, startRedis } from "../servers.ts";
+import { type Server, startMockKafka, startMosquitto, startNats, startRabbit, startRedis } from "../servers.ts";
 
 export interface Service {
   workers: number;
@@ -75,6 +76,15 @@ const mqttConsumer: Consumer = async (server, service) => {
   const workers = new Workers<Buffer>(service, (rows) => rows.map((row) => client.publish("done", row)));
   await client.on("message", (_, row) => workers.take(row)).subscribeAsync("rows");
   return () => client.endAsync(true).finally(() => workers.stop());
+};
+
+const amqpConsumer: Consumer = async (server, service) => {
+  const connection = (await amqplib.connect(`amqp://${server}`, { noDelay: true })).on("error", () => {});
+  const channel = await connection.createChannel();
+  for (const queue of ["rows", "done"]) await channel.assertQueue(queue);
+  const workers = new Workers<Buffer>(service, (rows) => rows.map((row) => channel.sendToQueue("done", row)));
+  await channel.consume("rows", (message) => message && workers.take(message.content), { noAck: true });
+  return () => Promise.allSettled([workers.stop(), connection.close()]);
 };
 
 const redisConsumer: Consumer = async (server, service, publishes) => {
@@ -154,6 +164,7 @@ const kafkaConsumer: Consumer = async (server, service, publishes) => {
 const KINDS = {
   nats: { start: startNats, consumer: natsConsumer, query: "out=done" },
   mqtt: { start: startMosquitto, consumer: mqttConsumer, query: "out=done" },
+  amqp: { start: startRabbit, consumer: amqpConsumer, query: "out=done" },
   redis: { start: startRedis, consumer: redisConsumer, query: "out=done" },
   "redis group": { start: startRedis, consumer: redisConsumer, query: "group=workers" },
   kafka: { start: startMockKafka, consumer: kafkaConsumer, query: "out=done" },

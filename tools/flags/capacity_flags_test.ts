@@ -6,17 +6,17 @@ import { capacityFlags, searchOf } from "./capacity_flags.ts";
 
 const searchFor = (words) => searchOf(parseArguments(capacityFlags, words.split(" ")));
 
-test("a long trial lasts five short ones, and --confirm 0 leaves it out", () => {
+test("a long trial lasts five short ones, and --confirm 0 leaves it out", async () => {
   const longTrialOf = ({ confirmMs, bracketing }) => [confirmMs, bracketing.confirm];
-  assert.equal(longTrialOf(searchFor("t.ts --duration 3s")), [15_000, true]);
-  assert.equal(longTrialOf(searchFor("t.ts --confirm 1m")), [60_000, true]);
-  assert.equal(longTrialOf(searchFor("t.ts --confirm 0")), [2000, false]);
+  assert.equal(longTrialOf(await searchFor("t.ts --duration 3s")), [15_000, true]);
+  assert.equal(longTrialOf(await searchFor("t.ts --confirm 1m")), [60_000, true]);
+  assert.equal(longTrialOf(await searchFor("t.ts --confirm 0")), [2000, false]);
 });
 
 test("--need is refused without one counted parameter", async () => {
   for (const lists of ["", " -p mode=a,b", " -p workers=1,2 -p each=1,2"])
     assert.match(await refusalOf(() => searchFor(`t.ts --need 10${lists}`)), "exactly one -p");
-  assert.is(searchFor("t.ts --need 10 -p each=9 -p workers=1,2").parameter, "workers");
+  assert.is((await searchFor("t.ts --need 10 -p each=9 -p workers=1,2")).parameter, "workers");
 });
 
 test("no rate may lie above --max-rate, and --explain needs a target that it can watch", async () => {

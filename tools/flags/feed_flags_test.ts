@@ -24,16 +24,18 @@ test("--rate takes one rate, a ramp, or steps with ramps and pauses", async () =
   assert.match(await refusalOf(() => parseLoad(Array(51).fill("1:1s").join(), "--rate")), "up to 50 steps");
 });
 
-test("a load lasts 5 s, or as long as its steps or its file", () => {
+test("a load lasts 5 s, or as long as its steps or its file", async () => {
   const loads = ["--rate 5", "--rate 5 --duration 1m", "--rate 5:2s,9:1s", "--from a.csv --time-field at"];
-  assert.equal(
-    loads.map((load) => requestFor(`t.ts ${load}`).plan.durationMs),
-    [5000, 60_000, 3000, null],
-  );
+  assert.equal(await Promise.all(loads.map(async (load) => (await requestFor(`t.ts ${load}`)).plan.durationMs)), [
+    5000,
+    60_000,
+    3000,
+    null,
+  ]);
 });
 
-test("each flag reaches the trial", () => {
-  const { params, plan, poissonSeed, warmupMs, rates } = requestFor(
+test("each flag reaches the trial", async () => {
+  const { params, plan, poissonSeed, warmupMs, rates } = await requestFor(
     "t.ts --rate 1k..2k -p n=4 -p zip=007 --arrivals poisson --seed 7 --warmup 2s --expect filter --p99 50ms --max-errors 2",
   );
   assert.equal([params, poissonSeed, warmupMs, rates], [{ n: 4, zip: "007" }, 7, 2000, [1000, 2000]]);
@@ -58,7 +60,7 @@ test("flags that contradict each other are refused", async () => {
 
 test("a replay falls due at its file's times, sorted and sped up", async () => {
   const rows = "id,day,at\nc,2024-01-15,10:00:30\na,2024-01-15,10:00:00\nb,2024-01-15,10:00:10\n";
-  const request = requestFor(
+  const request = await requestFor(
     "--exec cat --time-field day,at --speed 10x --from",
     join(scratch({ "a.csv": rows }), "a.csv"),
   );
@@ -76,7 +78,7 @@ test("the trial that the flags ask for accounts for every row", async () => {
       if (row.weir_id === 11) yield row;
     }
   }
-  const request = { ...requestFor("t.ts --rate 1k --duration 100ms --warmup 0"), target };
+  const request = { ...(await requestFor("t.ts --rate 1k --duration 100ms --warmup 0")), target };
   const { open, feedFor } = await prepareTrial(request);
   const sample = sampleOfTrial(await new TrialRun(request.plan, { feedFor }).run(open), request.plan, request.rates);
   assert.equal([sample.sent_rows, sample.lost_rows, sample.duplicated_rows, sample.complete], [100, 10, 1, false]);

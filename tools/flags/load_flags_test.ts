@@ -7,9 +7,9 @@ import { loadFlags, paramSetsOf, paramsOf, requestOf } from "./load_flags.ts";
 const ADDRESS = "http://127.0.0.1:1/orders";
 const requestFor = (...words) => requestOf(parseArguments(loadFlags, words), 0, 1000);
 
-test("headers come as typed or from the environment", () => {
+test("headers come as typed or from the environment", async () => {
   process.env.TEST_TOKEN = "Bearer a=b\n";
-  const { http } = requestFor(
+  const { http } = await requestFor(
     ADDRESS,
     "--header",
     "X-At: 12:30",
@@ -33,7 +33,14 @@ test("a flag that cannot apply is refused, and no refusal repeats a secret", asy
     [[ADDRESS, "--header-env", "Basic hunter2=="], "without a $"],
     [[ADDRESS, "--header", "X Key: hunter2"], "does not allow"],
     [[ADDRESS, "--header", "hunter2"], "a name and a value"],
-    [[ADDRESS, "--method", "GET", "--batch", "5"], "no body"],
+    [[ADDRESS, "--method", "GET", "--batch", "5"], "as the body of one request"],
+    [[ADDRESS, "--method", "GET", "--from", "rows.csv"], "{"],
+    [[ADDRESS, "--ready", "/health"], "--ready is only for"],
+    [[ADDRESS, "--methods", "POST"], "only for an access log"],
+    [[ADDRESS, "--serve", "npm start"], "Weir chooses the port"],
+    [[ADDRESS, "--check", "code == 200"], "In --check"],
+    [["http://{host}/orders"], "not in the host"],
+    [["--serve", "npm start", "-p", "copies=2"], "A server has one port"],
     [[ADDRESS, "--max-errors", "100%"], "below 100%"],
     [[ADDRESS, "--pid", "99999999"], "no process"],
     [["t.ts", "--connections", "4"], "--connections is only for"],

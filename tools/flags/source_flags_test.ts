@@ -41,7 +41,7 @@ test("--header-env means the same to a watch and to a load, in both its forms", 
     ["X-Scope", "a:b"],
   ];
   assert.equal((await sourceFor(SERVER, ...words)).headers, expected);
-  assert.equal(requestOf(parseArguments(loadFlags, [SERVER, ...words]), 0, 1000).http.headers, expected);
+  assert.equal((await requestOf(parseArguments(loadFlags, [SERVER, ...words]), 0, 1000)).http.headers, expected);
 });
 
 test.run();

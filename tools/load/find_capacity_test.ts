@@ -12,7 +12,10 @@ import { outcomeOfCapacity } from "./outcomes.ts";
 
 async function searched(words, model, { signal, accepted = [] } = {}) {
   const { run, ...seen } = simulatedRun(model, signal);
-  const capacity = await findCapacity(searchOf(parseArguments(capacityFlags, words.split(" "))), { ...run, accepted });
+  const capacity = await findCapacity(await searchOf(parseArguments(capacityFlags, words.split(" "))), {
+    ...run,
+    accepted,
+  });
   const said = toTerminal(capacityDocument(capacity));
   return { ...seen, capacity, said, exitCode: exitCodeOf(outcomeOfCapacity(capacity)) };
 }

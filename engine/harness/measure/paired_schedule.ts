@@ -10,7 +10,7 @@ import { type Iteration, isPipeline, newRun, nsPerInvocation, ownMs, partsOf, ty
 import { untilSteady } from "./steadiness.ts";
 import { Work } from "./work.ts";
 
-const BUDGET_MS = { body: 60_000, pipeline: 120_000, service: 75_000 };
+const BUDGET_MS = { body: 60_000, pipeline: 120_000, service: 80_000 };
 /** Long enough to meet what happens once a second. */
 const LONG_FORK_MS = 1200;
 /** Two forks of the same code differ by a percent or two however long they run, so many short ones are best. */

@@ -1,13 +1,15 @@
 // Light: one core is enough for it.
+
 import { join } from "node:path";
+import amqplib from "amqplib";
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { fed, fedWith, using } from "../../../testing/broker_feeding.ts";
 import { between, ended } from "../../../testing/checks.ts";
 import { GUARDED, LOGIN, TRUST } from "../../../testing/guarded_brokers.ts";
 import { BROKER_KINDS, startKnownConsumer } from "../../../testing/known/consumers.ts";
-import { ROOT } from "../../../testing/project.ts";
-import { startMockKafka, startMosquitto, startRedis, waitFor } from "../../../testing/servers.ts";
+import { ROOT, readJson, scratch, weir } from "../../../testing/project.ts";
+import { startMockKafka, startMosquitto, startRabbit, startRedis, waitFor } from "../../../testing/servers.ts";
 
 const example = (name) => join(ROOT, "fixtures/targets", name);
 
@@ -63,7 +65,8 @@ for (const [scheme, start] of Object.entries(GUARDED)) {
       const [wrong, untrusted, closed] = await Promise.all([
         fedAs(LOGIN.password, `rows?out=rows&${TRUST}`, `${LOGIN.user}:hunter3@`),
         fedAs(LOGIN.password, "rows?out=rows&tls"),
-        fedAs(LOGIN.password, `closed?out=rows&${TRUST}`),
+        // RabbitMQ grants writing by exchange, and reading by queue.
+        fedAs(LOGIN.password, `${scheme === "amqp" ? "rows?out=closed" : "closed?out=rows"}&${TRUST}`),
       ]);
       ended(wrong.outcome, 1, "denied the login", `${prefix}_PASSWORD`);
       ended(untrusted.outcome, 1, "cannot connect", "certificate");
@@ -113,6 +116,30 @@ test("the BullMQ example reports each job as done or failed", () =>
     const { outcome, sample } = await fedExample("-p", "failEvery=4");
     ended(outcome, 1);
     assert.equal([sample.failures_by_cause, sample.processed_rows], [{ "out of stock": 100 }, 300]);
+  }));
+
+const CONSUMER = `const channel = await (await require("${ROOT}node_modules/amqplib").connect(process.argv[2], { noDelay: true })).createChannel();
+  await channel.prefetch(1);
+  channel.consume("rows", (message) => setTimeout(() => (channel.sendToQueue("done", message.content), channel.ack(message)), 20));`;
+
+test("--serve starts a broker's consumers, as many as a need takes, and others' messages stay in the queue", () =>
+  using(startRabbit(), async ({ address }) => {
+    const connection = await amqplib.connect(`amqp://${address}`);
+    const channel = await connection.createChannel();
+    for (const queue of ["rows", "done"]) await channel.assertQueue(queue);
+    channel.sendToQueue("done", Buffer.from('{"invoice":1}'));
+    const folder = scratch({ "consumer.cjs": `(async () => { ${CONSUMER} })();` });
+    const serve = [`amqp://${address}/rows?out=done`, "--serve", `node consumer.cjs amqp://${address}`];
+    const flags = "-p copies=1,2 --need 65 --rates 30,65 --duration 1s --confirm 2s --json c.json".split(" ");
+    const refused = await weir(folder, "feed", ...serve, "--rate", "10");
+    const kept = await channel.get("done", { noAck: true });
+    const outcome = await weir(folder, "capacity", ...serve, ...flags);
+    const rows = await channel.checkQueue("rows");
+    await connection.close();
+    ended(refused, 1, "lacks the row's weir_due_us");
+    ended(outcome, 0, "needs copies=2");
+    assert.equal([readJson(folder, "c.json").sizing.value, rows.consumerCount], [2, 0]);
+    assert.is(String(kept.content), '{"invoice":1}');
   }));
 
 test.run();
