@@ -117,8 +117,11 @@ export function capacityDocument(capacity: Capacity): Document {
     ...routeBlocks(bracket),
     ...explanationOf(bracket),
   ]);
+  const hasOwnLimit = brackets.some(({ trials }) =>
+    trials.some(({ sample }) => sample.routes?.some((route) => route.p99_limit_ms !== p99_limit_ms)),
+  );
   return {
-    title: `Capacity of ${target}, with p99 within ${formatNumber(p99_limit_ms)} ms`,
+    title: `Capacity of ${target}, with p99 within ${formatNumber(p99_limit_ms)} ms${hasOwnLimit ? " or a route's own objective" : ""}`,
     blocks: [
       ...(sizing ? [sizingAnswer(sizing)] : []),
       ...(scaling ? scalingBlocks(scaling, sizing) : []),
