@@ -1,8 +1,10 @@
 #!/bin/sh
+
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { accepting } from "../engine/base/doubt.ts";
 import type { Samples } from "../engine/formats/samples.ts";
+import { doubtsOfMix, surveyOf } from "../engine/load/feeds/recorded/survey.ts";
 import { targetName } from "../engine/targets/request.ts";
 import { profileBlocks } from "../reports/documents/profile_document.ts";
 import { sampleDocument } from "../reports/documents/sample_document.ts";
@@ -15,6 +17,8 @@ import { outcomeOfFeed } from "./load/outcomes.ts";
 import { saveTrial } from "./load/search_trial.ts";
 import { Serving } from "./load/serving.ts";
 import { saveProfile } from "./profile/profile_files.ts";
+
+const SURVEYED_ROWS = 500_000;
 
 /** Exits with 1 when the target failed, lost rows or did not keep up. */
 export default defineTool(import.meta, {
@@ -37,6 +41,11 @@ export default defineTool(import.meta, {
     const serving = new Serving(signal, progress);
     const outcome = await serving.trial(request, { profile: args.profile !== undefined }).finally(() => serving.stop());
     const { sample } = outcome;
+    const { path = "", options } = request.from ?? {};
+    if (options?.recording && sample.keeps_up && request.shard === undefined) {
+      const survey = await surveyOf(path, options.recording, request.routes ?? [], signal, SURVEYED_ROWS);
+      sample.warnings = [...(sample.warnings ?? []), ...doubtsOfMix(survey, sample.routes)];
+    }
     sample.warnings &&= accepting(sample.warnings, args.accept);
     await saveTrial(folder, outcome, { keepJson, keepText });
     const document = sampleDocument(name, sample, rates !== undefined && rates[0] === rates[1]);

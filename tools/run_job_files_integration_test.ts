@@ -14,7 +14,7 @@ const outputOf = (folder) => readFileSync(join(folder, "out.csv"), "utf8").trim(
 
 test("a stray cell and a row in the future are named in the summary, and counted in the sample", async () => {
   const lines = Array.from({ length: 30 }, (_, at) => `${at === 20 ? 9000 : at},${at === 7 ? "#DIV/0!" : 10}`);
-  const folder = scratch({ "in.csv": ["t,amount", ...lines].join("\n"), "job.yaml": jobOf("", "1s") });
+  const folder = scratch({ "in.csv": ["t,amount", ...lines].join("\n"), "job.yaml": jobOf("max_delay: 0s", "1s") });
   ended(await weir(folder, "run_job", "job.yaml", "--json", "sample.json"), 0, '"#DIV/0!" in row 8', "Row 21 of");
   assert.equal(outputOf(folder), ["0,1000,20,190", "9000,10000,1,10"]);
   assert.equal(

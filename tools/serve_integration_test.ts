@@ -62,7 +62,7 @@ test("a HAR is replayed at its own times, with its bodies, and without its cooki
   ];
   const files = { "a.har": JSON.stringify({ log: { version: "1.2", entries } }) };
   const { outcome, got } = await served(files, ..."--from a.har --methods post --speed 8 --warmup 0".split(" "));
-  ended(outcome, 0, "1 request to other hosts");
+  ended(outcome, 0, "1 request to other hosts than shop.invalid");
   const [first, last] = got.slice(-2);
   assert.equal([first.url, last.method, last.body, last.headers.cookie], ["/orders/7", "POST", '{"n":1}', undefined]);
   between(last.atMs - first.atMs, 800, 1300);
@@ -135,6 +135,32 @@ test("a rare route that falls behind fails the load, and so does one that misses
     "objective of 2 ms",
   );
   ended((await served({ log }, "--from", "log", "--p99", "GET /order=1s", ...LOAD)).outcome, 2, "unseen_route");
+});
+
+test("a log of another format, or whose start lacks a common route, does not pass", async () => {
+  ended(
+    (await served({ log: "GET /a 200 12 - 1.5 ms\n".repeat(9) }, "--from", "log", ...LOAD)).outcome,
+    2,
+    "looks like a log",
+  );
+  const log = logOf([...Array(800).fill("GET /orders/1"), ...Array(200).fill("GET /search")]);
+  ended((await served({ log }, "--from", "log", ...LOAD)).outcome, 2, "lacks GET /search, with 20%");
+});
+
+test("what a dying server prints of a request's secrets reaches no result", async () => {
+  const server = SERVER.replace('"out of luck"', 'url, headers["x-tenant"], { token: "hunter4" }').replace(
+    'url === "/die" && ',
+    "",
+  );
+  const { outcome, told } = await served(
+    { "server.mjs": server },
+    "/?q=hunter2",
+    "--header",
+    "X-Tenant: hunter3",
+    ...LOAD,
+  );
+  ended(outcome, 1, "/?q=*** ***");
+  assert.not.match(told, /hunter/);
 });
 
 test("a module names its own routes", async () => {

@@ -316,7 +316,13 @@ const OF_A_LOAD = {
     "To send them, name the method in --methods.",
   ),
   other_hosts: notes(
-    (path: string, requests: string) => `${path}: left out ${requests} to other hosts than its busiest.`,
+    (path: string, requests: string, host: string) => `${path}: left out ${requests} to other hosts than ${host}.`,
+    "For another host, export only its requests.",
+  ),
+  unsent_routes: voids(
+    (routes: string, percent: string) =>
+      `The part of the log that was sent lacks ${routes}, with ${percent}% of its requests.`,
+    "Give a part that is like the whole, or shuffle its lines.",
   ),
   late_start: voids((ms: string) => `It began ${ms} ms after --start-at.`, "Give a later time."),
   rare_routes: voids(

@@ -117,6 +117,18 @@ export function requestMaker(
   };
 }
 
+const SECRET_VALUES =
+  /([?&][\w.%-]+=|\bBearer |(?:token|secret|password|key|cookie|authorization)["']?: ?["'])[^\s&"']+/gi;
+
+/** A server's words without the values of queries, what is named as a secret, or any word of `secrets`. */
+export function masked(text: string, secrets: string[]): string {
+  return secrets
+    .flatMap((value) => value.split(/[\s;=]+/))
+    .filter(({ length }) => length > 2)
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, "***"), text.replace(SECRET_VALUES, "$1***"));
+}
+
 /** The start of a reply's text, without anything of the request's that may be a secret. */
 export function shownReply(text: string, { path, headers }: HttpRequest): string {
   const query = path.split(/\?(.*)/s)[1] ?? "";
@@ -124,10 +136,7 @@ export function shownReply(text: string, { path, headers }: HttpRequest): string
     ...query.split("&").map((pair) => pair.split(/=(.*)/s)[1] ?? ""),
     ...new URLSearchParams(query).values(),
   ];
-  const words = headers.filter((_, at) => at % 2 === 1).flatMap((value) => value.split(/[\s;=]+/));
-  const secrets = [...values, ...words].filter(({ length }) => length > 2).sort((a, b) => b.length - a.length);
-  return secrets
-    .reduce((masked, secret) => masked.replaceAll(secret, "***"), text)
+  return masked(text, [...values, ...headers.filter((_, at) => at % 2 === 1)])
     .replace(/\s+/g, " ")
     .trim()
     .slice(0, 300);

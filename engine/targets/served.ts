@@ -7,7 +7,9 @@ import { InputError, RunFailure } from "../base/errors.ts";
 import { LAST_WORDS_CHARACTERS } from "../load/trial/link.ts";
 import { type Child, guardGroup, type ProcessOptions, startProcess } from "../runtime/process.ts";
 import { treeUsage } from "../runtime/usage.ts";
+import { masked } from "./http_requests.ts";
 
+const IN_BACKGROUND = ". If it left a server in the background, stop that, and make it stay in the foreground";
 const POLL_MS = 25;
 /** A server may take so many times `--timeout` to start. */
 const TIMEOUTS_FOR_START = 6;
@@ -21,6 +23,10 @@ export interface ServeOptions extends Pick<ProcessOptions, "cwd" | "env"> {
   /** A path that replies without an error once it is ready. */
   ready?: string;
   timeoutMs: number;
+  /** What the tool calls that. */
+  timeoutFlag?: string;
+  /** Those that it is sent, and may print. */
+  headers?(): [string, string][];
   signal?: AbortSignal;
 }
 
@@ -41,15 +47,16 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-function withLastWords(cause: string, child: Child): string {
-  const lastWords = child.outputTail().trim().slice(-LAST_WORDS_CHARACTERS);
+function withLastWords(cause: string, child: Child, headers: ServeOptions["headers"] = () => []): string {
+  const secrets = headers().map(([, value]) => value);
+  const lastWords = masked(child.outputTail(), secrets).trim().slice(-LAST_WORDS_CHARACTERS);
   return lastWords ? `${cause}. Its output ended with:\n${lastWords}` : cause;
 }
 
 /** Starts it, and asks `originOf` until that gives an answer. */
 async function start(
   args: string[],
-  { cwd, env, timeoutMs, signal }: ServeOptions,
+  { cwd, env, timeoutMs, timeoutFlag = "--timeout", headers, signal }: ServeOptions,
   originOf: (pid: number | undefined) => Promise<string | undefined>,
   lack: string,
 ): Promise<Served> {
@@ -57,7 +64,7 @@ async function start(
   guardGroup(child.process);
   const { pid } = child.process;
   const ended = child.exited.then(({ code, signal }) =>
-    withLastWords(`it ended with ${signal ?? `exit code ${code}`}`, child),
+    withLastWords(`it ended with ${signal ?? `exit code ${code}`}${code === 0 ? IN_BACKGROUND : ""}`, child, headers),
   );
   let failure: string | undefined;
   void ended.then((cause) => (failure = cause));
@@ -71,7 +78,7 @@ async function start(
     if (origin !== undefined && !failure) return { origin, pid, ended, stop: () => child.stop() };
   }
   const cause =
-    failure ?? withLastWords(`${lack} within ${waitMs / 1000} s. If it is only slow, raise --timeout`, child);
+    failure ?? withLastWords(`${lack} within ${waitMs / 1000} s. If it is only slow, raise ${timeoutFlag}`, child);
   const hasEnded = failure !== undefined;
   await child.stop();
   throw Object.assign(new RunFailure(`The command of --serve did not start: ${cause}`), { hasEnded });
@@ -101,7 +108,9 @@ export async function startServer(options: ServeOptions): Promise<Served> {
     return reply && reply.status < 400 ? origin : undefined;
   }
   const lack =
-    ready === undefined ? "it did not listen on the port in $PORT" : `${ready} gave no good reply on the port in $PORT`;
+    ready === undefined
+      ? "it did not listen on the port that the variable PORT names"
+      : `${ready} gave no good reply on the port in $PORT`;
   return start([command], { ...options, env: { ...env, PORT: String(port) } }, readyOrigin, lack);
 }
 

@@ -1,7 +1,7 @@
 // What the flags of an HTTP service ask for together, and which of them contradict each other.
 import { InputError } from "../../engine/base/errors.ts";
 import { isAddress } from "../../engine/base/url.ts";
-import { formatOf, type Recording } from "../../engine/load/feeds/recorded/requests.ts";
+import { formatOf, looksLikeLog, type Recording } from "../../engine/load/feeds/recorded/requests.ts";
 import { type HttpOptions, hasPlaceholders, takesBody } from "../../engine/targets/http_requests.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 import { flagOf, type Parsed } from "../cli/arguments.ts";
@@ -72,6 +72,10 @@ export async function serviceOf(args: Arguments, target = ""): Promise<Service> 
   if (recording && hasPlaceholders(target))
     throw new InputError(`${from} has paths of its own. Take the {field} out of the address.`);
   if (isHttp && !recording) checkRowsAreSent(args, target);
+  if (from !== undefined && !recording && !mayBeRows && (await looksLikeLog(from).catch(() => false)))
+    throw new InputError(
+      `Cannot replay ${from}: it looks like a log, but not in the common or combined format, or JSON with a method and a path. Convert it, or give --method POST to send its lines as rows.`,
+    );
   const http: HttpOptions = {
     method,
     headers: [...header, ...headerEnv],

@@ -167,9 +167,11 @@ export async function compareRevisions(
     ...(await loadedCodeDoubts(loads, copies, suite.loan, builder.hasBuilt)),
     ...(alone.length > 0 ? [doubt("one_at_a_time", formatNames(alone.map(labelOfPairing)))] : []),
     ...(served?.warnings ?? []),
-    // A route that fails on both sides has no row of the baseline's to carry its doubt.
-    ...pairings.flatMap(({ resultsBySide }) =>
-      resultsBySide.flat().flatMap(({ warnings }) => findDoubt(warnings, "failing_route") ?? []),
+    // A route that neither side has lacks a row of the baseline's to carry its doubt.
+    ...pairings.flatMap(({ resultsBySide: [before, after] }) =>
+      after
+        .filter((result) => !before.some((other) => keyOf(other) === keyOf(result)))
+        .flatMap(({ warnings }) => findDoubt(warnings, "failing_route") ?? []),
     ),
     ...commandWarnings(wanted.commands),
     ...timeDoubts(finished.size, twins.length, totalBudgetMs, signal),

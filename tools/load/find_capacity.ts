@@ -1,8 +1,10 @@
 // A bracket for each set of parameters, and then the least value of one that sustains a need.
+
 import { join } from "node:path";
+import { accepting } from "../../engine/base/doubt.ts";
 import type { Bracket, Capacity, Sizing } from "../../engine/formats/capacity.ts";
 import { emptyReport } from "../../engine/harness/result/environment.ts";
-import { busiestRate } from "../../engine/load/feeds/recorded/requests.ts";
+import { doubtsOfMix, type Survey, surveyOf } from "../../engine/load/feeds/recorded/survey.ts";
 import { nextValue, scalingOf, sizingOf } from "../../engine/load/search/sizing.ts";
 import { type TrialRequest, targetName } from "../../engine/targets/request.ts";
 import { explainLimit } from "./explain_limit.ts";
@@ -84,7 +86,18 @@ export async function findCapacity(search: CapacitySearch, run: SearchRun): Prom
     else bracket.diagnosis = await explainLimit(subject, failedRate, `explain-${brackets.length}`, run);
   }
   const { path = "", options } = request.from ?? {};
-  if (options?.recording) busiest = await busiestRate(path, options.recording, signal);
+  const survey = options?.recording && (await surveyOf(path, options.recording, request.routes ?? [], signal));
+  busiest = survey?.busiestRate;
+  for (const bracket of survey ? brackets : []) {
+    const sent = bracket.trials.flatMap(({ keeps_up, sample }) => (keeps_up ? (sample.routes ?? []) : []));
+    const longest = [
+      ...new Map(sent.sort((a, b) => a.sent_rows - b.sent_rows).map((one) => [one.route, one])).values(),
+    ];
+    bracket.warnings = [
+      ...(bracket.warnings ?? []),
+      ...accepting(doubtsOfMix(survey as Survey, longest), run.accepted),
+    ];
+  }
   if (need === undefined || parameter === undefined) return kept();
   return kept(await findSize(subjects[0], { parameter, need, brackets }, run));
 }

@@ -49,13 +49,15 @@ export class Serving {
     target,
     serve,
     headerFrom,
+    http,
     params,
     plan,
   }: TrialRequest): Promise<{ served: Served | undefined; headers: Header[] }> {
     const options = { env: variablesOf(params), timeoutMs: plan.timeoutMs, signal: this.#signal };
     if (serve && isAddress(String(target)))
       return { served: await startConsumers({ ...serve, ...options }, Number(params.copies ?? 1)), headers: [] };
-    const served = serve && (await startServer({ ...serve, ...options }));
+    const headers = (): Header[] => [...(http?.headers ?? []), ...(this.#current?.headers ?? [])];
+    const served = serve && (await startServer({ ...serve, ...options, headers }));
     if (headerFrom === undefined) return { served, headers: [] };
     try {
       return {

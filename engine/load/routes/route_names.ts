@@ -7,10 +7,15 @@ const ENDING = /\.[a-z][a-z\d]{1,4}$/i;
 /** A number, a UUID, a hash, a token or an address. A version such as v2, and a word such as sha256, is none. */
 function isId(text: string): boolean {
   if (!DIGIT.test(text))
-    return /@|%40|^[a-f]{12,}$|[a-z]{28}/i.test(text) || (text.match(/[a-z][A-Z]/g) ?? []).length > 3;
+    return (
+      /[@=]|%40|^[a-f]{12,}$|[a-z]{28}/i.test(text) ||
+      /[A-Z]{2}[a-z]+[A-Z]{2}/.test(text) ||
+      (text.match(/[a-z][A-Z]/g) ?? []).length > 3
+    );
   return (
     text.length >= 20 ||
-    /@|%40/.test(text) ||
+    /[@=]|%40/.test(text) ||
+    (text.length >= 10 && /[a-z][A-Z].*[a-z][A-Z]/.test(text)) ||
     text.split(/[-_.,:~]/).some((part) => /^\d+$|\d.*[a-z].*\d|\d{4}/i.test(part) && part !== "i18n")
   );
 }
@@ -36,7 +41,7 @@ function matcherOf(pattern: string): (method: string, path: string) => string | 
 export function routeNamer(patterns: string[]): (method: string, target: string) => string {
   const matchers = patterns.map(matcherOf);
   return (method, target) => {
-    const end = target.search(/[?;]/);
+    const end = target.search(/[?;&]/);
     const path = end < 0 ? target : target.slice(0, end);
     for (const match of matchers) {
       const name = match(method, path);

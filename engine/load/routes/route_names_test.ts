@@ -9,6 +9,9 @@ test("ids are folded, and words, versions and endings are not", () => {
     "/blobs/sha256/9f86d081884c7d65": "/blobs/sha256/:id",
     "/users/ada@example.com": "/users/:id",
     "/img/4711.png": "/img/:id.png",
+    "/reset/Xk3pQzLmNvBtRw": "/reset/:id",
+    "/invite/abcDEFghiJKLmno": "/invite/:id",
+    "/search&token=x": "/search",
     "/cart;jsessionid=ab": "/cart",
     "/i18n/oauth2/getUserName": "/i18n/oauth2/getUserName",
   };

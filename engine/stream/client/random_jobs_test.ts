@@ -47,6 +47,7 @@ function randomJob(random) {
   let input = "a";
   // What can be relied on of the rows' order: "all", each "key"'s, or "none".
   let order = "all";
+  let nullKeysInOrder = true;
   const add = (operator) => {
     const name = `step${operators.length}`;
     operators.push({ name, input, own_thread: random() < 0.15, ...operator });
@@ -69,8 +70,10 @@ function randomJob(random) {
       add({ type: "map", fields: { k: "k === null && v % 2 ? undefined : k" } });
       return rows;
     },
-    table(rows) {
-      if (order === "none") return rows;
+    table(all) {
+      if (order === "none") return all;
+      if (!nullKeysInOrder) add({ type: "filter", where: "(k ?? 0) !== 0" });
+      const rows = all.filter(({ fields }) => nullKeysInOrder || fields.k !== null);
       const byValue = order === "all" && random() < 0.5;
       const key = byValue ? "Math.abs(v) % 2" : "k";
       add({ type: "map", ...spread(), fields: { own: "v" } });
@@ -124,6 +127,8 @@ function randomJob(random) {
       add({ type: "gather", ...keyed(), input: [input, "b"], window: windowMs && `${windowMs}ms` });
       add({ type: "project", fields: { k: "k ?? b_k", v: "(v ?? 0) - (b_v ?? 0)" } });
       order = windowMs ? "none" : "key";
+      // Each row without a key is a set of its own, and leaves as it comes from either input.
+      nullKeysInOrder = false;
       return gathered(rows, timed(tables.b), windowMs);
     },
   };

@@ -11,6 +11,7 @@ import type { TrialRequest } from "../../../engine/targets/request.ts";
 /** So many rows of a file are searched for routes, and so many of its first are kept. */
 const ROWS = { searched: 500_000, kept: 10_000 };
 const LEAST_OF_A_ROUTE = 8;
+const MOST_OTHER_ROUTES = 500;
 const PAYLOAD_CHARACTERS = 256;
 
 export interface Requests {
@@ -43,8 +44,9 @@ export async function requestsOf(from: TrialRequest["from"], nameOf: (row: Plain
     commonest.slice(0, seen.size > MOST_ROUTES ? MOST_ROUTES - 1 : MOST_ROUTES).map(([name]) => name),
   );
   const routeOf = (row: PlainRow): string => (named.has(nameOf(row)) ? nameOf(row) : OTHER_ROUTES);
+  // Of the routes that are judged as one, each is sent once.
   const examples = groupBy(
-    commonest.flatMap(([, route]) => route.examples),
+    commonest.flatMap(([name, route]) => (named.has(name) ? route.examples : route.examples.slice(0, 1))),
     routeOf,
   );
 
@@ -53,7 +55,10 @@ export async function requestsOf(from: TrialRequest["from"], nameOf: (row: Plain
     const byRoute = groupBy(first, routeOf);
     const placed = first.map((row, at) => ({ row, place: at / count }));
     for (const [order, [route, own]] of [...examples].entries()) {
-      const lacking = LEAST_OF_A_ROUTE - (byRoute.get(route)?.length ?? 0);
+      const lacking =
+        route === OTHER_ROUTES
+          ? Math.min(MOST_OTHER_ROUTES, own.length)
+          : LEAST_OF_A_ROUTE - (byRoute.get(route)?.length ?? 0);
       for (let at = 0; at < lacking; at++)
         placed.push({ row: own[at % own.length], place: (at + order / examples.size) / lacking });
     }

@@ -79,6 +79,8 @@ export class ServerFork {
       ...options,
       command: this.#side.command?.text ?? "",
       ready: service.ready,
+      timeoutFlag: "-to",
+      headers: () => [...(service.http.headers ?? []), ...this.#headers],
     }).catch((thrown) => {
       signal.throwIfAborted();
       throw thrown instanceof RunFailure

@@ -49,6 +49,14 @@ export function oldBuildAmong(copy: Copy, files: string[]): string | undefined {
   );
 }
 
+/** A command does not say what it loads, so any committed build beside it may be an old one. */
+export function committedBuildsIn(copy: Copy): Need[] {
+  const by = relative(copy.root, copy.folder);
+  const paths = ["dist/", "build/", "out/", "lib/"].map((name) => join(by, name));
+  const isThere = (path: string): boolean => existsSync(join(copy.root, path)) && looksBuilt(copy, path);
+  return copy.kind === "folder" ? [] : paths.filter(isThere).map((path) => ({ by, path }));
+}
+
 export class Builder {
   /** Whether a script, or the user's --setup, has built both sides. */
   hasBuilt: boolean;
@@ -68,7 +76,7 @@ export class Builder {
   async provide(needs: Need[]): Promise<boolean> {
     const open = needs.filter(({ path }) => path === undefined || this.#copies.some((copy) => isMade(copy, path)));
     for (const need of open) {
-      if (!(await this.#build(need)) && !this.#lend(need)) continue;
+      if (!(await this.#build(need)) && !this.lend(need)) continue;
       for (const { root } of this.#copies) forgetBuilt(root);
       return true;
     }
@@ -114,7 +122,8 @@ export class Builder {
     return true;
   }
 
-  #lend({ path }: Need): boolean {
+  /** Gives both sides data from the working tree. */
+  lend({ path }: Need): boolean {
     const { root, home } = this.#copies[1];
     if (path === undefined || CODE.test(path)) return false;
     const source = join(root.slice(home.length), path);

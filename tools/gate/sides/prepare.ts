@@ -1,6 +1,6 @@
 // From two revisions to two copies that are ready to be measured. What can be refused is, before anything is installed.
 
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative, resolve } from "node:path";
 import type { Caller } from "../../../engine/base/caller.ts";
 import type { Doubt } from "../../../engine/base/doubt.ts";
@@ -11,7 +11,7 @@ import type { Failure } from "../../../engine/harness/fork/failure.ts";
 import { temporaryFolder } from "../../../engine/runtime/temporary_folder.ts";
 import { checkNamedFiles, filesIn, listOrigins, NO_CATALOGUE, originsIn } from "../../bench/catalogue.ts";
 import { type Commands, textsOf, usesFiles } from "../../bench/commands.ts";
-import { Builder, type Need, oldBuildAmong } from "./build.ts";
+import { Builder, committedBuildsIn, isMade, type Need, oldBuildAmong } from "./build.ts";
 import { checkOut } from "./checkout.ts";
 import { environmentOf, withOwnPaths } from "./environment.ts";
 import { type InstallOptions, install, LOCKFILES } from "./install.ts";
@@ -150,6 +150,13 @@ export async function prepare(
   lendManifests(after, before, files, ["package.json", ...LOCKFILES]);
   const doubtsOfCommands = await doubtsOfPrograms(textsOf(commands), after, () => installAndSetUp(before));
   const builder = new Builder([before, after], options, setup !== undefined);
+  // A server that lacks its settings may start all the same, and do other work.
+  const settings = commands.service ? readdirSync(candidate.folder).filter((name) => /^\.env\b/.test(name)) : [];
+  for (const name of settings) {
+    const path = relative(after.root, join(after.folder, name));
+    if (isMade(after, path)) builder.lend({ by: "", path });
+  }
+  if (textsOf(commands).length > 0) await builder.provide(committedBuildsIn(after));
   while (await builder.provide(needsOf(after, catalogue)))
     catalogue = await catalogueIn(after, named, selection, caller);
   return { copies: [before, after], catalogue, builder, doubtsOfCommands };

@@ -7,7 +7,7 @@ import { messageOf } from "../../../base/errors.ts";
 import { groupBy } from "../../../base/group_by.ts";
 import { pathOf, type Request } from "./log_lines.ts";
 
-/** The service is the host with the most requests among this many. */
+/** The service is the host with the most requests among this many, not counting a page's scripts, styles and images. */
 const FIRST_ENTRIES = 2000;
 /** No other header is replayed, so neither is a cookie or a login. */
 const REPLAYED_HEADERS = ["accept", "content-type"];
@@ -20,10 +20,12 @@ interface Entry {
     headers?: { name: string; value: string }[];
     postData?: { mimeType?: string; text?: string };
   };
-  response?: { status?: number };
+  response?: { status?: number; content?: { mimeType?: string } };
 }
 
-type Hosted = { host: string; request: Request | undefined };
+const ASSET = /^(image|font|video)\/|css|javascript/;
+
+type Hosted = { host: string; isAsset?: boolean; request: Request | undefined };
 
 function hostedOf({ startedDateTime: time, request = {}, response }: Entry): Hosted {
   const { method = "", url = "", headers = [], postData } = request;
@@ -35,11 +37,21 @@ function hostedOf({ startedDateTime: time, request = {}, response }: Entry): Hos
     .filter(([name]) => REPLAYED_HEADERS.includes(name));
   const ofBody = postData?.mimeType ? [["content-type", postData.mimeType]] : [];
   const replayed = { body: postData?.text, headers: Object.fromEntries([...ofBody, ...own]) };
-  return { host: new URL(url).host, request: { method, path, status: response?.status || null, time, ...replayed } };
+  const isAsset = ASSET.test(response?.content?.mimeType ?? "");
+  return {
+    host: new URL(url).host,
+    isAsset,
+    request: { method, path, status: response?.status || null, time, ...replayed },
+  };
 }
 
+const callsIn = (entries: Hosted[]): number => entries.filter(({ isAsset }) => !isAsset).length;
+
 /** An entry that is no request is undefined. One for another host, such as a page's fonts, goes to `onOtherHost`. */
-export async function* harRequests(path: string, onOtherHost: () => void): AsyncGenerator<(Request | undefined)[]> {
+export async function* harRequests(
+  path: string,
+  onOtherHost: (service: string) => void,
+): AsyncGenerator<(Request | undefined)[]> {
   const file = createReadStream(path);
   const parser = new JSONParser({ paths: ["$.log.entries.*"], keepStack: false, stringBufferSize: 2 ** 16 });
   const entries: Hosted[] = [];
@@ -50,9 +62,9 @@ export async function* harRequests(path: string, onOtherHost: () => void): Async
       entries.filter(({ request }) => request),
       ({ host }) => host,
     );
-    service ??= [...byHost].sort(([, a], [, b]) => b.length - a.length)[0]?.[0];
+    service ??= [...byHost].sort(([, a], [, b]) => callsIn(b) - callsIn(a) || b.length - a.length)[0]?.[0];
     const isOthers = ({ host, request }: Hosted): boolean => request !== undefined && host !== service;
-    for (const _ of entries.filter(isOthers)) onOtherHost();
+    for (const _ of entries.filter(isOthers)) onOtherHost(String(service));
     return entries.splice(0).flatMap((entry) => (isOthers(entry) ? [] : [entry.request]));
   }
   try {

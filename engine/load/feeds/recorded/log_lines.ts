@@ -55,6 +55,8 @@ function objectIn(line: string): Record<string, unknown> {
 
 export function requestInJson(line: string): Request | undefined {
   const entry = objectIn(line);
+  // Docker wraps each line of a container's output.
+  if (typeof entry.log === "string") return requestInText(entry.log) ?? requestInJson(entry.log);
   const places = [entry, ...NAMES.within.map((name) => Object(entry[name]))];
   function field(names: string[]): unknown {
     for (const place of places)

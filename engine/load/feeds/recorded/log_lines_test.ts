@@ -16,6 +16,7 @@ test("the common and combined formats are read, also behind a virtual host", () 
 test("JSON lines are read by the names that servers give their fields", () => {
   const entries = [
     { method: "get", path: "/a", query: "b=1", status: 200 },
+    { log: '::1 - - [05/Oct/2026:09:30:00 +0200] "GET /a?b=1 HTTP/1.1" 200 0\n' },
     { request: "GET /a?b=1 HTTP/1.1", status: "200" },
     { req: { method: "GET", url: "/a?b=1" }, res: { statusCode: 200 } },
     { request: { method: "GET", uri: "/a?b=1", host: "shop" }, status: 200 },

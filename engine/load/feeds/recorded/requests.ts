@@ -1,21 +1,20 @@
 // The requests that a service really got, from its access log or a HAR, as rows.
 import { createReadStream } from "node:fs";
-import { setImmediate } from "node:timers/promises";
 import { formatCount } from "../../../base/count.ts";
 import { InputError } from "../../../base/errors.ts";
 import { fileError } from "../../../base/file_errors.ts";
 import { filesRead } from "../../../base/files.ts";
 import type { PlainRow } from "../../../tables/row_file.ts";
 import { piecesOf } from "../../../tables/scan/pieces.ts";
-import { Tally } from "../../../tables/tally.ts";
+import type { Tally } from "../../../tables/tally.ts";
 import { type TimeReader, timeParser } from "../../../tables/time_parser.ts";
 import { type Request, requestInJson, requestInText } from "./log_lines.ts";
 
 const BATCH_ROWS = 340;
 /** A log may have several other lines for each request. */
-const LEAST_SHARE = 0.2;
+const LEAST_SHARE = 0.05;
 const MOST_IN_A_SECOND = 100_000;
-const MINUTE_MS = 60_000;
+const ANY_REQUEST = /\b(GET|HEAD|POST|PUT|DELETE)\s(\/|https?:)/;
 const LINE_READERS = { text: requestInText, json: requestInJson };
 
 export interface Recording {
@@ -50,9 +49,19 @@ export async function formatOf(path: string): Promise<Recording["format"] | unde
   return undefined;
 }
 
+/** Whether its lines hold requests, in whatever format. */
+export async function looksLikeLog(path: string): Promise<boolean> {
+  for await (const piece of piecesOf(path)) {
+    const lines = linesOf(piece);
+    return lines.filter((line) => ANY_REQUEST.test(line)).length > LEAST_SHARE * lines.length;
+  }
+  return false;
+}
+
 async function* entriesOf(path: string, { format }: Recording, tally: Tally): AsyncGenerator<(Request | undefined)[]> {
   if (format === "har") {
-    const onOtherHost = (): void => tally.add("other_hosts", (count) => [path, formatCount(count, "request")]);
+    const onOtherHost = (service: string): void =>
+      tally.add("other_hosts", (count) => [path, formatCount(count, "request"), service]);
     yield* (await import("./har.ts")).harRequests(path, onOtherHost);
   } else {
     for await (const piece of piecesOf(path)) yield linesOf(piece).map(LINE_READERS[format]);
@@ -117,31 +126,4 @@ export async function* readRequests(path: string, recording: Recording, tally: T
     );
   endSecond();
   while (ready.length > 0) yield ready.splice(0, BATCH_ROWS) as unknown as PlainRow[];
-}
-
-/** The requests a second in the busiest minute, or in the whole of a shorter file. Undefined if it has no times. */
-export async function busiestRate(
-  path: string,
-  recording: Recording,
-  signal: AbortSignal,
-): Promise<number | undefined> {
-  const byMinute = new Map<number, number>();
-  const span = { fromMs: Number.POSITIVE_INFINITY, toMs: Number.NEGATIVE_INFINITY, rows: 0, busiest: 0 };
-  for await (const rows of readRequests(path, recording, new Tally())) {
-    for (const { time } of rows) {
-      if (typeof time !== "number") continue;
-      const minute = Math.floor(time / MINUTE_MS);
-      const count = (byMinute.get(minute) ?? 0) + 1;
-      byMinute.set(minute, count);
-      span.busiest = Math.max(span.busiest, count);
-      span.fromMs = Math.min(span.fromMs, time);
-      span.toMs = Math.max(span.toMs, time);
-      span.rows++;
-    }
-    await setImmediate();
-    if (signal.aborted) return undefined;
-  }
-  const spanMs = span.toMs - span.fromMs;
-  if (!(spanMs >= 1000)) return undefined;
-  return spanMs < MINUTE_MS ? (1000 * span.rows) / spanMs : (1000 * span.busiest) / MINUTE_MS;
 }
