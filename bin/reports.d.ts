@@ -151,6 +151,7 @@ export type Comparison = {
         }[];
       }[]
     | undefined;
+  round_trips?: { route: string; remote: string; line: string; baseline: number; candidate: number }[] | undefined;
   shard?: { index: number; count: number } | undefined;
 };
 

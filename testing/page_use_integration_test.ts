@@ -68,6 +68,11 @@ test("any point of a long history gives its commit and its value", async () => {
   await inEachLook(join(folder, "trend.html"), async (tab, look) => {
     assert.is(await readAt(tab, look, 0, 0.5), "commit c50\n1,050");
     assert.is(await readAt(tab, look, 0, 0.99), "commit c100\n1,100");
+    if (!look.phone) return;
+    const [plot, reading] = [await tab.locator(".plot").boundingBox(), await tab.locator("output").boundingBox()];
+    assert.ok(reading.y >= plot.y + plot.height);
+    await tab.locator("figcaption").tap();
+    assert.not(await tab.locator("output").isVisible());
   });
 });
 
@@ -126,6 +131,23 @@ test("a comparison sorts, has an index, and links a row to its samples; a phone 
     assert.equal(await scores(), ["9", "49.70", "1,000"]);
     await tab.locator("th button", { hasText: "Baseline" }).click();
     assert.equal(await scores(), ["1,000", "49.70", "9"]);
+    await tab.locator("th button", { hasText: "In words" }).click();
+    assert.equal((await scores())[0], "49.70");
+    for (const [media, paper] of [
+      ["screen", 820],
+      ["screen", 1024],
+      ["print", 700],
+    ]) {
+      await tab.emulateMedia({ media });
+      await tab.setViewportSize({ width: paper, height });
+      assert.ok(
+        await tab
+          .locator(".wide")
+          .first()
+          .evaluate((block) => block.scrollWidth <= block.clientWidth),
+        `${media} ${paper}`,
+      );
+    }
     await row.getByRole("link").click();
     assert.is(await tab.locator(":target figcaption").textContent(), "SomeLongBenchmarkClass.parse");
     await tab.getByRole("navigation").getByText("Removed").click();

@@ -26,6 +26,7 @@ import { gated, verdictFlags } from "./flags/verdict_flags.ts";
 import { compareRevisions } from "./gate/compare_revisions.ts";
 import { explainRegressions } from "./gate/explain.ts";
 import { reproduceCommand } from "./gate/reproduce.ts";
+import { explainService } from "./gate/service/explain_service.ts";
 import { prepare } from "./gate/sides/prepare.ts";
 import { resolveRevisions } from "./gate/sides/revision.ts";
 import { twinsOf } from "./gate/sides/twins.ts";
@@ -107,6 +108,8 @@ export default defineTool(import.meta, {
     const { comparison, outcome } = gated({ ...judged, ...listing, shard, warnings }, { failOn, accept });
     comparison.reproduce = reproduceCommand(comparison, originals, wanted, { install, setup });
     if (args.explain) comparison.explanations = await explainRegressions(comparison, pairings, prepared.copies, caller);
+    if (args.explain && service && outcome.failed)
+      comparison.round_trips = await explainService(service, pairings, caller);
     const document = comparisonDocument(comparison, {
       baseline,
       candidate,

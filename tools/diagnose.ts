@@ -8,7 +8,7 @@ import { DEFAULT_GOAL } from "../reports/diagnose/diagnose.ts";
 import { diagnosisDocument } from "../reports/documents/diagnosis_document.ts";
 import { judgeAgainstFirst } from "../reports/judge/against_first.ts";
 import { formatDurationMs } from "../reports/render/numbers.ts";
-import { option, positional, toggle } from "./cli/arguments.ts";
+import { option, optionalPositional, toggle } from "./cli/arguments.ts";
 import { endBar, progress, startBar } from "./cli/progress.ts";
 import { createRunFolder, endRun, keepText, outputFolder, SUMMARIES } from "./cli/run_folder.ts";
 import { outputFlags, show } from "./cli/show.ts";
@@ -31,16 +31,21 @@ function parseUtilisation(value: string, label: string): number {
 
 /** Exits with 1 on an alarm, or when the job failed. */
 export default defineTool(import.meta, {
-  description: "Say what limits a pipeline, and what to change",
+  description: "Say what limits a pipeline or a Node program, and what to change",
   examples: [
     "weir diagnose pipeline.ts --rate 5k --from orders.csv",
+    'weir diagnose --serve "npm start" --from access.log --rate 300',
     "weir diagnose job.yaml --verify",
     "weir diagnose http://127.0.0.1:8081 --need 20k",
     "weir diagnose night.ndjson --since 2025-03-01T02:00 --until 2025-03-01T03:00",
   ],
   args: {
-    input: positional("Whatever weir monitor takes: a module, a job file, a recording or an address"),
-    duration: option("How long to watch (default 5s, and 1m at an address)", "TIME", parseDurationMs),
+    input: optionalPositional("Whatever weir monitor takes: a module, a job file, a recording or an address"),
+    duration: option(
+      "How long to watch (default 5s, 8s with --serve, 1m at an address, and all of --exec)",
+      "TIME",
+      parseDurationMs,
+    ),
     need: option("Size for this many rows a second, in place of those offered", "N", parseRate),
     utilisation: option(
       "How busy the advice leaves a subtask",
@@ -69,8 +74,9 @@ export default defineTool(import.meta, {
 
     const { intervalMs, durationMs } = paceOf(source, args.duration);
     const folder = await createRunFolder("diagnose", args.output);
-    progress(isPast(source) ? `Reading ${name}` : `Watching ${name} for up to ${formatDurationMs(durationMs)}`);
-    if (!isPast(source)) startBar(1, durationMs);
+    const howLong = durationMs === undefined ? "until it ends" : `for up to ${formatDurationMs(durationMs)}`;
+    progress(isPast(source) ? `Reading ${name}` : `Watching ${name} ${howLong}`);
+    if (!isPast(source) && durationMs !== undefined) startBar(1, durationMs);
     const snapshots = await watchBriefly(source, folder, { intervalMs, durationMs, signal, progress }).finally(endBar);
     const { diagnosis, timeline } = diagnosisOf(source, snapshots, goal, args.accept);
     if (source.kind === "job" && args.verify) {

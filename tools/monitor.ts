@@ -3,7 +3,7 @@
 
 import { parseDurationMs, positive } from "../engine/base/quantity.ts";
 import type { Document } from "../reports/render/document.ts";
-import { option, outputFile, positional, text, toggle } from "./cli/arguments.ts";
+import { option, optionalPositional, outputFile, text, toggle } from "./cli/arguments.ts";
 import { progress } from "./cli/progress.ts";
 import { print } from "./cli/screen.ts";
 import { defineTool } from "./cli/tool.ts";
@@ -29,7 +29,7 @@ export default defineTool(import.meta, {
     "weir monitor http://127.0.0.1:9090 --since 12h --until 4h --html night.html",
   ],
   args: {
-    source: positional(
+    source: optionalPositional(
       "A module, a job file, a recording, or the address of Flink, Prometheus, Kafka or run_job --listen",
     ),
     interval: option("Time between snapshots", "TIME", positive(parseDurationMs), "1s"),

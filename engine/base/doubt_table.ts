@@ -374,6 +374,11 @@ const OF_A_LOAD = {
 const OF_A_DIAGNOSIS = {
   not_enough_data: voids((lack: string, needed: string) => `There is not enough data${lack}. ${needed}.`),
   missing_data: voids((extent: string) => `Data is missing for ${extent}`),
+  not_node: voids(() => "No Node process was seen, so Weir has only the program's CPU and memory."),
+  unexplained_backlog: voids(
+    (routes: string) => `Requests pile up on ${routes}, and no connection, thread or function explains it.`,
+    "Look for a lock, a queue or a timer in the program itself.",
+  ),
   compaction_unjudged: notes(() => "There is not enough data to judge compaction.", "Record more than 10 minutes."),
   job_failed: notes((cause: string) => `The job failed: ${cause}`),
   unreached_stage: notes(

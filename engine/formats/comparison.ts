@@ -49,6 +49,15 @@ const sideSchema = v.object({ commit: v.nullable(v.string()), environment: envir
 
 const place = { name: v.string(), file: v.nullable(v.string()), line: maybeNumber };
 
+/** The round trips that one request makes. */
+const roundTripSchema = v.object({
+  route: v.string(),
+  remote: v.string(),
+  line: v.string(),
+  baseline: finite,
+  candidate: finite,
+});
+
 const explanationSchema = v.object({
   ...identity,
   /** Each side's time for an operation, as it was judged. Its functions' times add up to it. */
@@ -96,12 +105,15 @@ export const comparisonSchema = v.object({
   reproduce: v.optional(v.string()),
   /** From `compare --explain`: one for each regression. */
   explanations: v.optional(v.array(explanationSchema)),
+  /** From `compare --serve --explain`: those that changed. */
+  round_trips: v.optional(v.array(roundTripSchema)),
   /** From `compare --shard`: it holds only this part of the suite. */
   shard: v.optional(shardSchema),
 });
 
 export type ChangedFunction = v.InferOutput<typeof changedFunctionSchema>;
 export type Explanation = v.InferOutput<typeof explanationSchema>;
+export type RoundTripChange = v.InferOutput<typeof roundTripSchema>;
 export type Verdict = (typeof VERDICTS)[number];
 export type ComparisonRow = v.InferOutput<typeof rowSchema>;
 export type Comparison = v.InferOutput<typeof comparisonSchema>;

@@ -95,6 +95,10 @@ export const pipelineSampleSchema = v.object({
   /** From an overload's end until rows meet the objective again. Null where the trial ended first. Under a steady load, from the start of its last outage. */
   recovery_ms: v.nullish(finite),
   /** Under a steady load: the time into the trial at which that outage was over. */
+  /** Of steps: the end of the overload that `recovery_ms` counts from. */
+  overload_end_ms: v.optional(finite),
+  /** The latency objective of a trial. */
+  p99_limit_ms: v.optional(finite),
   recovered_at_ms: v.optional(finite),
   /** Null where it cannot be known: behind a filter, or in a trial that was cut short. */
   lost_rows: v.nullish(finite),
@@ -128,6 +132,8 @@ export const pipelineSampleSchema = v.object({
         p99_ms: maybeNumber,
         max_ms: maybeNumber,
         failed_rows_per_second: v.optional(finite),
+        /** Due and not done, at its end. */
+        backlog_rows: v.optional(finite),
         target_cpu_cores: v.nullish(finite),
         target_resident_bytes: v.nullish(finite),
       }),

@@ -5,6 +5,7 @@ import * as v from "valibot";
 import { formatCount } from "../base/count.ts";
 import { type Doubt, doubt } from "../base/doubt.ts";
 import { sum } from "../stats/estimate.ts";
+import { programSchema } from "./program.ts";
 import { header } from "./stored.ts";
 
 /** Left out, NaN or infinite all mean that the system did not say. */
@@ -56,6 +57,8 @@ const operator = v.object({
   parallelism: measure,
   /** The most subtasks that the system would let it have. */
   max_parallelism: v.optional(measure),
+  /** Of a Node stage: the rows that it takes before it gives any of them. */
+  batch_rows: v.optional(v.number()),
   /** Of a Node stage that computes: where a profile found it most often, and in what share of its samples. */
   hottest: v.optional(v.object({ function: v.string(), file: v.string(), line: v.number(), share: v.number() })),
   subtasks: v.array(subtask),
@@ -106,7 +109,7 @@ const trace = v.object({ row: v.number(), stages: v.array(v.object({ name: v.str
 export const snapshotSchema = v.object({
   /** Milliseconds since 1970 at which the counters were read. */
   time_ms: v.pipe(v.number(), v.minValue(0), v.maxValue(8e15)),
-  system: v.picklist(["weir", "flink", "risingwave", "node", "kafka"]),
+  system: v.picklist(["weir", "flink", "risingwave", "node", "kafka", "program"]),
   job: v.string(),
   status: v.optional(v.picklist(["running", "restarting", "finished", "failed", "unknown"]), "running"),
   /** What the reader knows that it could not see. With the status "unknown", it saw nothing until the next snapshot. */
@@ -122,6 +125,7 @@ export const snapshotSchema = v.object({
   checkpoints: v.optional(checkpoints, {}),
   processes: v.optional(v.array(process), []),
   storage: v.optional(storage, {}),
+  program: v.optional(programSchema),
   /** The latest hundred or so. Successive snapshots may repeat a row. */
   traces: v.optional(v.array(trace), []),
 });

@@ -31,6 +31,8 @@ const seriesSchema = v.object({
     v.object({
       index: v.number(),
       commit: v.nullable(v.string()),
+      /** The day of its commit or run, as its file has it. */
+      date: v.optional(v.string()),
       value: v.number(),
       setting: v.string(),
       reference_loop_ns: v.nullable(v.number()),

@@ -75,12 +75,12 @@ export function burstOf(steps: Step[], tallies: StepTallies, owesAll: boolean): 
       ),
   );
   const lastOfOverloads = figures.filter((_, at) => overloaded[at] && !overloaded[at + 1]);
-  if (lastOfOverloads.length > 0) {
-    const recoveriesMs = lastOfOverloads.map(recoveryMsAfter);
-    return { steps: figures, recovery_ms: recoveriesMs.includes(null) ? null : Math.max(...recoveriesMs.map(Number)) };
-  }
   const rates = figures.map((step) => step.offered_rate_rows_per_second);
   const highest = rates.lastIndexOf(Math.max(...rates));
   const followed = figures.slice(highest + 1).some(({ sent_rows }) => sent_rows > 0);
-  return followed ? { steps: figures, recovery_ms: recoveryMsAfter(figures[highest]) } : { steps: figures };
+  const peaks = lastOfOverloads.length === 0 && followed ? [figures[highest]] : lastOfOverloads;
+  const [longest] = peaks
+    .map((step) => ({ recovery_ms: recoveryMsAfter(step), overload_end_ms: step.start_ms + step.duration_ms }))
+    .sort((a, b) => (b.recovery_ms ?? Number.MAX_VALUE) - (a.recovery_ms ?? Number.MAX_VALUE));
+  return { steps: figures, ...longest };
 }

@@ -42,6 +42,7 @@ export class Driver {
   longestWaitUs = 0;
   /** The most rows that were due and not finished, sent or not. */
   peakBacklogRows = 0;
+  #behindRows = 0;
   readonly #target: Target;
   readonly #ledger: Ledger;
   #wake = (): void => {};
@@ -54,6 +55,11 @@ export class Driver {
   /** Stops waiting for a target that is not ready. */
   interrupt(): void {
     this.#wake();
+  }
+
+  /** Due and not done. */
+  get backlogRows(): number {
+    return this.#ledger.openRows + this.#behindRows;
   }
 
   /** Returns whether the whole feed was sent. */
@@ -94,7 +100,8 @@ export class Driver {
       }
       if (routeOf && !completed) tickets.routes = rows.map((row) => routeOf(row));
       pacer.advance(rows.length);
-      if (paced) this.peakBacklogRows = Math.max(this.peakBacklogRows, this.#ledger.openRows + beat.behind);
+      this.#behindRows = paced ? beat.behind : 0;
+      if (paced) this.peakBacklogRows = Math.max(this.peakBacklogRows, this.backlogRows);
       if (sharedCostUs === undefined) {
         excusedUs = Math.min(excusedUs, fromUs - firstDueUs);
         ownLateUs = fromUs - firstDueUs - excusedUs;

@@ -6,6 +6,9 @@ import { limits, parallelismSpare, skew, sourceBound } from "./bottlenecks.ts";
 import { type Goal, MIN_EPISODE_MS, MIN_INTERVALS, type Timeline } from "./episodes.ts";
 import { missingData } from "./missing.ts";
 import { growingLag, partitionSkew, stalledPartition, unjudgedPartitions } from "./partitions.ts";
+import { remoteLimits, waitsInTurn } from "./program/remotes.ts";
+import { hotFunction, threadPoolFull } from "./program/threads.ts";
+import { unseenInProgram } from "./program/unseen.ts";
 import { checkpointsFailing, congestion, restarting, waitingOnInput, watermarkStalled } from "./progress.ts";
 import {
   COMPACTION_MS,
@@ -36,6 +39,7 @@ const JOB_RULES = [
   memorySpare,
 ];
 const STAGE_RULES = [ignoresBackpressure, stageLimits];
+const PROGRAM_RULES = [hotFunction, threadPoolFull, remoteLimits, waitsInTurn];
 const GROUP_RULES = [stalledPartition, partitionSkew, growingLag];
 
 export const isAlarm = ({ severity }: Finding): boolean => severity === "alarm";
@@ -44,6 +48,7 @@ function findingsIn(timeline: Timeline, goal: Goal, long: boolean): Finding[] {
   const { system } = timeline;
   if (system === "node") return long ? STAGE_RULES.flatMap((rule) => rule({ ...timeline, system }, goal)) : [];
   if (system === "kafka") return long ? GROUP_RULES.flatMap((rule) => rule({ ...timeline, system }, goal)) : [];
+  if (system === "program") return long ? PROGRAM_RULES.flatMap((rule) => rule({ ...timeline, system }, goal)) : [];
   const job = { ...timeline, system };
   // A job that keeps restarting gives no steady interval, and needs none.
   if (!long) return restarting(job, goal);
@@ -76,7 +81,7 @@ function otherDoubtsOf(timeline: Timeline): Doubt[] {
 export function diagnose(timeline: Timeline, fromJobFile: Finding[] = [], goal = DEFAULT_GOAL): Diagnosis {
   const long = timeline.intervals.length >= MIN_INTERVALS && timeline.observedMs >= MIN_EPISODE_MS;
   const measured = findingsIn(timeline, goal, long);
-  const gaps = gapsIn(timeline, long);
+  const gaps = [...gapsIn(timeline, long), ...unseenInProgram(timeline, measured.some(isAlarm))];
   const doubts = [...gaps, ...otherDoubtsOf(timeline)];
   return {
     kind: "diagnosis",

@@ -16,7 +16,7 @@ const MAX_LULL = 2;
 const CLIMB_MS = 60_000;
 
 /** The systems that run a graph of operators. */
-export type JobSystem = Exclude<Snapshot["system"], "node" | "kafka">;
+export type JobSystem = Exclude<Snapshot["system"], "node" | "kafka" | "program">;
 
 export interface Timeline<System = Snapshot["system"]> {
   system: System;

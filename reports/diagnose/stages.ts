@@ -18,6 +18,7 @@ const LEAST_BUSY = 0.2;
 const LARGEST_COST = 0.35;
 /** Fewer rows than this may only be a stage's calls in flight. */
 const LEAST_HELD_ROWS = 50;
+const LEAST_BATCH_ROWS = 16;
 
 const heldBy = (interval: Period, name: string, side: "before" | "after" = "after"): Known => {
   const stage = operatorIn(interval, name);
@@ -41,7 +42,8 @@ export const ignoresBackpressure: Rule<"node"> = (timeline) =>
   troubles(timeline, (interval) =>
     interval.operators.flatMap((stage): [string, OperatorLoad][] => {
       const [before, after] = (["before", "after"] as const).map((side) => heldBy(interval, stage.name, side) ?? 0);
-      const isLong = after >= Math.max(LEAST_HELD_ROWS, ((stage.rowsIn ?? 0) * LAG_MS) / interval.ms);
+      const batchRows = stage.after.batch_rows ?? 0;
+      const isLong = after >= Math.max(LEAST_HELD_ROWS, batchRows + 1, ((stage.rowsIn ?? 0) * LAG_MS) / interval.ms);
       return after > before && isLong && stage.rowsIn ? [[stage.name, stage]] : [];
     }),
   )
@@ -116,6 +118,15 @@ function waits({ demand, cpu, waiting, inFlight, growth }: Share, demands: Deman
       evidence: `${waited} and finishes no row`,
       advice: "Look for a promise that never settles, or a callback that is never called.",
     };
+  const batchRows = demand.operator.after.batch_rows ?? 0;
+  // The rows of a batch are not calls in flight, and how many calls it makes for them cannot be seen.
+  if (batchRows >= Math.max(LEAST_BATCH_ROWS, inFlight)) {
+    const factor = ((waiting + cpu) * growth) / goal.utilisation;
+    return {
+      evidence: `${waited}, ${formatDurationMs((1000 * waiting * batchRows) / seenRate)} for each batch of ${batchRows}, at ${formatNumber(Math.round(seenRate))} rows/s`,
+      advice: `For ${loadText(demands, goal)}, keep ${formatNumber(factor, 2)} × as many calls in flight as now, or work on ${formatCount(Math.ceil(factor), "batch", "batches")} at a time.`,
+    };
+  }
   const calls = inFlight * (waiting + cpu);
   const evidence = `${waited}, with ${inFlight > 1 ? "about " : ""}${formatCount(inFlight, "row")} in flight for ${formatDurationMs((1000 * calls) / seenRate)} each, at ${formatNumber(Math.round(seenRate))} rows/s`;
   if (demands.shortOfCores)

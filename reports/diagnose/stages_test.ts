@@ -36,6 +36,7 @@ function diagnosed(flow, stages, { sourceCpu = 0.01, need } = {}) {
       kind: "stage",
       inputs: [names[at]],
       hottest: stage.hottest,
+      batch_rows: stage.batch,
       subtasks: subtasksOf(stage),
     }));
     return completeSnapshot({
@@ -89,6 +90,12 @@ test("no stage is blamed for the driver's own limit", () => {
 
 test("a stage that no row reaches is pointed out", () => {
   assert.match(diagnosed(OFFERED, { first: { rows: 0 }, last: {} }).warnings[0], 'No row went through "first"');
+});
+
+test("the rows of a batch are neither a queue without bound nor calls in flight", () => {
+  assert.equal(diagnosed(OFFERED, { insert: { batch: 900, held: (second) => 90 * second } }).found, []);
+  const [{ advice }] = diagnosed(500, { lookup: { waiting: 0.99, batch: 100, held: () => 49 } }).findings;
+  assert.match(advice, "2.5 × as many calls in flight as now, or work on 3 batches");
 });
 
 test.run();

@@ -96,7 +96,7 @@ function explanationOf({ diagnosis, unsustainable_rows_per_second: rate }: Brack
   if (diagnosis === undefined) return [];
   const unexplained: Block = {
     type: "text",
-    text: "No stage or operator was near its limit. Look at the failed trial's outcome above: it may be one of latency or errors.",
+    text: "Nothing that Weir watches was near its limit. Look at the failed trial's outcome above: it may be one of latency or errors.",
   };
   const blocks =
     diagnosis.enough_data && diagnosis.findings.length === 0

@@ -1,3 +1,4 @@
+import { formatCount } from "../../engine/base/count.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import { type Comparison, type ComparisonRow, VERDICTS } from "../../engine/formats/comparison.ts";
 import { type Identity, keyOf, labelOf, type Report } from "../../engine/formats/report.ts";
@@ -9,7 +10,7 @@ import { formatChange, formatInterval, formatNames, formatNumber } from "../rend
 import { headlineOf, nextSteps } from "./comparison_headline.ts";
 import { doubtNote } from "./doubt_notes.ts";
 import { explanationBlocks } from "./profile_document.ts";
-import { changeWords, labeller } from "./row_words.ts";
+import { changeWords, labeller, sizeOf } from "./row_words.ts";
 import { describeRun } from "./summary/environment.ts";
 import { firstCharts, forksChart, latencyChart } from "./summary/result_charts.ts";
 
@@ -57,6 +58,15 @@ function changedCodeBlocks({ changed_functions = [], timed_in_doubt = [] }: Comp
       }),
     ),
   ]);
+}
+
+function roundTripBlocks({ round_trips: changes }: Comparison): Block[] {
+  if (changes === undefined) return [];
+  const texts = changes.map(
+    ({ route, remote, line, baseline, candidate }) =>
+      `${route} makes ${formatCount(Number(candidate.toFixed(1)), "round trip")} to ${remote} where it made ${Number(baseline.toFixed(1))}, at ${line}.`,
+  );
+  return section("Round trips", [{ type: "text", text: texts.join("\n") || "None was seen to change." }]);
 }
 
 function rulesText({ method, confidence_percent, threshold_percent, results }: Comparison): string {
@@ -107,7 +117,9 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
   ]);
   const details = rows.map((row): RowDetail => {
     const { verdict, change_percent: value, interval_percent: interval, threshold_percent: threshold } = row;
-    return { verdict, anchor: label(row), range: value === null ? undefined : { value, interval, threshold } };
+    const [Baseline, Candidate] = [row.baseline_score, row.candidate_score].map((score) => sizeOf(score, row.unit));
+    const sizes = { Baseline, Candidate, "In words": value };
+    return { verdict, sizes, anchor: label(row), range: value === null ? undefined : { value, interval, threshold } };
   });
   const names = (list: Identity[]): Block[] => [
     table(
@@ -130,6 +142,7 @@ export function comparisonDocument(comparison: Comparison, sides: ComparisonSide
       ...[...reasons].map(([text, number]): Block => ({ type: "note", level: "info", text: `[${number}] ${text}` })),
       ...changedCodeBlocks(comparison),
       ...explanationBlocks(comparison),
+      ...roundTripBlocks(comparison),
       ...section("Added", names(added)),
       ...section("Removed", names(removed)),
       ...section("Measured on", runs),

@@ -16,6 +16,7 @@ import {
 import { type Flow, flowsOf, totalFlow } from "../diagnose/partitions.ts";
 import { type Block, type Document, table } from "../render/document.ts";
 import { formatDurationMs, formatMoment, formatNumber, formatShare } from "../render/numbers.ts";
+import { programBlocks } from "./program_view.ts";
 
 /** The weight of the latest interval in the time a row takes. */
 const SMOOTHING = 0.3;
@@ -104,6 +105,7 @@ export function liveView(recent: Period[]): Document {
   const title = `${job} at ${formatMoment(time_ms).slice(11)} UTC`;
   const warnings = missing.map((text): Block => ({ type: "note", level: "warning", text }));
   if (system === "kafka") return { title, blocks: [partitionTable(recent), ...warnings] };
+  if (system === "program") return { title, blocks: programBlocks(recent.slice(-2)) };
   const cpu = processes.flatMap(({ name, threads }) => [
     `${name} ${formatShare(coresUsed(latest, name))}`,
     ...threads.map((thread) => `${thread.name} ${formatShare(coresUsed(latest, name, thread.name))}`),

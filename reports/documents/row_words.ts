@@ -29,3 +29,9 @@ export function changeWords({ ratio, unit, metric }: Pick<ComparisonRow, "ratio"
   const size = isLarge ? `${formatNumber(Number(factor.toFixed(1)), 2)} ×` : formatShare(Math.abs(ratio - 1));
   return `${size} ${word}`;
 }
+
+/** What scores of different units are sorted by: a rate counts as the time that one operation takes. */
+export function sizeOf(score: number | null, unit: string): number | null {
+  const { kind, size } = kindOf(unit);
+  return score && (kind.endsWith("/time") ? 1 / (score * size) : score * size);
+}

@@ -130,11 +130,11 @@ export function sampleDocument(title: string, sample: PipelineSample, steady = t
       ...verdictOf(sample, steady ? rate : `this varying load (${rate} on average)`),
       ...recoveryOf(sample),
       ...(sample.warnings ?? []).map(doubtNote),
+      ...sampleCharts(sample),
       table(["Figure", ">Value"], figuresOf(sample)),
       ...routesOf(sample),
       ...stepsOf(sample),
       ...failuresOf(sample),
-      ...sampleCharts(sample),
     ],
   };
 }

@@ -1,3 +1,4 @@
+import { median } from "simple-statistics";
 import { formatCount } from "../../engine/base/count.ts";
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Shift, Trend, TrendSeries } from "../../engine/formats/trend.ts";
@@ -11,15 +12,34 @@ function changeText({ ratio }: Shift): string {
   return formatChange(ratio === null ? null : (ratio - 1) * 100);
 }
 
-function chartOf(history: TrendSeries, shifts: Shift[]): Block {
+/** The median of each stretch between two shifts. */
+function levelsOf(history: TrendSeries, shifts: Shift[]): Series {
+  const stretches = segmentsOf(history).flatMap((points) => [
+    ...groupBy(points, ({ index }) => String(shifts.filter((shift) => shift.index <= index).length)).values(),
+  ]);
+  const points = stretches.flatMap((own) => {
+    const [from, to, y] = [own[0].index, own[own.length - 1].index, median(own.map(({ value }) => value))];
+    return [
+      { x: from - 0.25, y },
+      { x: to + 0.25, y },
+      { x: to + 0.5, y: null },
+    ];
+  });
+  return { name: "level", mark: "guide", points };
+}
+
+/** About so many points are named by their dates. */
+const DATES = 5;
+
+function chartOf(history: TrendSeries, shifts: Shift[], hasDrift: boolean): Block {
   const series = [...groupBy(history.points, ({ setting }) => setting)].map(
     ([name, points]): Series => ({
-      name,
+      name: name || "score",
       mark: "line",
-      points: points.map(({ index, value, commit }) => ({
+      points: points.map(({ index, value, commit, date }) => ({
         x: index,
         y: value,
-        place: commit === null ? `point ${index}` : `commit ${shortCommit(commit)}`,
+        place: [commit === null ? `point ${index}` : `commit ${shortCommit(commit)}`, date ?? []].flat().join(", "),
       })),
     }),
   );
@@ -28,7 +48,13 @@ function chartOf(history: TrendSeries, shifts: Shift[]): Block {
     at: shift.index,
     label: `${shortCommit(shift.commit ?? "")} ${changeText(shift)}`,
   }));
-  const axes = { x: { label: "point, oldest first", whole: true }, y: { unit: history.unit ?? "", zoom: true } };
+  const step = Math.ceil(history.points.length / DATES);
+  const dates = history.points.flatMap(({ index, date }, at) =>
+    date && at % step === 0 ? { at: index, text: date } : [],
+  );
+  const x = dates.length > 1 ? { ticks: dates } : { label: "point, oldest first", whole: true };
+  if (!hasDrift) series.push(levelsOf(history, shifts));
+  const axes = { x, y: { unit: history.unit ?? "", zoom: true } };
   const title = seriesLabel(history);
   return { type: "chart", title, anchor: title, chart: { form: "xy", ...axes, series, rules } };
 }
@@ -80,6 +106,7 @@ export function trendDocument(trend: Trend): Document {
   const { shifts, drifts = [], series, warnings } = trend;
   const withMachines = series.some((one) => segmentsOf(one).length > 1);
   const shiftsByLabel = groupBy(shifts, seriesLabel);
+  const drifting = new Set(drifts.map(seriesLabel));
   const movesByLabel = groupBy([...shifts, ...drifts], seriesLabel);
   const movesOf = (one: TrendSeries): number => movesByLabel.get(seriesLabel(one))?.length ?? 0;
   const movedFirst = series.toSorted((a, b) => movesOf(b) - movesOf(a));
@@ -92,7 +119,9 @@ export function trendDocument(trend: Trend): Document {
       ...warnings.map(({ message }): Block => ({ type: "note", level: "info", text: message })),
       ...section(
         "History",
-        firstCharts(movedFirst, (one) => [chartOf(one, shiftsByLabel.get(seriesLabel(one)) ?? [])]),
+        firstCharts(movedFirst, (one) => [
+          chartOf(one, shiftsByLabel.get(seriesLabel(one)) ?? [], drifting.has(seriesLabel(one))),
+        ]),
       ),
     ],
   };

@@ -68,7 +68,14 @@ export function seriesOfRuns(runs: Scores[]): TrendSeries[] {
     for (const [at, measure] of run.results.entries()) {
       const { benchmark, params, metric, unit, direction, plan } = measure;
       const setting = plan.length === 0 ? machine : [machine, ...plan].filter(Boolean).join(", ");
-      const point = { index, commit, value: scores[at], setting, reference_loop_ns };
+      const point = {
+        index,
+        commit,
+        date: (run.committed_at ?? run.created_at)?.slice(0, 10),
+        value: scores[at],
+        setting,
+        reference_loop_ns,
+      };
       addPoint(all, keyOf(measure), { benchmark, params, metric, unit, direction }, point);
     }
   }
@@ -122,6 +129,7 @@ export function seriesOfTable(
   const nameOf = cellReader(rows, COLUMNS.benchmark);
   const unitOf = cellReader(rows, COLUMNS.unit);
   const commitOf = cellReader(rows, COLUMNS.commit);
+  const dateOf = cellReader(rows, COLUMNS.date);
   const settingOf = cellReader(rows, COLUMNS.setting);
   const all = new Map<string, TrendSeries>();
   const previous = new Map<string, { index: number; unit: string | null }>();
@@ -132,7 +140,8 @@ export function seriesOfTable(
     const rowsUnit = unitOf(row) || (previous.get(key)?.unit ?? null);
     const index = (previous.get(key)?.index ?? -1) + 1;
     previous.set(key, { index, unit: rowsUnit });
-    const place = { index, commit: commitOf(row) || null, setting: settingOf(row), reference_loop_ns: null };
+    const date = dateOf(row).replace(/[T ]\d+:.*/, "") || undefined;
+    const place = { index, commit: commitOf(row) || null, date, setting: settingOf(row), reference_loop_ns: null };
     for (const column of measured) {
       const { value, unit = rowsUnit } = scoreIn(row[column]) ?? {};
       if (value === undefined) continue;

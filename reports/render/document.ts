@@ -24,6 +24,8 @@ export interface RowDetail {
   range?: ChangeRange;
   /** It belongs to the row above, and stays with it when the table is sorted. */
   continues?: boolean;
+  /** By a column's title: what a page sorts it by, where its text would mislead. */
+  sizes?: Record<string, number | null>;
 }
 
 export interface Table {
@@ -46,6 +48,8 @@ export interface Axis {
   whole?: boolean;
   /** The charts of a page that have this share their cursor and range. */
   shared?: boolean;
+  /** The values to name, in place of round ones. */
+  ticks?: { at: number; text: string }[];
 }
 
 export interface Point {
@@ -98,7 +102,7 @@ export type Block =
   | { type: "heading"; text: string }
   | { type: "text"; text: string }
   /** `command` is what to run next. It gets a line of its own, which is never wrapped. */
-  | { type: "note"; level: "info" | "warning" | "void" | "alarm"; text: string; command?: string }
+  | { type: "note"; level: "info" | "warning" | "void" | "alarm" | "over"; text: string; command?: string }
   | { type: "code"; text: string }
   | { type: "link"; text: string; href: string }
   | Table
@@ -138,7 +142,13 @@ export function withoutCharts(blocks: Block[]): TextBlock[] {
   return rest.filter((block, at) => block.type !== "heading" || (rest[at + 1]?.type ?? "heading") !== "heading");
 }
 
-export const NOTE_LABELS = { info: "Note", warning: "Warning", void: "Could not tell", alarm: "Alarm" } as const;
+export const NOTE_LABELS = {
+  info: "Note",
+  warning: "Warning",
+  void: "Could not tell",
+  alarm: "Alarm",
+  over: "Over",
+} as const;
 
 /** A link may lead to the web or to a file beside the report, but may not run a script. */
 export function safeHref(href: string): string {

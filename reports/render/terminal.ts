@@ -18,6 +18,7 @@ const STYLES = {
   warning: "yellow",
   void: "magenta",
   alarm: "red",
+  over: "cyan",
   failed: "red",
   worse: "red",
   inconclusive: "yellow",

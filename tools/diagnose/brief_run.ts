@@ -12,7 +12,11 @@ import type { WatchOptions } from "./watch_module.ts";
 export const BRIEF_INTERVAL_MS = 500;
 
 /** Other systems renew their counters, and groups commit, only every few seconds. */
-export function paceOf({ kind }: LiveSource, durationMs?: number): { intervalMs: number; durationMs: number } {
+export function paceOf(source: LiveSource, durationMs?: number): Pick<WatchOptions, "intervalMs" | "durationMs"> {
+  const { kind } = source;
+  // A script that is stopped may leave its work half done.
+  if (kind === "program")
+    return { intervalMs: BRIEF_INTERVAL_MS, durationMs: durationMs ?? ("offer" in source ? 8000 : undefined) };
   if (kind === "job" || kind === "module") return { intervalMs: BRIEF_INTERVAL_MS, durationMs: durationMs ?? 5000 };
   return { intervalMs: 1000, durationMs: durationMs ?? 60_000 };
 }

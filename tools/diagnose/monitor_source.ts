@@ -1,6 +1,7 @@
 // Shows a source as it runs, records it, and draws its pages.
 import { once } from "node:events";
-import type { Snapshot } from "../../engine/formats/recording.ts";
+import { RunFailure } from "../../engine/base/errors.ts";
+import { completeSnapshot, type Snapshot } from "../../engine/formats/recording.ts";
 import { intervalsOf } from "../../reports/diagnose/intervals.ts";
 import { missingData } from "../../reports/diagnose/missing.ts";
 import { liveView, RECENT_SNAPSHOTS } from "../../reports/documents/live_view.ts";
@@ -31,10 +32,10 @@ export async function monitorSource(
   const { showView, html, web, overwrite } = outputs;
   if (source.kind === "recording" && outputs.record !== undefined)
     progress(`${source.name} is a recording already, so --record writes nothing.`);
-  const kept = source.kind === "recording" ? await readRecording(source.name, source.selection, progress) : new Kept();
-  const endPages = web && (await serveDashboards(web, kept, options));
-  const record = outputs.record === undefined ? undefined : recorder(outputs.record, source.name);
   const past = isPast(source);
+  const kept = source.kind === "recording" ? await readRecording(source.name, source.selection, progress) : new Kept();
+  const endPages = web && (await serveDashboards(web, kept, options, !past));
+  const record = outputs.record === undefined ? undefined : recorder(outputs.record, source.name);
 
   async function* live(): AsyncGenerator<Snapshot> {
     if (source.kind === "job") yield* watchJob(source.job, options, { keepOutput: true, overwrite, notify: progress });
@@ -53,13 +54,28 @@ export async function monitorSource(
   try {
     for await (const snapshot of withNewTraces(live())) {
       record?.(snapshot);
-      kept.add(() => snapshot);
+      kept.addLive(snapshot);
       recent = [...recent.slice(1 - RECENT_SNAPSHOTS), snapshot];
       if (!past) showLatest(recent);
     }
     const known = recent.filter(({ status }) => status !== "unknown");
     if (past && known.length > 0) showLatest(known);
     for (const { message } of missingData(kept.snapshots)) progress(message);
+  } catch (thrown) {
+    if (thrown instanceof RunFailure) {
+      const { system = "node", job = source.name } = recent.at(-1) ?? {};
+      const failed = completeSnapshot({
+        time_ms: Date.now(),
+        system,
+        job,
+        status: "failed",
+        failure: thrown.message,
+        operators: [],
+      });
+      record?.(failed);
+      kept.addLive(failed);
+    }
+    throw thrown;
   } finally {
     await endPages?.();
     if (html !== undefined && kept.snapshots.length > 0) await writeDashboards(html, kept, progress);

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { basename, join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { median } from "simple-statistics";
 import { writeAtomic } from "../../engine/base/files.ts";
 import { timelineOf } from "../../reports/diagnose/episodes.ts";
 import { dashboards } from "../../reports/documents/dashboards/dashboards.ts";
@@ -30,6 +31,8 @@ export async function writeDashboards(
 const PATHS: [string, string] = ["/", "/detail"];
 /** Drawing a page takes time from the machine that is being watched. */
 const LEAST_UPDATE_MS = 2000;
+/** A source is silent after so many of its usual pauses. Before it has shown those, it may be one that is scraped seldom. */
+const SILENT = { pauses: 3, leastMs: 5000, firstMs: 20_000 };
 /** A browser that has stopped reading does not hold up the monitor's end. */
 const LAST_UPDATE_MS = 1000;
 
@@ -38,8 +41,20 @@ export async function serveDashboards(
   address: Address,
   kept: Kept,
   { intervalMs, progress }: WatchOptions,
+  isLive: boolean,
 ): Promise<() => Promise<void>> {
-  const documents = (): Document[] => dashboards(timelineOf(kept.snapshots), kept.traces, PATHS);
+  /** The age of the data, and the age from which that is unusual. Undefined for a past time. */
+  function ageOf(): { ageMs: number; staleMs: number } | undefined {
+    const usualMs = kept.pausesMs.length > 0 ? median(kept.pausesMs) : SILENT.firstMs;
+    const staleMs = Math.max(SILENT.leastMs, SILENT.pauses * Math.max(intervalMs, usualMs));
+    return isLive && kept.cameMs !== undefined ? { ageMs: Date.now() - kept.cameMs, staleMs } : undefined;
+  }
+  function documents(): Document[] {
+    const age = ageOf();
+    const hasEnded = ["finished", "failed"].includes(kept.snapshots.at(-1)?.status ?? "");
+    const silentMs = age && !hasEnded && age.ageMs > age.staleMs ? age.ageMs : undefined;
+    return dashboards(timelineOf(kept.snapshots), kept.traces, PATHS, isLive ? { silentMs } : undefined);
+  }
   /** Each open page's stream of events, and which page it is. */
   const readers = new Map<ServerResponse, number>();
   let last = false;
@@ -48,7 +63,7 @@ export async function serveDashboards(
     const current = readers.size > 0 ? documents() : [];
     for (const [response, at] of readers) {
       if (response.writableNeedDrain && !last) continue;
-      response.write(`data: ${JSON.stringify({ html: toPageContent(current[at]), last })}\n\n`);
+      response.write(`data: ${JSON.stringify({ html: toPageContent(current[at]), last, ...ageOf() })}\n\n`);
       if (last) response.end();
     }
     if (last) readers.clear();

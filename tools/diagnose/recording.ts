@@ -14,12 +14,23 @@ const MAX_KEPT = 12_000;
 export class Kept {
   snapshots: Snapshot[] = [];
   traces: Snapshot["traces"] = [];
+  /** When the latest snapshot came, by our own clock, and the pauses before the last few. */
+  cameMs: number | undefined;
+  pausesMs: number[] = [];
   #stride = 1;
   #seen = 0;
 
+  /** Of a source that is being watched. What says that it has ended is always kept. */
+  addLive(snapshot: Snapshot): void {
+    this.add(() => snapshot, snapshot.status !== "running");
+    if (snapshot.status === "unknown") return;
+    if (this.cameMs !== undefined) this.pausesMs = [...this.pausesMs.slice(-8), Date.now() - this.cameMs];
+    this.cameMs = Date.now();
+  }
+
   /** `read` is called only for a snapshot that is kept. */
-  add(read: () => Snapshot): void {
-    if (this.#seen++ % this.#stride !== 0) return;
+  add(read: () => Snapshot, isNeeded = false): void {
+    if (this.#seen++ % this.#stride !== 0 && !isNeeded) return;
     const { traces, ...snapshot } = read();
     this.snapshots.push({ ...snapshot, traces: [] });
     if (this.traces.push(...traces) > 2 * MAX_KEPT) this.traces = this.traces.filter((_, at) => at % 2 === 0);

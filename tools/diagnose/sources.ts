@@ -11,6 +11,7 @@ import { Engine } from "../../engine/stream/client/engine.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
 import type { RunOptions } from "../../engine/stream/client/run_options.ts";
 import { type Offer, type WatchOptions, watchModule } from "./watch_module.ts";
+import { type WatchedProgram, watchProgram } from "./watch_program.ts";
 
 /** Which part of what a server or a recording has. */
 type Selection = Omit<PrometheusOptions, "intervalMs">;
@@ -20,6 +21,7 @@ export type Source = { name: string } & (
   | { kind: "job"; job: Job }
   | { kind: "module"; offer: Offer }
   | { kind: "server"; address: string; headers: [name: string, value: string][]; selection: Selection }
+  | ({ kind: "program" } & WatchedProgram)
   | { kind: "kafka"; address: string }
   | { kind: "recording"; selection: Selection }
 );
@@ -136,6 +138,7 @@ export async function jobAt(job: Job, rate: number | undefined): Promise<Job> {
 /** A job file needs more to be said: see `watchJob`. */
 export function watch(source: Exclude<LiveSource, { kind: "job" }>, options: WatchOptions): AsyncGenerator<Snapshot> {
   if (source.kind === "kafka") return watchKafka(source.address, options);
+  if (source.kind === "program") return watchProgram(source, options);
   if (source.kind === "module") return watchModule(source.offer, options);
   return watchServer(httpClient(source.address, source.headers, options.signal), source.selection, options);
 }

@@ -7,7 +7,7 @@ import { hostedTrial } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
 
 /** The trial is planned to last this long, and is stopped from outside. */
-const ENDLESS_MS = 365 * 86_400_000;
+export const ENDLESS_MS = 365 * 86_400_000;
 
 export interface WatchOptions {
   intervalMs: number;
@@ -20,7 +20,7 @@ export interface WatchOptions {
 export type Offer = Omit<TrialRequest, "plan" | "warmupMs" | "rates"> & { rate: number; timeoutMs: number };
 
 /** However far it falls behind, the offer goes on. */
-function watchRequest({ rate, timeoutMs, ...rows }: Offer, intervalMs: number): TrialRequest {
+export function watchRequest({ rate, timeoutMs, ...rows }: Offer, intervalMs: number): TrialRequest {
   const plan = { ...benchmarkPlan(ENDLESS_MS, false), timeoutMs, giveUpMs: ENDLESS_MS };
   return { ...rows, plan, rates: [rate, rate], warmupMs: 0, poissonSeed: undefined, watchIntervalMs: intervalMs };
 }

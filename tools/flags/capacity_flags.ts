@@ -33,7 +33,7 @@ export const capacityFlags = {
     list.split(",").map((rate) => parseRate(rate, label)),
   ),
   need: option("Find the least value of the -p parameter that sustains this rate", "N", parseRate),
-  explain: toggle("End with a diagnosis of a module or a job file, at the lowest rate that failed"),
+  explain: toggle("End with a diagnosis of a module, a job file or --serve, at the lowest rate that failed"),
 };
 
 export async function searchOf(args: Parsed<typeof capacityFlags>): Promise<CapacitySearch> {

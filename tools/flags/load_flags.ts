@@ -20,6 +20,7 @@ import { outputFlags } from "../cli/show.ts";
 import { tableFlags } from "./file_flags.ts";
 import { parseParam, valuesByName } from "./harness_flags.ts";
 import { httpFlags } from "./http_flags.ts";
+import { refuseScript } from "./script.ts";
 import { serviceOf } from "./service_request.ts";
 
 const DEFAULT_P99_MS = 1000;
@@ -107,6 +108,7 @@ export async function requestOf(
     throw new InputError('Name one target: a job file, a module, an address, --exec "COMMAND" or --serve "COMMAND".');
   if (args.p.length > 0 && target !== undefined && isAddress(target) && args.serve === undefined)
     throw new InputError("-p cannot reach a target behind an address. Set it there, or start the target with --serve.");
+  if (target !== undefined && args.serve === undefined) refuseScript(target);
   const copies = args.p.flatMap(([name, values]) => (name === "copies" && args.serve !== undefined ? values : []));
   if (copies.length > 0 && !isAddress(String(target)))
     throw new InputError("-p copies starts consumers of a broker. A server has one port.");

@@ -5,7 +5,7 @@ import { InputError, RunFailure } from "../../engine/base/errors.ts";
 import { isAddress } from "../../engine/base/url.ts";
 import type { Diagnosis } from "../../engine/formats/diagnosis.ts";
 import { readJob, revised } from "../../engine/stream/client/load_job.ts";
-import type { TrialRequest } from "../../engine/targets/request.ts";
+import { type TrialRequest, targetName } from "../../engine/targets/request.ts";
 import { DEFAULT_GOAL, diagnose } from "../../reports/diagnose/diagnose.ts";
 import { timelineOf } from "../../reports/diagnose/episodes.ts";
 import { formatNumber } from "../../reports/render/numbers.ts";
@@ -17,9 +17,10 @@ import type { SearchRun, Subject } from "./search_trial.ts";
 const LEAST_MS = 10_000;
 
 export function checkExplainable({ target, from, rowsModule, serve }: TrialRequest): void {
-  if (typeof target !== "string" || isAddress(target) || serve)
+  if (serve && !isAddress(String(target))) return;
+  if (typeof target !== "string" || isAddress(target))
     throw new InputError(
-      "--explain sees only a module or a job file. For Flink or a Kafka group, run weir diagnose under load.",
+      "--explain sees only a module or a job file, or the server of --serve. For Flink or a Kafka group, run weir diagnose under load.",
     );
   if (!isModule(target) && (from ?? rowsModule) !== undefined)
     throw new InputError("--explain runs a job file on its own source. Leave out --from and --rows, or --explain.");
@@ -27,7 +28,9 @@ export function checkExplainable({ target, from, rowsModule, serve }: TrialReque
 
 async function sourceAt(request: TrialRequest, rate: number): Promise<LiveSource> {
   const name = String(request.target);
-  if (isModule(name)) return { kind: "module", name, offer: { ...request, rate, timeoutMs: request.plan.timeoutMs } };
+  const offer = { ...request, rate, timeoutMs: request.plan.timeoutMs };
+  if (request.serve) return { kind: "program", name: targetName(request), offer };
+  if (isModule(name)) return { kind: "module", name, offer };
   return { kind: "job", name, job: await jobAt(await revised(await readJob(name), request.params), rate) };
 }
 

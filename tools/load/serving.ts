@@ -3,27 +3,42 @@ import { isAddress } from "../../engine/base/url.ts";
 import { variablesOf } from "../../engine/targets/exec.ts";
 import { hostedTrial, type Outcome } from "../../engine/targets/hosted_trial.ts";
 import type { TrialRequest } from "../../engine/targets/request.ts";
-import { headersFrom, type Served, startConsumers, startServer } from "../../engine/targets/served.ts";
+import {
+  headersFrom,
+  type Served,
+  type ServeOptions,
+  startConsumers,
+  startServer,
+} from "../../engine/targets/served.ts";
 
 type Header = [name: string, value: string];
+type Place = Pick<ServeOptions, "cwd" | "env">;
 
 export class Serving {
   readonly #signal: AbortSignal;
   readonly #progress: (line: string) => void;
+  readonly #place: Place;
   readonly #shownCauses = new Set<string>();
   #current: { params: string; served: Served | undefined; headers: Header[] } | undefined;
 
-  constructor(signal: AbortSignal, progress: (line: string) => void) {
+  constructor(signal: AbortSignal, progress: (line: string) => void, place: Place = {}) {
+    this.#place = place;
     this.#signal = signal;
     this.#progress = progress;
   }
 
-  /** A server stays warm from one trial to the next, unless that left it with a backlog, or dead. */
-  async trial(request: TrialRequest, options: { profile?: boolean } = {}): Promise<Outcome> {
+  /** Starts what this request needs, and gives its process. */
+  async ready(request: TrialRequest): Promise<number | undefined> {
     const params = JSON.stringify(request.params);
     if (this.#current?.params !== params) await this.stop();
     this.#current ??= { params, ...(await this.#start(request)) };
-    const { served, headers } = this.#current;
+    return this.#current.served?.pid;
+  }
+
+  /** A server stays warm from one trial to the next, unless that left it with a backlog, or dead. */
+  async trial(request: TrialRequest, options: { profile?: boolean } = {}): Promise<Outcome> {
+    await this.ready(request);
+    const { served, headers = [] } = this.#current ?? {};
     const own: TrialRequest = {
       ...request,
       target: served?.origin ? served.origin + request.target : request.target,
@@ -53,7 +68,8 @@ export class Serving {
     params,
     plan,
   }: TrialRequest): Promise<{ served: Served | undefined; headers: Header[] }> {
-    const options = { env: variablesOf(params), timeoutMs: plan.timeoutMs, signal: this.#signal };
+    const env = { ...this.#place.env, ...variablesOf(params) };
+    const options = { cwd: this.#place.cwd, env, timeoutMs: plan.timeoutMs, signal: this.#signal };
     if (serve && isAddress(String(target)))
       return { served: await startConsumers({ ...serve, ...options }, Number(params.copies ?? 1)), headers: [] };
     const headers = (): Header[] => [...(http?.headers ?? []), ...(this.#current?.headers ?? [])];

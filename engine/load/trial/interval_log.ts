@@ -19,7 +19,16 @@ export class IntervalLog {
     this.#leastUs = Math.max(INTERVALS.leastUs, durationUs / INTERVALS.most);
   }
 
-  add({ elapsedUs, counts: { sent }, arrivals: { rows, halves }, failures, usage }: Progress, last: boolean): void {
+  add(progress: Progress, last: boolean): void {
+    const {
+      elapsedUs,
+      counts: { sent },
+      arrivals: { rows, halves },
+      failures,
+      usage,
+      owesAll,
+      backlogRows,
+    } = progress;
     const before = this.#before;
     const spanUs = elapsedUs - before.elapsedUs;
     if (spanUs <= 0 || (last ? rows === before.rows : spanUs < this.#leastUs)) return;
@@ -38,6 +47,7 @@ export class IntervalLog {
       p99_ms,
       max_ms,
       failed_rows_per_second: perSecond(failures.rows - before.failed),
+      backlog_rows: owesAll ? backlogRows : undefined,
       target_cpu_cores: usage.cpuMs === null ? null : ((usage.cpuMs - before.cpuMs) * 1000) / spanUs,
       target_resident_bytes: usage.residentBytes,
     });

@@ -33,6 +33,7 @@ export interface Progress {
   routes?: RouteTallies;
   failingReplies?: Map<string, string>;
   plannedRows: number | null;
+  backlogRows?: number;
   peakBacklogRows: number;
   /** About the rows that were offered, and the target's answers. */
   warnings: Doubt[];

@@ -172,6 +172,7 @@ export class TrialRun {
       failures: ledger.failures,
       statuses: ledger.statuses,
       steps: ledger.steps?.tallies,
+      backlogRows: driver.backlogRows,
       peakBacklogRows: driver.peakBacklogRows,
       connectionWaitUs: target.starved?.() ? driver.longestWaitUs : 0,
       plannedRows: feed?.length ?? null,

@@ -154,6 +154,7 @@ export function sampleOfTrial(
     ...(!plan.steps && owesAll && base.keeps_up === false ? recoveryIn(timeline ?? [], plan.p99LimitMs) : {}),
     ...(Object.keys(progress.statuses).length > 0 ? { statuses: { ...progress.statuses } } : {}),
     throughput_rows_per_second: throughputOf(progress, base, plannedUs),
+    p99_limit_ms: plan.paced ? plan.p99LimitMs : undefined,
     latency_inferred: progress.counted,
     driver_limited: ownLimit !== null,
     driver_lateness_p99_ms: lateMs,

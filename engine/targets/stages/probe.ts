@@ -10,10 +10,13 @@ export abstract class Probe implements Timed {
   /** Chunks of bytes are joined and cut on their way, so their count says nothing of the rows. */
   takesBytes = false;
   givesBytes = false;
+  /** How many rows it last took in a row, and then gave in a row. */
+  batchRows = 0;
   protected readonly clock: StageClock;
   #takenDueUs = Number.NaN;
   #leads = { sumUs: 0, count: 0 };
   #leadUs = 0;
+  #run = { taken: 0, given: 0 };
 
   constructor(clock: StageClock) {
     this.clock = clock;
@@ -54,10 +57,17 @@ export abstract class Probe implements Timed {
   }
 
   protected took(row: unknown): void {
+    const run = this.#run;
+    if (run.given > 0) {
+      this.batchRows = Math.min(run.taken, run.given);
+      this.#run = { taken: 0, given: 0 };
+    }
+    this.#run.taken++;
     this.#takenDueUs = dueUsOf(row);
   }
 
   protected gave(row: unknown): void {
+    this.#run.given++;
     const leadUs = this.#takenDueUs - dueUsOf(row);
     if (Number.isNaN(leadUs)) return;
     this.#leads.sumUs += leadUs;

@@ -4,8 +4,9 @@
 import { nowUs } from "../../runtime/clock.ts";
 
 const MARKS_IN_A_WINDOW = 400;
-/** After a window, the clock rests this long for each of its marks. A profile needs more windows than that gives. */
+/** Each mark needs this much time, for which the clock rests if it must. A profile needs more windows than that gives. */
 const REST_MS_PER_MARK = 0.25;
+const SAVED_MS = 1000;
 const LONGEST_REST_MS = { usual: 500, profiled: 20 };
 
 export type State = "idle" | "working" | "backpressured";
@@ -46,6 +47,8 @@ export class StageClock {
   readonly #accounts = new Map<Timed, Account>();
   #timer: NodeJS.Timeout | undefined;
   #marks = 0;
+  /** The marks so far have used the time up to here. */
+  #paidMs = 0;
   #marked = { atMs: 0, idleMs: 0 };
   #unclaimedMs = 0;
   #window = { ms: 0, workMs: 0 };
@@ -107,11 +110,16 @@ export class StageClock {
   }
 
   #rest(): void {
+    const longestMs = LONGEST_REST_MS[this.claims ? "profiled" : "usual"];
+    const nowMs = performance.now();
+    this.#paidMs = Math.max(this.#paidMs, nowMs - SAVED_MS) + Math.min(longestMs, this.#marks * REST_MS_PER_MARK);
+    this.#marks = 0;
+    // Few marks need no rest. It would begin right after a batch's rows, and miss the wait that follows them.
+    if (this.#paidMs <= nowMs) return;
     this.#learn();
     this.#book();
     this.timing = false;
-    const longestMs = LONGEST_REST_MS[this.claims ? "profiled" : "usual"];
-    this.#timer = setTimeout(() => this.#open(), Math.min(longestMs, this.#marks * REST_MS_PER_MARK)).unref();
+    this.#timer = setTimeout(() => this.#open(), this.#paidMs - nowMs).unref();
   }
 
   /** Takes the shares of the window so far, and starts it anew. */

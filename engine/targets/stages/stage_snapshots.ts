@@ -98,6 +98,7 @@ export class StageSnapshots {
       chain: stage.name,
       kind: "stage",
       inputs: [before?.name ?? SOURCE_NAME],
+      batch_rows: stage.batchRows,
       hottest: this.hottest.get(stage),
       subtasks: [
         {

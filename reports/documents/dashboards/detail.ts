@@ -14,6 +14,7 @@ import {
 import { type Block, section, table } from "../../render/document.ts";
 import { formatNumber, formatShare } from "../../render/numbers.ts";
 import { partitionTable } from "../live_view.ts";
+import { programBlocks } from "../program_view.ts";
 import { chartOf, leftOut, MAX_OPERATORS, perSecond, withUnknownLast } from "./timeline_chart.ts";
 import { slowestTraces } from "./trace_chart.ts";
 
@@ -58,8 +59,9 @@ function operatorCharts(timeline: Timeline, { name, subtasks }: Period["operator
   );
 }
 
-export function detailBlocks(timeline: Timeline, traces: Snapshot["traces"]): Block[] {
-  const { intervals } = timeline;
+/** The table is of these `intervals`. */
+export function detailBlocks(timeline: Timeline, intervals: Period[], traces: Snapshot["traces"]): Block[] {
+  if (timeline.system === "program") return programBlocks(intervals);
   if (timeline.system === "kafka") return [partitionTable(intervals)];
   const all = intervals[intervals.length - 1].operators;
   const operators = all.slice(0, MAX_OPERATORS);

@@ -13,10 +13,11 @@ import {
 } from "../../diagnose/intervals.ts";
 import type { Block } from "../../render/document.ts";
 import { formatShare } from "../../render/numbers.ts";
+import { programBlocks, programCharts } from "../program_view.ts";
 import { chartOf, type Lines, leftOut, MAX_OPERATORS, perSecond, withUnknownLast } from "./timeline_chart.ts";
 
 /** An operator is as loaded as its busiest subtask: a mean would hide skew. */
-function graphOf({ intervals }: Timeline): Block {
+function graphOf(intervals: Period[]): Block {
   const latest = intervals[intervals.length - 1];
   const operators = latest.operators.slice(0, MAX_OPERATORS);
   const nodes = operators.map((operator) => {
@@ -63,7 +64,9 @@ function groupCharts(timeline: Timeline): Block[] {
   ];
 }
 
-export function overviewCharts(timeline: Timeline): Block[] {
+/** The diagram is of the intervals in `focus`, which `ofFocus` names. */
+export function overviewCharts(timeline: Timeline, focus: Period[], ofFocus: Block): Block[] {
+  if (timeline.system === "program") return [ofFocus, ...programBlocks(focus), ...programCharts(timeline)];
   if (timeline.system === "kafka") return groupCharts(timeline);
   const { operators, after } = timeline.intervals[timeline.intervals.length - 1];
   const sources = operators.filter(isSource).map(({ name }) => name);
@@ -72,7 +75,8 @@ export function overviewCharts(timeline: Timeline): Block[] {
   const chart = chartOf.bind(null, timeline);
   return withUnknownLast([
     ...leftOut(operators.length, MAX_OPERATORS, "operators"),
-    graphOf(timeline),
+    ofFocus,
+    graphOf(focus),
     ...chart(
       "Throughput",
       "rows/s",

@@ -86,7 +86,8 @@ function sweepOf(results: Result[]): Block[] {
     if (numeric) points.sort((a, b) => Number(a.x) - Number(b.x));
     return { name: name || benchmark, mark: numeric ? "line" : "dots", points };
   });
-  const x = { label: swept, scale: wide ? "log" : numeric ? "linear" : "category" } as const;
+  const ticks = numeric ? numbers.toSorted((a, b) => a - b).map((at) => ({ at, text: String(at) })) : undefined;
+  const x = { label: swept, ticks, scale: wide ? "log" : numeric ? "linear" : "category" } as const;
   const scores = series.flatMap(({ points }) => points.flatMap(({ y }) => y ?? []));
   const steep = scores.every((y) => y > 0) && scores.some((y) => y > 100 * scores[0] || y < scores[0] / 100);
   const y = { unit, scale: steep ? "log" : "linear" } as const;

@@ -7,7 +7,7 @@ import { isPaced } from "../../judge/metrics.ts";
 import { type Block, type Document, type RowDetail, section, table } from "../../render/document.ts";
 import { formatInterval, formatNumber, formatShare, UNKNOWN } from "../../render/numbers.ts";
 import { doubtNote } from "../doubt_notes.ts";
-import { labeller } from "../row_words.ts";
+import { labeller, sizeOf } from "../row_words.ts";
 import { doubtsIn } from "./doubts.ts";
 import { describeRun } from "./environment.ts";
 import { readings } from "./readings.ts";
@@ -75,7 +75,8 @@ function scoreTable(results: Result[], marks: Map<Result, number[]>): Block {
       cells: [`  · ${metricName}`, ...metricCells(metric), "", "", ""],
       detail: { continues: true },
     }));
-    return [{ cells, detail: { anchor: label(result), verdict: mark ? "inconclusive" : null } }, ...secondary];
+    const sizes = { Score: sizeOf(result.score, result.unit) };
+    return [{ cells, detail: { sizes, anchor: label(result), verdict: mark ? "inconclusive" : null } }, ...secondary];
   });
   const titles = marks.size > 0 ? [...SCORE_TITLES, "Doubt"] : SCORE_TITLES;
   const rows = lines.map(({ cells }) => cells.slice(0, titles.length));

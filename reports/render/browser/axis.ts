@@ -13,6 +13,7 @@ export interface PlotAxis {
   zoom?: boolean;
   whole?: boolean;
   shared?: boolean;
+  ticks?: { at: number; text: string }[];
 }
 
 export interface PlotSeries {
@@ -109,9 +110,16 @@ function momentText(timeMs: number, ticks: number[]): string {
   return moment.slice(11, allAreWhole(MS_IN.s) ? 19 : 23);
 }
 
-export function tickTexts({ kind, unit, names }: PlotAxis, ticks: number[]): string[] {
+/** Those of an axis that names its own values, rising. A long name loses its middle. */
+export function namedTicks({ names, ticks }: PlotAxis): PlotAxis["ticks"] {
+  return ticks ?? names?.map((text, at) => ({ at, text: text.replace(/^(.{8}).{2,}(.{9})$/su, "$1…$2") }));
+}
+
+export function tickTexts(axis: PlotAxis, ticks: number[]): string[] {
+  const { kind, unit } = axis;
+  const named = namedTicks(axis);
   return ticks.map((value) => {
-    if (names) return names[value] ?? "";
+    if (named) return named.find(({ at }) => at === value)?.text ?? "";
     if (kind === "moment") return momentText(value, ticks);
     if (kind === "number") return `${compact.format(value)}${unit === "%" ? unit : ""}`;
     return inRoundUnit(value, kind === "duration" ? MS_IN : BYTES_IN);

@@ -15,19 +15,22 @@ function activate(block: Element): void {
   makeSortable(block);
 }
 
-function refresh(block: Element, next: Element): void {
+/** False where selected text has kept the block as it was. */
+function refresh(block: Element, next: Element): boolean {
   const data = plotDataIn(next);
   const selection = getSelection();
   const isSelected = selection?.isCollapsed === false && selection.containsNode(block, true);
   if (data) {
     plots.get(block.id)?.update(JSON.parse(data));
-  } else if (written.get(block) !== next.innerHTML && !isSelected) {
+  } else if (written.get(block) !== next.innerHTML) {
+    if (isSelected) return false;
     const { scrollLeft } = block;
     block.className = next.className;
     block.replaceChildren(...next.childNodes);
     activate(block);
     block.scrollLeft = scrollLeft;
   }
+  return true;
 }
 
 export function drawAll(): void {
@@ -39,8 +42,8 @@ export function activateAll(main: Element): void {
   drawAll();
 }
 
-/** Blocks are matched by their ids. One that holds selected text is left as it is. */
-export function replaceContent(main: Element, html: string): void {
+/** Blocks are matched by their ids. One that holds selected text is left as it is, and the answer is then false. */
+export function replaceContent(main: Element, html: string): boolean {
   const template = Object.assign(document.createElement("template"), { innerHTML: html });
   const nextBlocks = [...template.content.children];
   const ids = new Set(nextBlocks.map(({ id }) => id));
@@ -49,11 +52,13 @@ export function replaceContent(main: Element, html: string): void {
     plots.delete(gone.id);
     gone.remove();
   }
+  let isWhole = true;
   for (const [at, next] of nextBlocks.entries()) {
     const block = document.getElementById(next.id) ?? next;
     if (main.children[at] !== block) main.insertBefore(block, main.children[at] ?? null);
     if (block === next) activate(block);
-    else refresh(block, next);
+    else isWhole = refresh(block, next) && isWhole;
   }
   drawAll();
+  return isWhole;
 }

@@ -1,6 +1,7 @@
 // One chart on the page. What the reader chose (the range, the series, the cursor) outlives a change of its data.
 import type UPlot from "uplot";
 import {
+  namedTicks,
   type PlotAxis,
   type PlotData,
   type PlotSeries,
@@ -18,6 +19,7 @@ declare const uPlot: typeof UPlot;
 
 const HEIGHT_PX = 250;
 const TICK_ROOM_PX = { x: 72, y: 32 };
+const SLANTED_ROOM_PX = 20;
 const CHARACTER_PX = 7;
 /** A shorter drag is a tap. */
 const LEAST_DRAG_PX = 8;
@@ -37,7 +39,11 @@ function element<Name extends keyof HTMLElementTagNameMap>(name: Name, className
 
 function axisOptions(name: "x" | "y", read: () => PlotAxis): UPlot.Axis {
   const widest = (texts: string[]): number => Math.max(0, ...texts.map(({ length }) => length)) * CHARACTER_PX;
-  const room = ({ names }: PlotAxis): number => (names ? widest(names) + CHARACTER_PX : TICK_ROOM_PX[name]);
+  /** Names that do not fit side by side are slanted, so that each is there. */
+  const isSlanted = ({ width }: UPlot): boolean => {
+    const names = namedTicks(read())?.map(({ text }) => text) ?? [];
+    return name === "x" && names.length * (widest(names) + CHARACTER_PX) > width - 90;
+  };
   const lines = { stroke: () => colourOf("--line"), width: 1 };
   return {
     font: FONT,
@@ -51,11 +57,21 @@ function axisOptions(name: "x" | "y", read: () => PlotAxis): UPlot.Axis {
     space: 1,
     splits: (plot, _, low, high) => {
       const lengthPx = (name === "x" ? plot.width : plot.height) - 70;
-      return ticksOf(read(), [low, high], Math.max(2, Math.floor(lengthPx / room(read()))));
+      const named = namedTicks(read())?.filter(({ at }) => at >= low && at <= high);
+      if (named === undefined)
+        return ticksOf(read(), [low, high], Math.max(2, Math.floor(lengthPx / TICK_ROOM_PX[name])));
+      const scaled = read().log ? Math.log : Number;
+      const pxOf = (at: number): number => (lengthPx * scaled(at)) / (scaled(high) - scaled(low));
+      const roomPx = isSlanted(plot) ? SLANTED_ROOM_PX : widest(named.map(({ text }) => text));
+      const ticks: number[] = [];
+      for (const { at } of named) if (!(pxOf(at) - pxOf(ticks[ticks.length - 1]) < roomPx)) ticks.push(at);
+      return ticks;
     },
+    rotate: (plot) => (isSlanted(plot) ? -35 : 0),
     filter: (_, ticks) => ticks,
     values: (_, ticks) => tickTexts(read(), ticks),
-    size: (_, texts) => (name === "x" ? 26 : 14 + widest(texts ?? [])),
+    size: (plot, texts) =>
+      name === "x" ? 26 + (isSlanted(plot) ? widest(texts ?? []) / 2 : 0) : 14 + widest(texts ?? []),
   };
 }
 
@@ -78,6 +94,9 @@ export class Plot {
     this.#host.append(this.#reset);
     figure.append(this.#legend, this.#host);
     this.#plot = this.#create();
+    document.addEventListener("pointerup", ({ target }) => {
+      if (!(target as Element).closest(".plot, .key") && this.#view.cursorX !== undefined) this.#point(undefined);
+    });
     new ResizeObserver(() => this.#plot.setSize(this.#size())).observe(this.#host);
   }
 
@@ -158,7 +177,7 @@ export class Plot {
     });
     const options: UPlot.Options = {
       ...this.#size(),
-      padding: [10, 22, 0, 0],
+      padding: [10, x.names || x.ticks ? 40 : 22, 0, 0],
       legend: { show: false },
       // The library follows only a mouse, so pointers are followed here.
       cursor: { show: false },
@@ -173,7 +192,8 @@ export class Plot {
     const plot = new uPlot(options, this.#columns(), this.#host);
     plot.over.append(this.#cursor, this.#readout);
     this.#followPointer(plot);
-    this.#legend.replaceChildren(...(series.length > 1 ? series.map((one, at) => this.#key(one, at)) : []));
+    const keys = series.length > 1 ? series.map((one, at) => this.#key(one, at)) : [];
+    this.#legend.replaceChildren(...keys, element("span", "hint", "Drag to zoom"));
     return plot;
   }
 
@@ -201,6 +221,9 @@ export class Plot {
     const showBand = (leftPx: number, widthPx: number): unknown =>
       Object.assign(band.style, { left: `${leftPx}px`, width: `${widthPx}px` });
     over.onpointerdown = (event) => {
+      // A narrow chart has no room for a finger's reading, which stands below it.
+      if (event.pointerType === "mouse") over.append(this.#readout);
+      else for (const other of this.#view.plots) other.#host.after(other.#readout);
       fromPx = pxOf(event);
       over.setPointerCapture(event.pointerId);
       this.#point(plot.posToVal(fromPx, "x"));
@@ -217,7 +240,7 @@ export class Plot {
       fromPx = undefined;
       showBand(0, 0);
     };
-    // A finger leaves at once, and its reading stays.
+    // A finger leaves at once, and its reading stays until it taps elsewhere.
     over.onpointerleave = ({ pointerType }) => pointerType === "mouse" && this.#point(undefined);
     over.ondblclick = () => this.#zoom(undefined);
   }
@@ -238,7 +261,11 @@ export class Plot {
     const x =
       cursorX === undefined
         ? undefined
-        : nearestX(this.#shown, this.#xRange(), (one) => Math.abs(pxOf(one) - pxOf(cursorX)));
+        : nearestX(
+            this.#shown.filter(({ mark }) => mark !== "guide"),
+            this.#xRange(),
+            (one) => Math.abs(pxOf(one) - pxOf(cursorX)),
+          );
     this.#cursor.hidden = x === undefined;
     this.#readout.hidden = x === undefined;
     if (x === undefined) return;

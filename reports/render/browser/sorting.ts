@@ -13,11 +13,13 @@ const writtenOrder = new WeakMap<Element, HTMLTableSectionElement[]>();
 
 function sorted(bodies: HTMLTableSectionElement[], { column, sign }: Order, numeric: boolean): Element[] {
   const keyed = bodies.map((body) => {
-    const text = body.rows[0]?.cells[column]?.textContent ?? "";
-    return { body, text, size: sizeIn(text) };
+    const cell = body.rows[0]?.cells[column];
+    const text = cell?.textContent ?? "";
+    return { body, text, size: sizeIn(cell?.dataset.size ?? text), isGiven: cell?.dataset.size !== undefined };
   });
+  const isBySize = numeric || keyed.some(({ isGiven }) => isGiven);
   keyed.sort((a, b) => {
-    if (!numeric) return sign * collator.compare(a.text, b.text);
+    if (!isBySize) return sign * collator.compare(a.text, b.text);
     // What is not known comes last, either way.
     if (a.size === undefined || b.size === undefined)
       return Number(a.size === undefined) - Number(b.size === undefined);

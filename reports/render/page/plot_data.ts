@@ -7,8 +7,11 @@ import { thin } from "./thin.ts";
 /** Of a series over time. A history keeps each of its commits. */
 const MAX_POINTS_OVER_TIME = 1500;
 
-function plotAxis({ label = "", unit = "", scale, zoom, whole, shared }: Axis): { axis: PlotAxis; factor: number } {
-  const common = { label, log: scale === "log", zoom, whole, shared };
+function plotAxis({ label = "", unit = "", scale, zoom, whole, shared, ticks }: Axis): {
+  axis: PlotAxis;
+  factor: number;
+} {
+  const common = { label, log: scale === "log", zoom, whole, shared, ticks };
   if (scale === "time") return { axis: { ...common, kind: "moment", unit: "" }, factor: 1 };
   const [measure, ...per] = unit.split("/");
   const { kind, size } = kindOf(measure);

@@ -31,13 +31,14 @@ export function tableHtml({ columns, rows, details = [] }: Table, anchors: Map<s
   const hasRanges = details.some(({ range }) => range);
   const reach = reachOf(details);
 
-  function cellHtml(cell: string, at: number, { verdict, anchor = "" }: RowDetail): string {
+  function cellHtml(cell: string, at: number, { verdict, anchor = "", sizes = {} }: RowDetail): string {
     const { title, align } = columns[at];
     const text = escapeHtml(cell);
     const content = at === 0 && anchors.has(anchor) ? `<a href="#${anchors.get(anchor)}">${text}</a>` : text;
     if (verdict && at === columns.length - 1) return `<td class="verdict ${verdict}">${content}</td>`;
     const kind = align === "right" ? "number" : cell.length > SHORT_CELL ? "long" : "short";
-    return `<td class="${kind}" data-title="${escapeHtml(title)}">${content}</td>`;
+    const size = Object.hasOwn(sizes, title) ? ` data-size="${sizes[title]}"` : "";
+    return `<td class="${kind}" data-title="${escapeHtml(title)}"${size}>${content}</td>`;
   }
 
   function rowHtml(row: string[], at: number): string {
