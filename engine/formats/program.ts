@@ -18,7 +18,7 @@ export const programSchema = v.object({
       round_trips: count,
       /** Summed over its connections. */
       busy_ms: count,
-      /** The time for which it had the only round trip in flight. */
+      /** The time for which it had just one round trip in flight. */
       alone_ms: count,
       /** The round trips that began while it had no other. */
       calm_trips: count,

@@ -15,8 +15,11 @@ export function programBlocks(intervals: Period[]): Block[] {
   const { after } = last(intervals);
   const rate = (count: number): string => formatNumber((1000 * count) / clockMsOf(program), 3);
   const cores = formatNumber(meanKnown(intervals.map((interval) => coresUsed(interval, "program"))), 2);
+  const memory = intervals.reduce((most, one) => Math.max(most, one.after.processes[0].resident_bytes ?? 0), 0) || null;
   const loop = program.loops.length > 0 ? ` Event loop: ${formatShare(loopLoadOf(program))} busy.` : "";
+  const answered = after.program?.remotes.filter(({ round_trips }) => round_trips > 0).map(({ name }) => name);
   const remotes = program.remotes
+    .filter(({ name }) => answered?.includes(name))
     .sort((a, b) => b.busy_ms - a.busy_ms)
     .map(({ name, connections, busy_ms, round_trips }) => [
       name,
@@ -42,7 +45,7 @@ export function programBlocks(intervals: Period[]): Block[] {
     table(["Route", ">In/s", ">Done/s", "Round trips for a request"], routes.slice(0, MOST_ROWS)),
   ];
   return [
-    { type: "text", text: `CPU: ${cores} cores. Memory: ${formatBytes(after.processes[0].resident_bytes)}.${loop}` },
+    { type: "text", text: `CPU: ${cores} cores. Memory: ${formatBytes(memory)}.${loop}` },
     ...tables.filter(({ rows }) => rows.length > 0),
   ];
 }

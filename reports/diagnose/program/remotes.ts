@@ -4,6 +4,7 @@ import type { Finding } from "../../../engine/formats/diagnosis.ts";
 import type { Program, Row } from "../../../engine/formats/program.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../../render/numbers.ts";
 import { findingOf, type Goal, type Rule, type Timeline, type Trouble, troubles } from "../episodes.ts";
+import type { Period } from "../intervals.ts";
 import { subtasksFor } from "../sizing.ts";
 import { clockMsOf, demandOf, isLoopFull, programIn, programOver, samplesOf, totalOf } from "./spans.ts";
 
@@ -21,6 +22,14 @@ const IN_TURN = { share: 0.5, longestMs: 900, inFlight: 8 };
 
 const callsTo = (remote: string, { calls }: Program): Row<"calls">[] =>
   calls.filter((call) => call.remote === remote && call.round_trips > 0);
+
+/** A connection that is only written to, such as a log's, would seem to wait for ever. So would a long poll. */
+function answering(interval: Period): Row<"remotes">[] {
+  const quick = (interval.after.program?.remotes ?? []).filter(
+    ({ calm_trips, calm_ms }) => calm_ms < IN_TURN.longestMs * calm_trips,
+  );
+  return programIn(interval).remotes.filter(({ name }) => quick.some((remote) => remote.name === name));
+}
 
 /** Those of the trouble's own time, where it has enough. */
 function sampledIn(timeline: Timeline, { subject, intervals }: Trouble<unknown>): Program {
@@ -49,6 +58,7 @@ function judged(timeline: Timeline, trouble: Trouble<unknown>, goal: Goal): Find
   const program = programOver(intervals);
   const [samples, all] = [sampledIn(timeline, trouble), samplesOf(timeline, intervals, true)];
   const [remote, ever] = [program, all].map(({ remotes }) => remotes.filter(({ name }) => name === subject)[0]);
+  if (remote.round_trips === 0) return [];
   const calls = callsTo(subject, samples);
   const sampled = totalOf(calls, "round_trips");
   const isPipelined = remote.overlaps > PIPELINED_SHARE * remote.round_trips;
@@ -103,13 +113,15 @@ export const remoteLimits: Rule<"program"> = (timeline, goal) =>
 export const waitsInTurn: Rule<"program"> = (timeline) =>
   troubles(timeline, (interval): [string, null][] => {
     const program = programIn(interval);
-    const isInTurn = totalOf(program.remotes, "alone_ms") >= IN_TURN.share * clockMsOf(program);
+    const isInTurn = totalOf(answering(interval), "alone_ms") >= IN_TURN.share * clockMsOf(program);
     return isInTurn && totalOf(program.routes, "started") === 0 ? [["program", null]] : [];
   }).flatMap((trouble) => {
     const program = programOver(trouble.intervals);
-    const [remote] = program.remotes.toSorted((a, b) => b.alone_ms - a.alone_ms);
+    const [remote] = program.remotes
+      .filter(({ busy_ms, round_trips }) => busy_ms < IN_TURN.longestMs * round_trips)
+      .sort((a, b) => b.alone_ms - a.alone_ms);
+    if (remote === undefined) return [];
     const tripMs = remote.busy_ms / remote.round_trips;
-    if (tripMs > IN_TURN.longestMs) return [];
     const own = { ...trouble, subject: remote.name };
     const subject = holderOf(remote.name, sampledIn(timeline, own), program)?.call.line ?? remote.name;
     const share = Math.min(1, remote.alone_ms / clockMsOf(program));

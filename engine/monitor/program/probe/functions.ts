@@ -1,4 +1,4 @@
-// A slow profile that is always on, since a loop that is blocked could not begin one.
+// A slow profile, by the user's functions.
 import inspector, { type Profiler, Session } from "node:inspector";
 import { rowOf } from "./counters.ts";
 import { ownLineAt } from "./lines.ts";
@@ -24,18 +24,23 @@ function count({ nodes }: Profiler.Profile): void {
   }
 }
 
-/** The function that it gives counts the samples so far. Profiles overlap, since starting the profiler anew is costly. */
-export function watchFunctions(): () => void {
+/**
+ * The function that it gives counts the samples so far, and says whether to go on. Profiles overlap, since starting the
+ * profiler anew is costly.
+ */
+export function watchFunctions(): (goesOn: boolean) => void {
   const { profile, profileEnd } = Object(inspector).console;
   const session = new Session();
-  let turn = 0;
+  let running: string | undefined;
+  let turns = 0;
   session.connect();
   session.post("Profiler.enable");
   session.post("Profiler.setSamplingInterval", { interval: SAMPLE_MS * 1000 });
   session.on("Profiler.consoleProfileFinished", ({ params }) => count(params.profile));
-  profile(`weir ${turn}`);
-  return () => {
-    profile(`weir ${turn + 1}`);
-    profileEnd(`weir ${turn++}`);
+  return (goesOn) => {
+    const ending = running;
+    running = goesOn ? `weir ${turns++}` : undefined;
+    if (running) profile(running);
+    if (ending) profileEnd(ending);
   };
 }

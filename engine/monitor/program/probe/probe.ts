@@ -2,23 +2,24 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isMainThread } from "node:worker_threads";
-import { countersAsJson, rowOf } from "./counters.ts";
+import { countersAsJson } from "./counters.ts";
 import { watchFunctions } from "./functions.ts";
-import { onReply, pulse, watchRequests } from "./requests.ts";
+import { bookLoop, loop, PULSE_MS } from "./loop.ts";
+import { isServer, onReply, pulse, watchRequests } from "./requests.ts";
 import { bookRoundTrips, watchSockets } from "./sockets.ts";
 import { checkPool } from "./thread_pool.ts";
 
-const PULSE_MS = 50;
-const STALL_MS = 100;
 const WRITE_MS = 240;
 const PROFILE_MS = 1000;
+const BUSY_SHARE = 0.75;
+const AFTER_TROUBLE_MS = 10_000;
 const LAUNCHER = /\/(npm|npx|yarn|pnpm|corepack)(-cli|-[\d.]+)?(\.c?js)?$/;
 
 function start({ folder, routes }: { folder: string; routes: string[] }): void {
-  const loop = rowOf("loops", { name: String(process.pid) });
   const path = join(folder, `${process.pid}.json`);
   const countFunctions = watchFunctions();
-  const last = { pulseMs: performance.now(), writeMs: 0, profileMs: 0, busyMs: 0 };
+  const last = { writeMs: 0, troubleMs: Number.NEGATIVE_INFINITY };
+  let profiled = { ...loop };
   const startMs = performance.now();
 
   function write(nowMs: number): void {
@@ -32,26 +33,24 @@ function start({ folder, routes }: { folder: string; routes: string[] }): void {
     }
   }
 
+  /** A script is always profiled, since it may never yield again. A server is once it is busy or has stalled. */
+  function turnProfile(nowMs: number, isLast: boolean): void {
+    const isBusy = loop.busy_ms - profiled.busy_ms >= BUSY_SHARE * (loop.clock_ms - profiled.clock_ms);
+    if (isServer() && (isBusy || loop.stalls > profiled.stalls)) last.troubleMs = nowMs;
+    countFunctions(!isLast && (!isServer() || nowMs - last.troubleMs < AFTER_TROUBLE_MS));
+    profiled = { ...loop };
+  }
+
   function tick(isLast: boolean): void {
     const nowMs = performance.now();
-    loop.clock_ms = nowMs - startMs;
-    loop.busy_ms = loop.clock_ms - performance.nodeTiming.idleTime;
-    const lateMs = Math.min(nowMs - last.pulseMs - PULSE_MS, loop.busy_ms - last.busyMs);
-    // The first pulse comes after the program has been loaded.
-    if (lateMs >= STALL_MS && last.busyMs > 0) {
-      loop.stalls++;
-      loop.stalled_ms += lateMs;
-    }
-    Object.assign(last, { pulseMs: nowMs, busyMs: loop.busy_ms });
+    bookLoop();
     pulse(nowMs);
     if (!isLast) checkPool(nowMs);
-    if (isLast || nowMs - last.profileMs >= PROFILE_MS) {
-      countFunctions();
-      last.profileMs = nowMs;
-    }
+    if (isLast || loop.clock_ms - profiled.clock_ms >= PROFILE_MS) turnProfile(nowMs, isLast);
     if (isLast || nowMs - last.writeMs >= WRITE_MS) write(nowMs);
   }
 
+  countFunctions(true);
   watchSockets(onReply);
   watchRequests(routes);
   pulse(startMs);

@@ -92,6 +92,8 @@ function begin(nowMs: number): Burst {
   return { fromMs: nowMs, stacks: 0, open: new Map(), admitted: new Map(), script, stop };
 }
 
+export const isServer = (): boolean => Number.isFinite(lastRequestMs);
+
 /** Begins and ends bursts. */
 export function pulse(nowMs: number): void {
   if (burst === undefined) {

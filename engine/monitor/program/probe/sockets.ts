@@ -33,7 +33,7 @@ let bookedMs = 0;
 export function bookRoundTrips(nowMs: number): void {
   for (const [remote, count] of inFlight) {
     remote.busy_ms += count * (nowMs - bookedMs);
-    if (count === 1 && inFlight.size === 1) remote.alone_ms += nowMs - bookedMs;
+    if (count === 1) remote.alone_ms += nowMs - bookedMs;
   }
   bookedMs = nowMs;
 }
