@@ -1,5 +1,4 @@
 #!/bin/sh
-
 //usr/bin/true; exec "${0%/*}/../bin/weir.js" "$0" "$@"
 
 import { accepting } from "../engine/base/doubt.ts";

@@ -35,8 +35,10 @@ function backlogOf({ operators }: Period, side: "before" | "after"): number {
   return sumKnown(counts) ?? 0;
 }
 
-const isMuch = (rows: number, { operators: [source] }: Period): boolean =>
-  rows >= ((source.after.offered_rows_per_second ?? 0) * LAG_MS) / 1000;
+/** The rows that gather for a batch, or wait behind one, are no backlog. */
+const isMuch = (rows: number, { operators }: Period): boolean =>
+  rows - sum(operators.map(({ after }) => after.batch_rows ?? 0)) >=
+  ((operators[0].after.offered_rows_per_second ?? 0) * LAG_MS) / 1000;
 
 export const ignoresBackpressure: Rule<"node"> = (timeline) =>
   troubles(timeline, (interval) =>

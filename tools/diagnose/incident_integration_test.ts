@@ -25,7 +25,7 @@ async function watched(folder, args, look) {
   try {
     assert.equal(await openPage(url, (tab) => look(tab, monitor)), []);
   } finally {
-    await monitor.kill("SIGINT").catch(() => {});
+    monitor.child.kill("SIGINT");
   }
   return monitor;
 }
@@ -49,7 +49,7 @@ test("a stage that slows stands out, its alarm ends, and its failure is on the l
 
 test("a source that is killed is an alarm, and a monitor that hangs is not live", async () => {
   const folder = scratch({
-    "job.yaml": "source: { type: generator, rate: 100 }\noperators: []\nsink: { type: ndjson, path: out }",
+    "job.yaml": "source: { type: generated, rate: 100 }\noperators: []\nsink: { type: ndjson, path: out }",
   });
   const job = weir(folder, "run_job", "job.yaml", "--listen", "0");
   const [address] = await saying(job, /http:\/\/[\d.:]+/);
