@@ -12,7 +12,7 @@ import { $, glob } from "zx";
 /** An integration test with this line asserts nothing about real time, so it may run beside another. */
 const UNTIMED = /^\/\/ Untimed\b/m;
 /** Coverage makes each tool start slowly, so only the integration tests that add most to it have it. */
-const COVERED = /^\/\/ Untimed\b.* counts for coverage/m;
+const COVERED = /^\/\/ (Untimed|Light)\b.* counts for coverage/m;
 /** A timed test with this line mostly waits, so one core is enough for it. */
 const LIGHT = /^\/\/ Light\b/m;
 

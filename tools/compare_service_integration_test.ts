@@ -1,5 +1,5 @@
 // Each side's own server, judged route by route.
-// Light: one core is enough for it.
+// Light: one core is enough for it, and it counts for coverage.
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { ended } from "../testing/checks.ts";

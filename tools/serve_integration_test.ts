@@ -1,5 +1,5 @@
 // A service that Weir starts, under the requests of a log or a HAR.
-// Light: one core is enough for it.
+// Light: one core is enough for it, and it counts for coverage.
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "uvu";

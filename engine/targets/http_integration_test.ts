@@ -1,4 +1,4 @@
-// Light: one core is enough for it.
+// Light: one core is enough for it, and it counts for coverage.
 
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";

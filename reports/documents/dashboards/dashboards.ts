@@ -35,7 +35,7 @@ export function dashboards(
   const diagnosis = diagnose(timeline);
   const opening: Block = {
     type: "text",
-    text: `${formatDurationMs(timeline.observedMs)} observed, on ${timeline.system}.`,
+    text: `${formatDurationMs(timeline.observedMs)} observed${timeline.system === "program" ? "" : `, on ${timeline.system}`}.`,
   };
   const drawn = timeline.intervals.length > 0;
   const focus = drawn ? focusOf(timeline, live ? undefined : diagnosis.findings.find(isAlarm)) : [];

@@ -177,7 +177,7 @@ export class Plot {
     });
     const options: UPlot.Options = {
       ...this.#size(),
-      padding: [10, x.names || x.ticks ? 40 : 22, 0, 0],
+      padding: [10, Math.max(22, ...(namedTicks(x) ?? []).map(({ text }) => (text.length * CHARACTER_PX) / 1.8)), 0, 0],
       legend: { show: false },
       // The library follows only a mouse, so pointers are followed here.
       cursor: { show: false },

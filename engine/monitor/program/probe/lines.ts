@@ -48,13 +48,13 @@ export function ownLineAt(file: string, line: number, column: number): string | 
   return lines.get(key);
 }
 
-/** The innermost of the user's lines on the stack. */
-export function callingLine(): string | undefined {
+/** The innermost of the user's lines on the stack, outside this hook. */
+export function callingLine(hook: (promise: object) => void): string | undefined {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder: { stack?: NodeJS.CallSite[] } = {};
   Error.prepareStackTrace = (_, sites) => sites;
   Error.stackTraceLimit = DEEPEST_FRAME;
-  Error.captureStackTrace(holder);
+  Error.captureStackTrace(holder, hook);
   const { stack = [] } = holder;
   Object.assign(Error, { prepareStackTrace, stackTraceLimit });
   for (const site of stack) {

@@ -46,7 +46,7 @@ function made(promise: object): void {
   const caller = context.getStore() ?? burst?.script;
   if (caller === undefined || burst === undefined || burst.stacks >= BURST.stacks) return;
   burst.stacks++;
-  const line = callingLine();
+  const line = callingLine(made);
   if (line !== undefined) awaited.set(promise, { caller, line, madeMs: performance.now() });
 }
 
