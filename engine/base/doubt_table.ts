@@ -374,7 +374,16 @@ const OF_A_LOAD = {
 const OF_A_DIAGNOSIS = {
   not_enough_data: voids((lack: string, needed: string) => `There is not enough data${lack}. ${needed}.`),
   missing_data: voids((extent: string) => `Data is missing for ${extent}`),
-  not_node: voids(() => "No Node process was seen, so Weir has only the program's CPU and memory."),
+  not_node: voids(
+    () => "No Node process was seen, so Weir has only the program's CPU and memory.",
+    "If it is Node, it must keep the NODE_OPTIONS that it is given, and run without the permission model.",
+  ),
+  unseen_work: voids((kinds: string) => `The program works through ${kinds}, into which Weir does not see.`),
+  long_wait: voids(
+    (remote: string, share: string) =>
+      `The program waits on ${remote} for ${share} of the time, in calls that are long or never answered.`,
+    "That is healthy only if it polls for work.",
+  ),
   unexplained_backlog: voids(
     (routes: string) => `Requests pile up on ${routes}, and no connection, thread or function explains it.`,
     "Look for a lock, a queue or a timer in the program itself.",

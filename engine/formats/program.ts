@@ -45,11 +45,13 @@ export const programSchema = v.object({
   work: v.array(v.object({ name: v.string(), jobs: count, least_ms: count })),
   /** CPU time, by the user's innermost function and its line. */
   functions: v.array(v.object({ name: v.string(), line: v.string(), cpu_ms: count })),
+  /** How often there was work that the probe cannot see into, by its kind. */
+  unseen: v.array(v.object({ name: v.string(), times: count })),
 });
 
 export type Program = v.InferOutput<typeof programSchema>;
 export type Row<Table extends keyof Program> = Program[Table][number];
 
 export function emptyProgram(): Program {
-  return { loops: [], routes: [], remotes: [], calls: [], thread_pools: [], work: [], functions: [] };
+  return { loops: [], routes: [], remotes: [], calls: [], thread_pools: [], work: [], functions: [], unseen: [] };
 }

@@ -38,6 +38,11 @@ export function hostId(): string {
   return (hashOf([hostname(), namespace]) >>> 0).toString(36);
 }
 
+/** The name of its executable, whatever title it has given itself. */
+export function programOf(pid: number): string | undefined {
+  return attempt(() => basename(readlinkSync(`${PROC}/${pid}/exe`)));
+}
+
 function threadsOf(pid: number): string[] {
   return attempt(() => readdirSync(`${PROC}/${pid}/task`)) ?? [];
 }

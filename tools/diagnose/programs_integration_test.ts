@@ -110,6 +110,36 @@ test("a program that is not Node has its CPU and memory, and no verdict", async 
   ended((await diagnosed({}, "--exec", "sleep 3")).outcome, 2, "not_node", "Memory:");
 });
 
+test("work that the probe cannot see is not healthy", async () => {
+  const spin = "while (performance.now() < 4000);";
+  const programs = [
+    [`new (require("node:worker_threads").Worker)("${spin}", { eval: true });`, "worker threads"],
+    [
+      `require("node:child_process").spawn(process.execPath, ["-e", "${spin}"], { env: { NODE_OPTIONS: "" } });`,
+      "NODE_OPTIONS",
+    ],
+    [
+      `const http2 = require("node:http2");
+      const server = http2.createServer((_, reply) => setTimeout(() => reply.end(), 20)).listen(0, "127.0.0.1", async () => {
+        const client = http2.connect("http://127.0.0.1:" + server.address().port);
+        while (performance.now() < 3500) await new Promise((done) => client.request().resume().on("end", done));
+        process.exit();
+      });`,
+      "HTTP/2",
+    ],
+  ];
+  for (const [code, kind] of programs)
+    ended((await diagnosed({ "a.cjs": code }, "--exec", "node a.cjs")).outcome, 2, "unseen_work", kind);
+});
+
+test("a hardened program runs as it does alone", async () => {
+  const files = { "a.mjs": "await Promise.resolve(); await new Promise((go) => setTimeout(go, 3500));" };
+  ended((await diagnosed(files, "--exec", "node --frozen-intrinsics a.mjs")).outcome, 0, "No alarm");
+  const permission = process.allowedNodeEnvironmentFlags.has("--permission") ? "" : "experimental-";
+  const command = `node --${permission}permission --allow-fs-read='*' a.mjs`;
+  ended((await diagnosed(files, "--exec", command)).outcome, 2, "not_node");
+});
+
 test("compare --explain shows the round trips that a change has added", async () => {
   const folder = await repository({ "server.mjs": serverOf('await call("/");', 64), log });
   writeFiles(folder, { "server.mjs": serverOf('for (const _ of "abcd") await call("/");', 64) });

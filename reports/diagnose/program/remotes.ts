@@ -3,10 +3,10 @@ import { formatCount } from "../../../engine/base/count.ts";
 import type { Finding } from "../../../engine/formats/diagnosis.ts";
 import type { Program, Row } from "../../../engine/formats/program.ts";
 import { formatDurationMs, formatNumber, formatShare } from "../../render/numbers.ts";
-import { findingOf, type Goal, type Rule, type Timeline, type Trouble, troubles } from "../episodes.ts";
+import { findingOf, type Goal, last, type Rule, type Timeline, type Trouble, troubles } from "../episodes.ts";
 import type { Period } from "../intervals.ts";
 import { subtasksFor } from "../sizing.ts";
-import { clockMsOf, demandOf, isLoopFull, programIn, programOver, samplesOf, totalOf } from "./spans.ts";
+import { clockMsOf, demandOf, isLoopFull, LONG_TRIP_MS, programIn, programOver, samplesOf, totalOf } from "./spans.ts";
 
 /** A connection is also held between the round trips of a transaction, so a full pool may be this little busy. */
 const BUSY_POOL = 0.6;
@@ -17,16 +17,19 @@ const RISE = { behindPool: 1.7, factor: 3, ms: 20 };
 const PIPELINED_SHARE = 0.2;
 /** A script's pool is advised to grow by this factor at most, since it has no load to size for. */
 const MOST_GROWTH = 4;
-/** A longer round trip may be a poll that waits for work. */
-const IN_TURN = { share: 0.5, longestMs: 900, inFlight: 8 };
+const IN_TURN = { share: 0.5, leastTrips: 3, inFlight: 8 };
 
 const callsTo = (remote: string, { calls }: Program): Row<"calls">[] =>
   calls.filter((call) => call.remote === remote && call.round_trips > 0);
 
+/** A script that has come to its end did not poll, however long its calls took. */
+const longestMsIn = ({ snapshots }: Timeline): number =>
+  last(snapshots).status === "finished" ? Number.POSITIVE_INFINITY : LONG_TRIP_MS;
+
 /** A connection that is only written to, such as a log's, would seem to wait for ever. So would a long poll. */
-function answering(interval: Period): Row<"remotes">[] {
+function answering(interval: Period, longestMs: number): Row<"remotes">[] {
   const quick = (interval.after.program?.remotes ?? []).filter(
-    ({ calm_trips, calm_ms }) => calm_ms < IN_TURN.longestMs * calm_trips,
+    ({ calm_trips, calm_ms }) => calm_ms < longestMs * calm_trips,
   );
   return programIn(interval).remotes.filter(({ name }) => quick.some((remote) => remote.name === name));
 }
@@ -113,12 +116,16 @@ export const remoteLimits: Rule<"program"> = (timeline, goal) =>
 export const waitsInTurn: Rule<"program"> = (timeline) =>
   troubles(timeline, (interval): [string, null][] => {
     const program = programIn(interval);
-    const isInTurn = totalOf(answering(interval), "alone_ms") >= IN_TURN.share * clockMsOf(program);
+    const isInTurn =
+      totalOf(answering(interval, longestMsIn(timeline)), "alone_ms") >= IN_TURN.share * clockMsOf(program);
     return isInTurn && totalOf(program.routes, "started") === 0 ? [["program", null]] : [];
   }).flatMap((trouble) => {
     const program = programOver(trouble.intervals);
     const [remote] = program.remotes
-      .filter(({ busy_ms, round_trips }) => busy_ms < IN_TURN.longestMs * round_trips)
+      .filter(
+        ({ busy_ms, round_trips }) =>
+          round_trips >= IN_TURN.leastTrips && busy_ms < longestMsIn(timeline) * round_trips,
+      )
       .sort((a, b) => b.alone_ms - a.alone_ms);
     if (remote === undefined) return [];
     const tripMs = remote.busy_ms / remote.round_trips;

@@ -11,7 +11,7 @@ import { timelineOf } from "../episodes.ts";
 import { roundTripChanges } from "./round_trips.ts";
 
 const HEALTHY = { offered: 250, done: 250, failed: 0, connections: 5, tripMs: 10, calmMs: 10, queuedMs: 0, trips: 1 };
-const IDLE_THREADS = { loop: 0.2, stalls: 0, poolWaitMs: 0, cores: 0.2, alone: 0 };
+const IDLE_THREADS = { loop: 0.2, stalls: 0, poolWaitMs: 0, cores: 0.2, alone: 0, unseen: 0 };
 
 /** Rates are for a second, and the counters are those after so many. */
 function programAt(seconds, given) {
@@ -59,6 +59,7 @@ function programAt(seconds, given) {
       { name: "zlib", jobs: 5 * seconds, least_ms: 20 },
     ],
     functions: [{ name: "sign", line: "a.js:3", cpu_ms: 150 * seconds }],
+    unseen: [{ name: "HTTP/2", times: threads.unseen * seconds }],
   };
 }
 
@@ -69,6 +70,7 @@ function diagnosed(changes) {
       time_ms: 1e12 + 1000 * second,
       system: "program",
       job: "p",
+      ...(second === 8 && given.ends ? { status: "finished" } : {}),
       operators: [],
       processes: [{ name: "program", cores: 2, cpu_ms: 1000 * second * given.cores }],
       program: programAt(second, given),
@@ -95,7 +97,13 @@ test("each cause is told from the others, and a pool that is only busy is health
     [{ stalls: 1 }, ["hot_function a.js:3"]],
     [{ poolWaitMs: 900 }, ["thread_pool_full zlib"]],
     [{ offered: 0, done: 80, connections: 1, alone: 0.8 }, ["waits_in_turn a.js:7"]],
-    [{ offered: 0, done: 0.5, tripMs: 2000, calmMs: 2000, connections: 1, alone: 1 }, []],
+    [{ offered: 0, done: 0.5, tripMs: 2000, calmMs: 2000, connections: 1, alone: 1 }, ["long_wait"]],
+    [
+      { offered: 0, done: 0.5, tripMs: 2000, calmMs: 2000, connections: 1, alone: 1, ends: true },
+      ["waits_in_turn a.js:7"],
+    ],
+    [{ offered: 0, done: 0, connections: 1, alone: 1 }, ["long_wait"]],
+    [{ unseen: 1 }, ["unseen_work"]],
     [{ offered: 400 }, ["unexplained_backlog"]],
     [{ failed: 200 }, ["failing_route"]],
   ];
@@ -108,6 +116,8 @@ test("sizes follow Little's law, and threads are advised only where there are co
   assert.match(diagnosed({ offered: 500, poolWaitMs: 900 }).first.advice, "UV_THREADPOOL_SIZE=10");
   assert.match(diagnosed({ offered: 500, poolWaitMs: 900, cores: 1.9 }).first.advice, "needs 3.8 cores");
   assert.match(diagnosed({ offered: 0, done: 80, connections: 1, alone: 0.8 }).first.advice, "up to 3.3 ×");
+  assert.match(diagnosed({ loop: 1, cores: 1 }).first.advice, "cheaper");
+  assert.match(diagnosed({ loop: 1, cores: 0.05 }).first.advice, "asynchronous");
 });
 
 test("the terminal and the dashboard show its remote ends and routes, and a silent source is not healthy", () => {

@@ -5,6 +5,8 @@ import { sum } from "../../../engine/stats/estimate.ts";
 import { type Goal, last, type Timeline } from "../episodes.ts";
 import type { Period } from "../intervals.ts";
 
+/** A longer round trip may be a poll that waits for work. */
+export const LONG_TRIP_MS = 900;
 const FULL_LOOP = 0.9;
 /** Samples are written this long after the time that they are of, at most. */
 const SAMPLES_LATE_MS = 1500;

@@ -12,6 +12,8 @@ const STALLS = { least: 3, share: 0.05 };
 /** The probe's own job waits for this share of the time where each waits 20 ms. */
 const POOL_WAIT_SHARE = 0.4;
 const FULL_CORES = 0.8;
+/** A full loop that uses less is blocked in a synchronous call. */
+const WAITING_CORES = 0.3;
 
 function hotFinding(timeline: Timeline, intervals: Period[], said: string, isStall: boolean): Finding {
   const { functions, loops } = samplesOf(timeline, intervals);
@@ -35,7 +37,9 @@ export const hotFunction: Rule<"program"> = (timeline) => {
   );
   if (full) {
     const busy = formatShare(meanKnown(full.intervals.map((interval) => loopLoadOf(programIn(interval)))));
-    return [hotFinding(timeline, full.intervals, `The event loop is busy ${busy} of the time.`, false)];
+    const cores = meanKnown(full.intervals.map((interval) => coresUsed(interval, "program")));
+    const waits = cores !== null && cores < WAITING_CORES;
+    return [hotFinding(timeline, full.intervals, `The event loop is busy ${busy} of the time.`, waits)];
   }
   const stalled = timeline.intervals.filter((interval) => totalOf(programIn(interval).loops, "stalls") > 0);
   if (stalled.length < STALLS.least) return [];

@@ -16,6 +16,7 @@ const FIGURES: Record<keyof Program, string[]> = {
   thread_pools: ["threads", "checks", "waited_ms"],
   work: ["jobs", "least_ms"],
   functions: ["cpu_ms"],
+  unseen: ["times"],
 };
 
 const tables = Object.fromEntries(Object.keys(FIGURES).map((table) => [table, new Map<string, object>()]));

@@ -52,12 +52,14 @@ export function ownLineAt(file: string, line: number, column: number): string | 
 export function callingLine(hook: (promise: object) => void): string | undefined {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder: { stack?: NodeJS.CallSite[] } = {};
-  Error.prepareStackTrace = (_, sites) => sites;
-  Error.stackTraceLimit = DEEPEST_FRAME;
+  // A hardened program has frozen Error, and its calls go without lines.
+  if (!Reflect.set(Error, "stackTraceLimit", DEEPEST_FRAME)) return undefined;
+  Reflect.set(Error, "prepareStackTrace", (_: Error, sites: NodeJS.CallSite[]) => sites);
   Error.captureStackTrace(holder, hook);
   const { stack = [] } = holder;
-  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  for (const site of stack) {
+  Reflect.set(Error, "prepareStackTrace", prepareStackTrace);
+  Error.stackTraceLimit = stackTraceLimit;
+  for (const site of Array.isArray(stack) ? stack : []) {
     const line = ownLineAt(site.getFileName() ?? "", site.getLineNumber() ?? 1, site.getColumnNumber() ?? 1);
     if (line !== undefined) return line;
   }

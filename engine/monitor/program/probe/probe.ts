@@ -8,16 +8,19 @@ import { bookLoop, loop, PULSE_MS } from "./loop.ts";
 import { isServer, onReply, pulse, watchRequests } from "./requests.ts";
 import { bookRoundTrips, watchSockets } from "./sockets.ts";
 import { checkPool } from "./thread_pool.ts";
+import { watchWorkers } from "./workers.ts";
 
 const WRITE_MS = 240;
 const PROFILE_MS = 1000;
 const BUSY_SHARE = 0.75;
+const IDLE_SHARE = 0.1;
 const AFTER_TROUBLE_MS = 10_000;
 const LAUNCHER = /\/(npm|npx|yarn|pnpm|corepack)(-cli|-[\d.]+)?(\.c?js)?$/;
 
 function start({ folder, routes }: { folder: string; routes: string[] }): void {
   const path = join(folder, `${process.pid}.json`);
   const countFunctions = watchFunctions();
+  const checkWorkers = watchWorkers();
   const last = { writeMs: 0, troubleMs: Number.NEGATIVE_INFINITY };
   let profiled = { ...loop };
   const startMs = performance.now();
@@ -35,9 +38,10 @@ function start({ folder, routes }: { folder: string; routes: string[] }): void {
 
   /** A script is always profiled, since it may never yield again. A server is once it is busy or has stalled. */
   function turnProfile(nowMs: number, isLast: boolean): void {
-    const isBusy = loop.busy_ms - profiled.busy_ms >= BUSY_SHARE * (loop.clock_ms - profiled.clock_ms);
-    if (isServer() && (isBusy || loop.stalls > profiled.stalls)) last.troubleMs = nowMs;
+    const busyShare = (loop.busy_ms - profiled.busy_ms) / (loop.clock_ms - profiled.clock_ms);
+    if (isServer() && (busyShare >= BUSY_SHARE || loop.stalls > profiled.stalls)) last.troubleMs = nowMs;
     countFunctions(!isLast && (!isServer() || nowMs - last.troubleMs < AFTER_TROUBLE_MS));
+    checkWorkers(!isServer() && busyShare < IDLE_SHARE);
     profiled = { ...loop };
   }
 
@@ -60,4 +64,6 @@ function start({ folder, routes }: { folder: string; routes: string[] }): void {
 }
 
 const settings = process.env.WEIR_PROBE;
-if (settings && isMainThread && !LAUNCHER.test(process.argv[1] ?? "")) start(JSON.parse(settings));
+// Node's permission model allows no inspector.
+const canWatch = isMainThread && !("permission" in process);
+if (settings && canWatch && !LAUNCHER.test(process.argv[1] ?? "")) start(JSON.parse(settings));

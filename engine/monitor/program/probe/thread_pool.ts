@@ -42,6 +42,7 @@ export function watchWork(): () => void {
   const jobs = new Map<number, { name: string; fromMs: number }>();
   const hook = createHook({
     init(id, type) {
+      if (type === "HTTP2STREAM") rowOf("unseen", { name: "HTTP/2" }).times++;
       if (!kinds.has(type)) kinds.set(type, KINDS.find(([pattern]) => pattern.test(type))?.[1]);
       const name = kinds.get(type);
       if (name !== undefined && !isChecking) jobs.set(id, { name, fromMs: performance.now() });
