@@ -95,7 +95,8 @@ function send({
 }
 
 benchmark("RuntimeBenchmark.inputToOutput", {
-  params: { processorCount: [0, 1, 4, 16], fields: [8], depth: [0], loadManager: [false] as boolean[] },
+  params: { processorCount: [0, 1, 4, 16], fields: [8, 64], depth: [0, 2], loadManager: [false] as boolean[] },
+  shortParams: { fields: [8], depth: [0] },
   limits: {
     processorCount: { min: 0, max: 256, whole: true },
     fields: { min: 0, max: 900, whole: true },

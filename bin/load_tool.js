@@ -17,6 +17,8 @@ const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const CACHE = join(ROOT, "node_modules/.cache/weir-tools");
 /** These find files of their own, or are large and seldom needed. */
 const NOT_BUNDLED = ["esbuild", "zx", "undici", "@nats-io/*"];
+/** The threads of a tool that has no other code to build. Building theirs at each start would take longer than many jobs. */
+const THREADS = { run_job: ["engine/stream/task/slot.ts", "engine/stream/sources/scanner_thread.ts"] };
 /** A tool that is still running may yet load a part of an older bundle. */
 const KEPT_MS = 86_400_000;
 
@@ -46,15 +48,21 @@ async function bundle(name) {
   removeOld(name);
   const outdir = mkdtempSync(join(CACHE, `${name}-`));
   const esbuild = await import("esbuild");
+  const threads = THREADS[name] ?? [];
+  const bundledThreads = Object.fromEntries(
+    threads.map((path) => [pathToFileURL(join(ROOT, path)).href, join(outdir, `${basename(path, ".ts")}.mjs`)]),
+  );
   // Each file finds its neighbours by its own place.
   const keepPlace = async ({ path }) => {
-    const define = { "import.meta": JSON.stringify({ url: pathToFileURL(path).href }) };
+    const meta = { url: pathToFileURL(path).href, ...(path.endsWith("/runtime/thread.ts") && { bundledThreads }) };
+    const define = { "import.meta": JSON.stringify(meta) };
     const { code } = await esbuild.transform(readFileSync(path, "utf8"), { loader: "ts", define, sourcefile: path });
     return { contents: code, resolveDir: dirname(path) };
   };
   const { metafile } = await esbuild.build({
     absWorkingDir: ROOT,
-    entryPoints: [`tools/${name}.ts`],
+    entryPoints: [`tools/${name}.ts`, ...threads],
+    entryNames: "[name]",
     outdir,
     outExtension: { ".js": ".mjs" },
     bundle: true,

@@ -63,12 +63,13 @@ export default defineTool(import.meta, {
     overwrite: toggle("Replace output files that exist"),
   },
   async run(args, signal) {
+    const engine = new Engine(args.slots);
+    if (!args.explain) engine.warm();
     const job = await readJob(args.job);
     if (args.explain) {
       process.stdout.write(explain(job));
       return {};
     }
-    const engine = new Engine(args.slots);
     await engine.prepare(job);
     const folder = await createRunFolder("job", args.output);
     const configured =

@@ -40,17 +40,27 @@ export const LOOPS: Record<string, (events: number, emit: Emit) => void> = {
     for (let left = 5; left > 0; left--) close();
   },
 
+  /** It does the job's work: it counts each seller's auctions, keeps each new person's rows, and joins them by window. */
   q8(events, emit) {
-    const joined = new Set<number>();
+    let people = new Map<number, { person: number; time: number }[]>();
+    let sellers = new Map<number, number>();
     let startMs = 0;
+    const close = (): void => {
+      for (const seller of sellers.keys())
+        for (const { person } of people.get(seller) ?? []) emit({ person, window_start: startMs });
+      people = new Map();
+      sellers = new Map();
+      startMs += 10_000;
+    };
     for (let id = 0; id < events; id++) {
       const { kind, person, time } = eventAt(id);
-      if (time >= startMs + 10_000) {
-        joined.clear();
-        startMs += 10_000;
-      }
-      if (kind === "person") joined.add(person);
-      else if (kind === "auction" && joined.delete(person)) emit({ person, window_start: startMs });
+      if (time >= startMs + 10_000) close();
+      if (kind === "auction") sellers.set(person, (sellers.get(person) ?? 0) + 1);
+      if (kind !== "person") continue;
+      const known = people.get(person);
+      if (known === undefined) people.set(person, [{ person, time }]);
+      else known.push({ person, time });
     }
+    close();
   },
 };

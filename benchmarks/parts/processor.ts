@@ -2,7 +2,7 @@
 import type { Schema } from "../../engine/job/schema.ts";
 import { nowUs } from "../../engine/runtime/clock.ts";
 import { jobFrom } from "../../engine/stream/client/load_job.ts";
-import { ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
+import { ndjsonEncoder } from "../../engine/stream/compile/line_code.ts";
 import { type Row, rowImporter } from "../../engine/stream/compile/row.ts";
 import { accountOf, createCounters, Meter, ROWS_OUT } from "../../engine/stream/observe/meter.ts";
 import { Admission } from "../../engine/stream/task/admission.ts";

@@ -57,3 +57,27 @@ benchmark("FeatureCost", {
   },
   teardown: ({ bench, folder }) => Promise.all([stopEngine(bench), rm(folder, { recursive: true })]),
 });
+
+// The same score for `PipelineBenchmark`'s paced job, with and without a boundary between threads.
+benchmark("BoundaryCost", {
+  params: { contender: ["oneChain", "boundary"] },
+  mode: "ss",
+  unit: "ns/row",
+  background: true,
+  warmupIterations: 2,
+  iterations: 2,
+  setup: ({ contender }) =>
+    startEngine({
+      parallelism: 4,
+      source: { type: "generated", rows: 1_000_000, rate: 600_000 },
+      operators: [{ type: "copy_and_hash", own_thread: contender === "boundary" }],
+      sink: { type: "measure" },
+    }),
+  async run(bench, probe) {
+    const { sample } = await runJob(bench);
+    probe.duration(sample.cpu_time_ns_per_row ?? Number.NaN);
+    return sample;
+  },
+  check: ({ complete }) => complete,
+  teardown: stopEngine,
+});

@@ -1,10 +1,7 @@
-// How fast does the engine run a real job on a real file, beside DuckDB and a loop, and how fast is the file replayed?
-// Timed: from the job's text or the query to the last result, with the file's first rows read for their types.
-// Not timed: starting threads, or DuckDB's process. Checked: the count and the sum of the results, or the rows fed.
-import { spawn } from "node:child_process";
-import { once } from "node:events";
+// How fast does the engine run a real job on a real file, beside a loop, and how fast is the file replayed?
+// Timed: from the job's text to the last result, with the file's first rows read for their types.
+// Not timed: starting threads. Checked: the count and the sum of the results, or the rows fed.
 import { createReadStream } from "node:fs";
-import { createInterface } from "node:readline";
 import { benchmarkPlan } from "../../engine/load/trial/plan.ts";
 import { TrialRun } from "../../engine/load/trial/trial.ts";
 import { benchmark } from "../../engine/mod.ts";
@@ -18,8 +15,8 @@ interface Runner {
   stop?(): unknown;
 }
 
-async function engine(format: "csv" | "ndjson", source = {}, settings = {}): Promise<Runner> {
-  const content = { ...settings, ...ordersJob(format, ordersFile(format), source) };
+async function engine(): Promise<Runner> {
+  const content = ordersJob("ndjson", ordersFile("ndjson"));
   const bench = await startEngine(content);
   return {
     async run() {
@@ -27,27 +24,6 @@ async function engine(format: "csv" | "ndjson", source = {}, settings = {}): Pro
       return `${sample.processed_rows} ${sample.checksum}`;
     },
     stop: () => stopEngine(bench),
-  };
-}
-
-/** It is told the columns and their types, which spares it looking for them. */
-async function duckdb(): Promise<Runner> {
-  const columns = `{ id: 'INTEGER', created: 'TIMESTAMP', customer: 'INTEGER', country: 'VARCHAR', product: 'VARCHAR',
-    quantity: 'INTEGER', price: 'DOUBLE', status: 'VARCHAR' }`;
-  const file = `read_csv('${ordersFile("csv").replaceAll("'", "''")}', auto_detect = false, header = true, columns = ${columns})`;
-  const query = `SELECT count(*) || ' ' || sum(revenue)::BIGINT % 4294967296 FROM (
-    SELECT sum(round(price * 100) * quantity) AS revenue FROM ${file}
-    WHERE status = 'paid' GROUP BY country, date_trunc('minute', created));\n`;
-  const child = spawn("duckdb", ["-list", "-noheader"], { stdio: ["pipe", "pipe", "inherit"] });
-  await once(child, "spawn");
-  const lines = createInterface(child.stdout)[Symbol.asyncIterator]();
-  child.stdin.write("SET threads = 1;\n");
-  return {
-    async run() {
-      child.stdin.write(query);
-      return (await lines.next()).value;
-    },
-    stop: () => child.kill(),
   };
 }
 
@@ -100,11 +76,5 @@ function race(name: string, contenders: Record<string, () => Runner | Promise<Ru
   });
 }
 
-race("csv", { duckdb, engine: () => engine("csv") });
-race("threads", {
-  one: () => engine("csv"),
-  twoForTheSource: () => engine("csv", { parallelism: 2 }),
-  twoForEachOperator: () => engine("csv", {}, { parallelism: 2 }),
-});
-race("ndjson", { loop: () => ({ run: parseLoop }), engine: () => engine("ndjson") });
+race("ndjson", { loop: () => ({ run: parseLoop }), engine });
 race("feed", { generated: () => fed(), file: () => fed(ordersFile("csv")) }, () => String(ORDERS));

@@ -29,8 +29,9 @@ const RACES: Record<string, string[]> = {
   threads: byContender("pipeline", "Thread|Exchange", "70s"),
   libraries: byContender("pipeline", "Libraries", "150s"),
   flink: byContender("pipeline", "Flink", "300s"),
-  "orders beside DuckDB": byContender("orders", "Orders.csv", "90s"),
-  "orders on threads": byContender("orders", "Orders.threads", "120s"),
+  "clicks beside DuckDB": [...byContender("clicks", "Clicks", "40s"), "-p", "contender=duckdb,one"],
+  "clicks on threads": [...byContender("clicks", "Clicks", "40s"), "-p", "contender=one,two"],
+  boundary: byContender("feature", "BoundaryCost", "90s"),
   "orders as NDJSON": byContender("orders", "Orders.ndjson", "150s"),
   "orders fed": byContender("orders", "Orders.feed", "110s"),
   start: byContender("harness", "ToolStart", "20s"),
@@ -98,7 +99,7 @@ async function profilerCost(): Promise<void> {
 
 /** Each feature beside the plain job, and the plain job beside itself as the control. */
 async function featureCosts(): Promise<void> {
-  const sides = await sidesIn("benchmarks/peers/feature_race.ts", {});
+  const sides = await sidesIn("benchmarks/peers/feature_race.ts", { include: [/FeatureCost/] });
   for (const side of sides) {
     const options = { atOnce: true, widthPercent: 2, budgetMs: 100_000 };
     await printChange(`CPU time for a row with ${side.params.feature}`, [{ ...sides[0] }, side], options);

@@ -8,6 +8,7 @@ import { type JobText, type Path, readSettings, refusal } from "./job_text.ts";
 import { spelledAlike } from "./keys.ts";
 import { checkSchema, choices, fieldOf, type Schema } from "./schema.ts";
 import { jobSettings, MAX_NODES, readerSettings, sourceSettings } from "./settings.ts";
+import { withThreads } from "./threads.ts";
 
 export type RuleTable = Record<Role, Record<string, NodeRules>>;
 
@@ -61,15 +62,6 @@ function inputsOf(names: string[] | undefined, earlier: JobNode[]): Stream[] {
     if (stream === undefined) throw new InputError(`no stream "${name}" comes before it. ${choices(name, known)}`);
     return stream;
   });
-}
-
-/** A node joins its inputs' threads unless rows must be shared out anew, or it asks for its own. */
-function chainOf(node: JobNode, ownThread: boolean, earlier: JobNode[]): string {
-  const feeders = earlier.filter(({ name }) => node.inputs.some((input) => input.node === name));
-  const [first] = feeders;
-  const repartitions = node.keys.length > 0 && node.parallelism > 1;
-  const fuses = feeders.every(({ chain, parallelism }) => chain === first.chain && parallelism === node.parallelism);
-  return first && fuses && !ownThread && !repartitions ? first.chain : node.name;
 }
 
 async function checkNode(
@@ -160,7 +152,7 @@ async function checkNode(
     }
     outputs[0].schema = { ...schema, timed: schema.timed || source.event_time !== undefined };
   }
-  const node: JobNode = {
+  return {
     name,
     type: spec.type,
     role,
@@ -178,10 +170,10 @@ async function checkNode(
     file: plan.file,
     writes: plan.writes,
     single: plan.single ?? false,
-    parallelism: plan.single ? 1 : parallelism,
+    isHeavy: calls.size > 0 || plan.isHeavy === true || (keys.length > 0 && job.settings.state === "disk"),
+    parallelism,
     scanners: plan.scanners,
   };
-  return { ...node, chain: chainOf(node, settings.own_thread ?? false, job.nodes) };
 }
 
 /** The name in `row["a name"]`, and otherwise the text itself. */
@@ -217,5 +209,5 @@ export async function checkJob(text: JobText, table: RuleTable, folder: string, 
   const read = new Set(job.nodes.flatMap((node) => node.inputs.map((input) => input.node)));
   const unread = job.nodes.find((node) => node.role !== "sink" && !read.has(node.name));
   if (unread) throw refusal(unread.place, `nothing reads "${unread.name}". Make it some sink's "input", or remove it.`);
-  return job;
+  return withThreads(job);
 }

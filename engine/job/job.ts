@@ -56,6 +56,8 @@ export interface JobNode {
   parallelism: number;
   /** It can only run as one subtask. */
   single: boolean;
+  /** It waits, or may work long on a row. */
+  isHeavy: boolean;
   /** Of a file source: the further threads that scan the file for its one subtask. */
   scanners?: number;
   /** What each input is partitioned by. Empty if it is not. */
@@ -115,6 +117,7 @@ export interface NodePlan<Config> {
   computed?: ComputedField[];
   /** It runs as one subtask, whatever the job's parallelism. */
   single?: boolean;
+  isHeavy?: boolean;
   /** Given by a single subtask that has a use for `parallelism` all the same. */
   scanners?: number;
   /** The file that a source reads. */

@@ -1,7 +1,7 @@
 // What a load of several steps showed: each step's figures, and how long the target took to recover.
 import { sum } from "simple-statistics";
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
-import { percentileMs, toHistogram } from "./latency_counts.ts";
+import { percentileMs, toHistogram } from "./latency_histogram.ts";
 import type { StepTallies } from "./step_ledger.ts";
 import { durationMsOf, type Step } from "./timetable.ts";
 

@@ -1,8 +1,7 @@
 // HdrHistogram's buckets for three digits, counted in a plain array. The library's `recordValue` costs more than a
 // whole row of a fast pipeline, and its histograms cannot be sent between threads; it takes over once counting ends.
-import hdr from "hdr-histogram-js";
 
-const MAX_LATENCY_US = 60e6;
+export const MAX_LATENCY_US = 60e6;
 
 /** Rows by bucket. The last bucket holds those past the range. */
 export type LatencyCounts = Float64Array;
@@ -20,7 +19,7 @@ function bucketFor(latencyUs: number): number {
   return latencyUs > MAX_LATENCY_US ? OVERFLOW : bucketOf(latencyUs < 1 ? 1 : latencyUs | 0);
 }
 
-function lowestUsOf(bucket: number): number {
+export function lowestUsOf(bucket: number): number {
   const shift = Math.max(0, (bucket >> HALF_BITS) - 1);
   return (bucket - (shift << HALF_BITS)) << shift;
 }
@@ -64,30 +63,4 @@ export function sparseOf(pairs: [latencyUs: number, rows: number][]): SparseCoun
 
 export function overflowRows(counts: LatencyCounts): number {
   return counts[OVERFLOW];
-}
-
-/** In microseconds. Rows past the range stand at its end. */
-export function toHistogram(...parts: LatencyCounts[]): hdr.Histogram {
-  return scaledHistogram(parts, 1);
-}
-
-export function inNanoseconds(counts: LatencyCounts): hdr.Histogram {
-  return scaledHistogram([counts], 1000);
-}
-
-function scaledHistogram(parts: LatencyCounts[], scale: number): hdr.Histogram {
-  const histogram = hdr.build({ bitBucketSize: 64, highestTrackableValue: MAX_LATENCY_US * scale });
-  for (const counts of parts) {
-    for (let bucket = 0; bucket <= OVERFLOW; bucket++) {
-      if (counts[bucket] === 0) continue;
-      histogram.recordValueWithCount(Math.min(lowestUsOf(bucket), MAX_LATENCY_US) * scale, counts[bucket]);
-    }
-  }
-  return histogram;
-}
-
-/** Null for an empty histogram. A bucket's upper edge can lie past the slowest row, so `maxUs` caps it. */
-export function percentileMs(histogram: hdr.Histogram, percentile: number, maxUs = MAX_LATENCY_US): number | null {
-  if (histogram.totalCount === 0) return null;
-  return Math.min(histogram.getValueAtPercentile(percentile), maxUs, MAX_LATENCY_US) / 1000;
 }

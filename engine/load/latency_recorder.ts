@@ -1,4 +1,4 @@
-import { countLatency, createCounts, type LatencyCounts, percentileMs, toHistogram } from "./latency_counts.ts";
+import { countLatency, createCounts, type LatencyCounts } from "./latency_counts.ts";
 import { addToStretches, emptyStretches, mergeStretches, type Stretches } from "./stretches.ts";
 
 /** What one sink saw. It has a fixed size (about 280 KB), and can be posted to another thread as it is. */
@@ -69,32 +69,4 @@ export function mergeArrivals(parts: Arrivals[]): Arrivals {
     for (const half of [0, 1]) addTo(all.halves[half], part.halves[half]);
   }
   return all;
-}
-
-/** Sampled latencies of the last while, for a live view. They are counted as a whole run's are. */
-export class RecentLatencies {
-  readonly #spanUs: number;
-  #batches: { atUs: number; latenciesUs: number[] }[] = [];
-
-  constructor(spanUs: number) {
-    this.#spanUs = spanUs;
-  }
-
-  add(latenciesUs: number[], atUs: number): void {
-    this.#forgetBefore(atUs - this.#spanUs);
-    this.#batches.push({ atUs, latenciesUs });
-  }
-
-  /** Each is null when no row came in that time. */
-  percentilesMs(percentiles: number[], atUs: number): (number | null)[] {
-    this.#forgetBefore(atUs - this.#spanUs);
-    const counts = createCounts();
-    for (const { latenciesUs } of this.#batches) for (const latencyUs of latenciesUs) countLatency(counts, latencyUs);
-    const histogram = toHistogram(counts);
-    return percentiles.map((percentile) => percentileMs(histogram, percentile));
-  }
-
-  #forgetBefore(fromUs: number): void {
-    this.#batches = this.#batches.filter(({ atUs }) => atUs > fromUs);
-  }
 }

@@ -1,9 +1,9 @@
 import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { near } from "../../testing/checks.ts";
-import { RecentLatencies } from "./latency_recorder.ts";
 import { Ledger } from "./ledger.ts";
 import { Pacer } from "./pacer.ts";
+import { RecentLatencies } from "./recent_latencies.ts";
 import { fixedRate, ramp } from "./timetable.ts";
 
 test("rows keep their due times through a stall, and go in batches afterwards", () => {

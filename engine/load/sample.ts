@@ -1,7 +1,8 @@
 import type { PipelineSample } from "../formats/pipeline_sample.ts";
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../stats/thresholds.ts";
 import { backlogOf } from "./backlog.ts";
-import { overflowRows, percentileMs, toHistogram } from "./latency_counts.ts";
+import { overflowRows } from "./latency_counts.ts";
+import { percentileMs, toHistogram } from "./latency_histogram.ts";
 import { type Arrivals, mergeArrivals } from "./latency_recorder.ts";
 
 const DEFAULT_P99_LIMIT_MS = 1000;

@@ -8,8 +8,9 @@ interface StudentT {
   cdf(t: number, degreesOfFreedom: number): number;
 }
 
-// jstat has no types of its own.
-const { studentt }: { studentt: StudentT } = createRequire(import.meta.url)("jstat");
+const require = createRequire(import.meta.url);
+/** jstat has no types of its own. It is loaded when it is needed, since a job's threads import this file too. */
+const studentT = (): StudentT => require("jstat").studentt;
 
 // Beyond this the t distribution is the normal one to four digits, and jstat's continued fraction loses accuracy.
 const MAX_DEGREES_OF_FREEDOM = 20_000;
@@ -37,14 +38,14 @@ export function sumKnown(values: (number | null)[]): number | null {
 
 /** How many standard errors an interval reaches to each side, at a level such as 0.95. */
 export function criticalT(level: number, degreesOfFreedom: number): number {
-  return -studentt.inv((1 - level) / 2, Math.min(degreesOfFreedom, MAX_DEGREES_OF_FREEDOM));
+  return -studentT().inv((1 - level) / 2, Math.min(degreesOfFreedom, MAX_DEGREES_OF_FREEDOM));
 }
 
 /** The chance of a t statistic at least this far from zero, on either side. */
 export function twoSidedP(t: number, degreesOfFreedom: number): number {
   if (Number.isNaN(t)) return 1;
   if (Math.abs(t) > 1e7) return 0;
-  return 2 * studentt.cdf(-Math.abs(t), Math.min(degreesOfFreedom, MAX_DEGREES_OF_FREEDOM));
+  return 2 * studentT().cdf(-Math.abs(t), Math.min(degreesOfFreedom, MAX_DEGREES_OF_FREEDOM));
 }
 
 /** One number for each fork that measured anything. */

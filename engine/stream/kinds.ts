@@ -1,7 +1,7 @@
 // Every type that a job may name.
 
 import type { Job, JobNode } from "../job/job.ts";
-import type { Fragment, Head, HeadFragment } from "./compile/fragment.ts";
+import type { Head, HeadFragment } from "./compile/fragment.ts";
 import type { Awaitable, Context, Operator, OperatorKind, Source, SourceContext, SourceKind } from "./operator.ts";
 import { aggregate } from "./operators/aggregate.ts";
 import { copyAndHash } from "./operators/copy_and_hash.ts";
@@ -65,7 +65,7 @@ export function headOf({ type, config }: JobNode): ((fragment: HeadFragment) => 
 }
 
 /** Of an operator or a sink. */
-function kindOf({ role, type }: JobNode): OperatorKind {
+export function kindOf({ role, type }: JobNode): OperatorKind {
   return ALL_KINDS[role === "sink" ? "sink" : "operator"][type];
 }
 
@@ -77,8 +77,4 @@ export function openOperator(context: Context): Awaitable<Operator> {
 export function fuses(node: JobNode, job: Job): boolean {
   const kind = kindOf(node);
   return kind.fragment !== undefined && (kind.fuses?.(job) ?? true);
-}
-
-export function fragmentOf(fragment: Fragment): string {
-  return kindOf(fragment.node).fragment?.(fragment.node.config, fragment) ?? "";
 }

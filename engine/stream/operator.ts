@@ -117,6 +117,10 @@ export interface OperatorKind<Options extends v.ObjectEntries = v.ObjectEntries,
   extends NodeRules<Options, Config> {
   /** Its code for one row, inside the loop of its chain. A type without one takes whole rows, in `process`. */
   fragment?(config: Config, fragment: Fragment): string;
+  /** The fields whose locals its fragment reads, if not all that come to it. */
+  decodes?(config: Config, node: JobNode): string[];
+  /** The fields to which its fragment gives new values. By default, any may be among them. */
+  replaces?(config: Config): string[];
   /** Where only some jobs can use its fragment. */
   fuses?(job: Job): boolean;
   /** Called on the subtask's own thread, before the job's clock starts. */

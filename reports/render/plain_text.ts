@@ -17,7 +17,10 @@ export function oneLine(text: string): string {
   return printable(text).replaceAll("\n", " ");
 }
 
+/** Weir's own signs are one column wide. The library would load Unicode's tables for them, which takes 25 ms. */
+export const columnsOf = (text: string): number => stringWidth(text.replace(/[–µ×±…]/g, "-"));
+
 /** Lines of at most `width` columns. A longer word stays whole, since it may be a path or an address to copy. */
 export function wrapped(text: string, width: number): string[] {
-  return text.split("\n").flatMap((line) => (stringWidth(line) <= width ? line : wrapAnsi(line, width).split("\n")));
+  return text.split("\n").flatMap((line) => (columnsOf(line) <= width ? line : wrapAnsi(line, width).split("\n")));
 }

@@ -1,7 +1,6 @@
 import { styleText } from "node:util";
-import stringWidth from "string-width";
 import { type Document, NOTE_LABELS, type TextBlock, withoutCharts } from "./document.ts";
-import { oneLine, printable, withoutCommands, wrapped } from "./plain_text.ts";
+import { columnsOf, oneLine, printable, withoutCommands, wrapped } from "./plain_text.ts";
 import { tableText } from "./terminal_table.ts";
 
 export interface Screen {
@@ -38,7 +37,7 @@ function blockText(block: TextBlock, screen: Screen): string {
   switch (block.type) {
     case "heading": {
       const lines = wrapped(oneLine(block.text), width);
-      return `${paint("title", lines.join("\n"))}\n${"-".repeat(stringWidth(lines[0]))}`;
+      return `${paint("title", lines.join("\n"))}\n${"-".repeat(columnsOf(lines[0]))}`;
     }
     case "text":
       return wrapped(printable(block.text), width).join("\n");

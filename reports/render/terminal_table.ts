@@ -1,9 +1,8 @@
 // A table within a terminal's width. In turn, until it fits: minor columns go, titles and words wrap, a long name gets
 // a line of its own above its figures, and the columns are dealt out to several tables.
-import stringWidth from "string-width";
 import { sum } from "../../engine/stats/estimate.ts";
 import type { RowDetail, Table } from "./document.ts";
-import { oneLine, wrapped } from "./plain_text.ts";
+import { columnsOf, oneLine, wrapped } from "./plain_text.ts";
 
 const GAP = "  ";
 /** One very long cell must not pad every other row to its length. */
@@ -25,7 +24,7 @@ interface Laid {
   width: number;
 }
 
-const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, columnsOf(text)), 0);
 const widthOf = (columns: Laid[]): number => sum(columns.map(({ width }) => width + GAP.length)) - GAP.length;
 
 function leastWidth({ right, cells: [title, ...cells] }: Laid): number {
@@ -71,7 +70,7 @@ function partsOf(all: Laid[], room: number): Laid[][] {
 
 function rowLines(columns: Laid[], row: number, room: number, paintLast: (text: string) => string): string[] {
   const name = columns[0].cells[row];
-  const nameAbove = Number.isFinite(room) && stringWidth(name) > columns[0].width;
+  const nameAbove = Number.isFinite(room) && columnsOf(name) > columns[0].width;
   const cells = columns.map(({ cells, width }, at) => {
     if (at === 0) return [nameAbove ? "" : name];
     return Number.isFinite(room) ? wrapped(cells[row], width) : [cells[row]];
@@ -79,7 +78,7 @@ function rowLines(columns: Laid[], row: number, room: number, paintLast: (text: 
   const lines = Array.from({ length: Math.max(...cells.map(({ length }) => length)) }, (_, line) => {
     const padded = columns.map(({ right, width, last }, at) => {
       const text = cells[at][line] ?? "";
-      const padding = " ".repeat(Math.max(0, width - stringWidth(text)));
+      const padding = " ".repeat(Math.max(0, width - columnsOf(text)));
       const shown = last && text !== "" ? paintLast(text) : text;
       return right ? padding + shown : shown + padding;
     });

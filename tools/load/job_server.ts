@@ -7,7 +7,7 @@ import type { Job } from "../../engine/job/job.ts";
 import { rowFilter } from "../../engine/job/row_filter.ts";
 import { choices } from "../../engine/job/schema.ts";
 import { revised } from "../../engine/stream/client/load_job.ts";
-import { ndjsonEncoder } from "../../engine/stream/compile/ndjson.ts";
+import { ndjsonEncoder } from "../../engine/stream/compile/line_code.ts";
 import { ChannelReader, createChannel, Frame, queuedRows } from "../../engine/stream/transport/channel.ts";
 import { type Address, reply, serve } from "../diagnose/serve.ts";
 

@@ -1,7 +1,8 @@
 // A trial over time: rates and latencies for its page, and HdrHistogram's interval log for other tools.
 import hdr from "hdr-histogram-js";
 import type { PipelineSample } from "../../formats/pipeline_sample.ts";
-import { createCounts, inNanoseconds, percentileMs, toHistogram } from "../latency_counts.ts";
+import { createCounts } from "../latency_counts.ts";
+import { inNanoseconds, percentileMs, toHistogram } from "../latency_histogram.ts";
 import type { Progress } from "./progress.ts";
 
 /** An interval lasts at least this long, and longer where a trial would otherwise have more than so many. */

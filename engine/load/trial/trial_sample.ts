@@ -5,7 +5,7 @@ import type { PipelineSample, RouteSample } from "../../formats/pipeline_sample.
 import { BACKLOG_LIMIT_MS_PER_SECOND } from "../../stats/thresholds.ts";
 import { backlogOf } from "../backlog.ts";
 import { burstOf } from "../burst.ts";
-import { percentileMs, toHistogram } from "../latency_counts.ts";
+import { percentileMs, toHistogram } from "../latency_histogram.ts";
 import { joinRoutes } from "../routes/route_ledger.ts";
 import { doubtsOfRoutes, routesOf } from "../routes/route_verdicts.ts";
 import { makeSample } from "../sample.ts";

@@ -3,7 +3,7 @@
 import { mkdirSync, renameSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { threadId } from "node:worker_threads";
+import { getEnvironmentData, setEnvironmentData, threadId } from "node:worker_threads";
 import { temporaryFileError } from "../../base/file_errors.ts";
 import { refuseWindows } from "../system.ts";
 import { temporaryFolder } from "../temporary_folder.ts";
@@ -14,13 +14,20 @@ export const WEIR_ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 /** In a built module, what the build has put before the source ends here. */
 export const PRELUDE_END = "/*weir*/";
 
+const FOLDER_KEY = "weir build folder";
 // A built module is told its folder, so forks and threads share the build of the tool that started them.
-let folder = (import.meta as { buildFolder?: string }).buildFolder;
+let folder =
+  (import.meta as { buildFolder?: string }).buildFolder ?? (getEnvironmentData(FOLDER_KEY) as string | undefined);
 
 export function buildFolder(): string {
   refuseWindows();
   folder ??= temporaryFolder("build");
   return folder;
+}
+
+/** For a thread whose code is bundled, and so was not told. */
+export function shareBuildFolder(): void {
+  setEnvironmentData(FOLDER_KEY, buildFolder());
 }
 
 export function isTypeScript(path: string): boolean {

@@ -10,12 +10,15 @@ import { writeJson } from "../../base/files.ts";
 import { type Manifest, manifestSchema } from "../../formats/checkpoint.ts";
 import { readStored } from "../../formats/stored.ts";
 import type { Job } from "../../job/job.ts";
+import { withThreads } from "../../job/threads.ts";
 import { checkpointPath } from "../task/task_spec.ts";
 
 export interface Restored {
   /** The highest id that the folder has used. */
   lastCheckpointId: number;
   restoreFrom?: string;
+  /** The job on the threads that the checkpoint was taken of. */
+  job?: Job;
   /** About the checkpoint. */
   doubts?: Doubt[];
 }
@@ -133,15 +136,19 @@ export async function startingPoint(job: Job, folder: string, { restore, notify 
     });
     if (!manifest) continue;
     // A job that stopped to ask for a date_order goes on with one. Its source checks that it fits the earlier rows.
-    if (![fingerprintOf(job), fingerprintOf(job, [...TUNING, "date_order"])].includes(manifest.fingerprint)) {
+    const fits = (one: Job): boolean =>
+      [fingerprintOf(one), fingerprintOf(one, [...TUNING, "date_order"])].includes(manifest.fingerprint);
+    // In a checkpoint of 0.1, light operators have subtasks too.
+    const taken = [job, withThreads(job, () => true)].find(fits);
+    if (taken === undefined) {
       throw new InputError(
         `Cannot restore ${path}: it is from another job ("${manifest.job}"), with other operators or parallelism. Run the job file that wrote it.`,
       );
     }
     notify?.(`Going on from ${path}`);
-    if (manifest.version === 2) return { lastCheckpointId, restoreFrom: path };
+    if (manifest.version === 2) return { lastCheckpointId, job: taken, restoreFrom: path };
     const { migrate } = await import("./migrate.ts");
-    return { lastCheckpointId, ...(await migrate(job, path)) };
+    return { lastCheckpointId, job: taken, ...(await migrate(taken, path)) };
   }
   if (complete.length > 0)
     throw new InputError(

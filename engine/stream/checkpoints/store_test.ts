@@ -40,7 +40,7 @@ for (const [name, damage] of Object.entries(DAMAGES)) {
     const said = [];
     damage(pathOf(folder, 2));
     const point = await startingPoint(job, folder, { restore: true, notify: (message) => said.push(message) });
-    assert.equal(point, { lastCheckpointId: 2, restoreFrom: pathOf(folder, 1) });
+    assert.equal(point, { lastCheckpointId: 2, job, restoreFrom: pathOf(folder, 1) });
     assert.match(said[0], "checkpoint-000002 is damaged");
     damage(pathOf(folder, 1));
     assert.match(await refusalOf(() => startingPoint(job, folder, { restore: true })), "every checkpoint");

@@ -18,6 +18,7 @@ export class Engine {
   readonly #idle: Worker[] = [];
   readonly #running = new Set<RunningJob>();
   #taken = 0;
+  #warming: Promise<void> | undefined;
 
   constructor(slots = DEFAULT_SLOTS) {
     this.#slots = slots;
@@ -32,40 +33,48 @@ export class Engine {
         `Cannot run ${job.name}: it needs ${needed} slots, and ${free} are free. Lower its parallelism, or raise --slots.`,
       );
     }
-    const start = async (): Promise<void> => {
-      const worker = await startThread(new URL("../task/slot.ts", import.meta.url), "slot", undefined, {
-        resourceLimits,
-      });
-      await once(worker, "message");
-      // An error in an idle thread, such as a timer that a user's module left behind, only costs the thread.
-      worker.on("error", () => {});
-      worker.on("exit", () => {
-        const at = this.#idle.indexOf(worker);
-        if (at >= 0) this.#idle.splice(at, 1);
-      });
-      this.#idle.push(worker);
-    };
-    await Promise.all(Array.from({ length: needed - this.#idle.length }, start));
+    await this.#warming;
+    await Promise.all(Array.from({ length: needed - this.#idle.length }, () => this.#startSlot()));
+  }
+
+  /** Starts the one thread that every job needs, while the caller still reads its job. */
+  warm(): void {
+    this.#warming = this.#startSlot().catch(() => {});
+  }
+
+  async #startSlot(): Promise<void> {
+    const worker = await startThread(new URL("../task/slot.ts", import.meta.url), "slot", undefined, {
+      resourceLimits,
+    });
+    await once(worker, "message");
+    // An error in an idle thread, such as a timer that a user's module left behind, only costs the thread.
+    worker.on("error", () => {});
+    worker.on("exit", () => {
+      const at = this.#idle.indexOf(worker);
+      if (at >= 0) this.#idle.splice(at, 1);
+    });
+    this.#idle.push(worker);
   }
 
   /** Resolves once the job's sources have started. */
-  async submit(job: Job, options: RunOptions = {}): Promise<RunningJob> {
+  async submit(given: Job, options: RunOptions = {}): Promise<RunningJob> {
+    await this.prepare(given);
+    const run = await prepareRun(given, options);
+    const job = run.job ?? given;
     const needed = slotsNeeded(job);
-    do await this.prepare(job);
-    while (this.#idle.length < needed);
+    try {
+      do await this.prepare(job);
+      while (this.#idle.length < needed);
+    } catch (thrown) {
+      run.unlock();
+      throw thrown;
+    }
     const workers = this.#idle.splice(0, needed);
     this.#taken += needed;
-    const giveBack = (): void => {
-      this.#taken -= needed;
-      this.#idle.unshift(...workers.filter(({ threadId }) => threadId !== -1));
-    };
-    const run = await prepareRun(job, options).catch((thrown) => {
-      giveBack();
-      throw thrown;
-    });
     const running: RunningJob = new RunningJob(job, workers, run, () => {
       this.#running.delete(running);
-      giveBack();
+      this.#taken -= needed;
+      this.#idle.unshift(...workers.filter(({ threadId }) => threadId !== -1));
     });
     this.#running.add(running);
     await running.started;

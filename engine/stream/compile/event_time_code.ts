@@ -7,7 +7,7 @@ import { declarations, type Fragment, type Head } from "./fragment.ts";
 function timeCode(head: Head, { node, before, guarded }: Fragment): string {
   const expression = node.source?.event_time;
   if (expression === undefined) return `const weir_time_ms = ${head.codeOf("weir_time_ms")};`;
-  const declared = fieldNames(node.outputs[0].schema);
+  const declared = fieldNames(node.outputs[0].schema).filter((name) => head.cellOf?.(name) === undefined);
   const others = expression.reads.filter((name) => !declared.includes(name));
   before("const { times } = run.source;");
   // A user's function may count its calls, so the row at which the loop stopped is not timed twice.

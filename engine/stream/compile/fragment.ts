@@ -8,6 +8,10 @@ export interface Fragment {
   node: JobNode;
   /** The code for what the type's `open` returned. */
   opened(): string;
+  /** The code for a field's cell in `lines`, while the field is still the text that its file has. */
+  cellOf(name: string): string | undefined;
+  /** The code for a field, also one that the type's `decodes` has left out. */
+  codeOf(name: string): string;
   /** A name that nothing else in the loop has. */
   local(stem: string): string;
   /** The name of a value that is the same in every run, such as a function. */
@@ -33,6 +37,8 @@ export interface Head {
   prelude: string;
   /** The code for a field, or for `weir_time_ms` where rows come with one. */
   codeOf(name: string): string;
+  /** Of a file's field of text: the code for its cell in `lines`. Such a field is decoded only where it is read. */
+  cellOf?(name: string): string | undefined;
   /** The code for the job's `event_time` where the source has already read it. It may give NaN. */
   eventTimeMs?: string;
 }

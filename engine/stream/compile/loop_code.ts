@@ -1,16 +1,18 @@
 // Writes the loops of a chain. One starts at a source or at a batch of rows, runs through every operator that has a
 // fragment, and ends in an aggregate, a sink, a channel's frame, or a batch for an operator that takes whole rows.
 import type { Job, JobNode, Stream } from "../../job/job.ts";
-import { fieldNames, localOf } from "../../job/schema.ts";
-import { fragmentOf, fuses } from "../kinds.ts";
+import { fieldNames } from "../../job/schema.ts";
+import { fuses, kindOf } from "../kinds.ts";
 import { accountOf, ROWS_IN, ROWS_OUT } from "../observe/meter.ts";
 import { exchangeCode } from "../transport/exchange.ts";
 import { eventTimeCode } from "./event_time_code.ts";
 import { declarations, type Fragment, type Head, ROWS_HEAD } from "./fragment.ts";
 import { localsFromRow, propertiesOf, rowLiteral } from "./row.ts";
+import { TextCells } from "./text_cells.ts";
 
 /** A message has no room for more. */
 const SHOWN_FIELDS = 16;
+const NO_CELLS = new TextCells();
 
 export interface LoopCode {
   /** A function of `run`, `batch` and the index of its first row. It returns the index at which it stopped. */
@@ -38,29 +40,38 @@ export class LoopWriter {
 
   /** `headOf` gives the source's own head, where its batches are not rows. */
   fromSource(node: JobNode, headOf: (fragment: Fragment) => Head = () => ROWS_HEAD): LoopCode {
-    const fragment = this.#fragment(node, "taken");
+    const fragment = this.#fragment(node, "taken", NO_CELLS);
     const head = headOf(fragment);
     const { schema } = node.outputs[0];
+    const names = fieldNames(schema);
+    const cells = new Map<string, string>();
+    for (const name of names) {
+      const cell = head.cellOf?.(name);
+      if (cell !== undefined) cells.set(name, cell);
+    }
     const lap = this.#enter(node);
     if (node.source?.rate) fragment.before("const { pacer } = run;");
     const lines = [
       lap,
       head.prelude,
       node.source?.rate ? "weir_due_us = pacer.dueAtUs(weir_id);" : "",
-      declarations(fieldNames(schema), head.codeOf),
+      declarations(
+        names.filter((name) => !cells.has(name)),
+        head.codeOf,
+      ),
       schema.timed ? eventTimeCode(head, fragment) : "",
-      fragment.next(),
+      this.#output(node, 0, "taken", new TextCells(cells)),
     ];
     return this.#finish(lines);
   }
 
   fromOperator(node: JobNode): LoopCode {
-    return this.#finish([this.#rowOf(node.inputs[0]), this.#operator(node, "taken")]);
+    return this.#finish([this.#rowOf(node.inputs[0]), this.#operator(node, "taken", NO_CELLS)]);
   }
 
   /** From the batches of an operator that has no fragment to the channels of one reader. */
   toChannels(producer: JobNode, reader: JobNode, input: number): LoopCode {
-    const fragment = this.#fragment(producer, "taken", reader.inputs[input]);
+    const fragment = this.#fragment(producer, "taken", NO_CELLS, reader.inputs[input]);
     return this.#finish([this.#rowOf(reader.inputs[input]), this.#exchange(fragment, reader, input)]);
   }
 
@@ -117,12 +128,19 @@ export class LoopWriter {
   }
 
   /** `rows` names the count of the rows that reach this node, and `shown` has the fields for its errors. */
-  #fragment(node: JobNode, rows: string, shown: Stream | undefined = node.inputs[0]): Fragment {
+  #fragment(node: JobNode, rows: string, cells: TextCells, shown: Stream | undefined = node.inputs[0]): Fragment {
     const stage = `stages[${this.#chain.indexOf(node)}]`;
     const opened = `opened${this.#chain.indexOf(node)}`;
+    const emit = (output: number, count: string): string => {
+      const { schema } = node.outputs[output];
+      const replaced = kindOf(node).replaces?.(node.config) ?? fieldNames(schema);
+      return this.#output(node, output, count, cells.passing(replaced, schema));
+    };
     const fragment: Fragment = {
       job: this.#job,
       node,
+      cellOf: (name) => cells.cellOf(name),
+      codeOf: (name) => cells.codeOf(name),
       opened: () => {
         this.#before.add(`const ${opened} = ${stage}.operator;`);
         return opened;
@@ -135,33 +153,36 @@ export class LoopWriter {
       },
       before: (code) => void this.#before.add(code),
       after: (code) => void this.#after.push(code),
-      guarded: (code) => guarded(code, stage, shown ? fieldNames(shown.schema) : node.reads),
-      next: () => this.#output(node, 0, rows),
+      guarded: (code) => guarded(code, stage, shown ? fieldNames(shown.schema) : node.reads, cells),
+      next: () => emit(0, rows),
       nextIf: (condition, output = 0) => {
         const passed = this.#local("passed");
         this.#before.add(`let ${passed} = 0;`);
-        return `if (${condition}) {\n${passed}++;\n${this.#output(node, output, passed)}\n}`;
+        return `if (${condition}) {\n${passed}++;\n${emit(output, passed)}\n}`;
       },
       handOver: (code) => void this.#handOvers.push(`${stage}.took(${rows}, ${code});`),
     };
     return fragment;
   }
 
-  #operator(node: JobNode, rows: string): string {
+  #operator(node: JobNode, rows: string, cells: TextCells): string {
     const lap = this.#enter(node);
     this.#count(node, ROWS_IN, rows);
-    return `{\n${lap}\n${fragmentOf(this.#fragment(node, rows))}\n}`;
+    const kind = kindOf(node);
+    const { code, after } = cells.decoding(kind.decodes?.(node.config, node) ?? fieldNames(node.inputs[0].schema));
+    return `{\n${lap}\n${code}\n${kind.fragment?.(node.config, this.#fragment(node, rows, after))}\n}`;
   }
 
-  #output(node: JobNode, output: number, rows: string): string {
+  #output(node: JobNode, output: number, rows: string, cells: TextCells): string {
     const stream = node.outputs[output];
     this.#count(node, ROWS_OUT, rows);
     const parts = this.#job.nodes.flatMap((reader) =>
       reader.inputs.flatMap(({ name }, input) => {
         if (name !== stream.name) return [];
-        if (reader.chain !== node.chain) return this.#exchange(this.#fragment(node, rows, stream), reader, input);
-        if (!fuses(reader, this.#job)) return this.#batch(reader, input);
-        return this.#operator(reader, rows);
+        if (reader.chain === node.chain)
+          return fuses(reader, this.#job) ? this.#operator(reader, rows, cells) : this.#batch(reader, input, cells);
+        const { code, after } = cells.decoding(fieldNames(reader.inputs[input].schema));
+        return `{\n${code}\n${this.#exchange(this.#fragment(node, rows, after, stream), reader, input)}\n}`;
       }),
     );
     // After one reader's code, the time is this node's again if it has more to do.
@@ -169,13 +190,13 @@ export class LoopWriter {
     return [this.#traced(node), parts.join(`\n${this.#lap(node)}\n`), goesOn ? this.#lap(node) : ""].join("\n");
   }
 
-  #batch(reader: JobNode, input: number): string {
+  #batch(reader: JobNode, input: number, cells: TextCells): string {
     const rows = this.#local("rows");
     this.#before.add(`const ${rows} = [];`);
     this.#handOvers.push(
       `if (${rows}.length > 0) stages[${this.#chain.indexOf(reader)}].inputs[${input}].rows(${rows});`,
     );
-    return `// to ${reader.name}\n${rows}.push(${rowLiteral(reader.inputs[input].schema, localOf)});`;
+    return `// to ${reader.name}\n${rows}.push(${rowLiteral(reader.inputs[input].schema, (name) => cells.codeOf(name))});`;
   }
 
   #exchange(fragment: Fragment, reader: JobNode, input: number): string {
@@ -186,8 +207,8 @@ export class LoopWriter {
   }
 }
 
-function guarded(code: string, stage: string, fields: string[]): string {
-  const shown = fields.slice(0, SHOWN_FIELDS).map((name) => `${JSON.stringify(name)}: ${localOf(name)}`);
+function guarded(code: string, stage: string, fields: string[], cells: TextCells): string {
+  const shown = fields.slice(0, SHOWN_FIELDS).map((name) => `${JSON.stringify(name)}: ${cells.codeOf(name)}`);
   return `try {
     ${code}
   } catch (thrown) {

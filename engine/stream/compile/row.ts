@@ -67,9 +67,3 @@ export function rowImporter(schema: Schema): (record: object, id: number) => Row
   });
   return compile(`function importRow(record, id) { return ${literal}; }`);
 }
-
-/** Gives a row's fields without the engine's own. */
-export function rowExporter(schema: Schema): (row: Row) => Record<string, unknown> {
-  const fields = fieldNames(schema).map((name) => `${JSON.stringify(name)}: row[${JSON.stringify(name)}] ?? null`);
-  return compile(`function exportRow(row) { return { ${fields.join(", ")} }; }`);
-}

@@ -4,7 +4,7 @@ import { availableParallelism } from "node:os";
 import { type Doubt, withoutRepeats } from "../../base/doubt.ts";
 import { completeSnapshot, type OperatorInput, type Snapshot, type SnapshotInput } from "../../formats/recording.ts";
 import type { Job, JobNode } from "../../job/job.ts";
-import { RecentLatencies } from "../../load/latency_recorder.ts";
+import { RecentLatencies } from "../../load/recent_latencies.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import { cpuMsByThread } from "../../runtime/usage.ts";
 import { sum } from "../../stats/estimate.ts";

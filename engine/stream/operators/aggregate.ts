@@ -5,13 +5,25 @@ import type { Planner } from "../../job/job.ts";
 import { asKey, type Key } from "../../job/keys.ts";
 import type { Field } from "../../job/schema.ts";
 import { named, positiveDuration } from "../../job/settings.ts";
+import { decodedFor, keySearch } from "../compile/key_search.ts";
 import { compile, localsFromRow, type Row, rowLiteral } from "../compile/row.ts";
 import { type LeaveOut, strayValues } from "../compile/stray_values.ts";
-import { type Aggregate, addingCode, emptySumsCode, merger, resultCode, type Sums } from "../compile/sums.ts";
-import { defineOperator } from "../operator.ts";
+import { type Aggregate, addingCode, merger, resultCode, type Sums, summer, widthOf } from "../compile/sums.ts";
+import { type Context, defineOperator, type Operator } from "../operator.ts";
+import { Panes } from "../state/panes.ts";
+import { SCAN_ENTRIES, type Store } from "../state/store.ts";
 import { Windows } from "../state/windows.ts";
 import { windowsIn } from "../state/zoned_windows.ts";
-import { cacheOption, checkZone, keyReaders, openState, requireEventTime, timeOf, zoneOption } from "./stateful.ts";
+import {
+  cacheOption,
+  checkZone,
+  keeping,
+  keyReaders,
+  openDiskStore,
+  requireEventTime,
+  timeOf,
+  zoneOption,
+} from "./stateful.ts";
 
 const MAX_PANES = 1000;
 
@@ -21,9 +33,41 @@ function aggregateOf(name: string, text: string, { expression, refuse }: Planner
     /^\s*(count|sum|min|max|avg)\s*\((.*)\)\s*$/is.exec(text) ??
     refuse(`"${text}" is no aggregate. Write count(), sum(x), min(x), max(x) or avg(x).`, at);
   const counts = operation.toLowerCase() === "count";
-  const { code, type } = expression(counts && /^\s*\*?\s*$/.test(argument) ? "1" : argument, at);
+  const { code, type, reads } = expression(counts && /^\s*\*?\s*$/.test(argument) ? "1" : argument, at);
   if (type === "string" && !counts) refuse(`"${text}" uses text as a number. Wrap it in Number().`, at);
-  return { name, operation: operation.toLowerCase(), code };
+  return { name, operation: operation.toLowerCase(), code, reads };
+}
+
+/** A store on disk must first fetch the entries of a whole batch, so it takes rows outside the loop. */
+function adderOnDisk(
+  store: Store<Sums>,
+  aggregates: Aggregate[],
+  { slides, kept, leaveOut }: { slides: Windows; kept: { lateRows: number }; leaveOut: LeaveOut },
+  context: Context,
+): Operator["process"] {
+  const [keyOf] = keyReaders(context);
+  const paneOf = (row: Row): number => slides.startOf(timeOf(row));
+  const empty = (): Sums => Array(widthOf(aggregates)).fill(0);
+  const add = compile<(sums: Sums, base: number, row: Row, leaveOut: LeaveOut) => void>(
+    `function addRow(sums, base, row, leaveOut) {
+      ${localsFromRow(["weir_id", "weir_due_us", ...context.node.reads])}
+      try { ${addingCode(aggregates, "leaveOut")} } catch (thrown) { throw new RowError(row, thrown); }
+    }`,
+    { functions: context.functions },
+  );
+  return (rows) =>
+    store.using(
+      () => rows.map((row) => [paneOf(row), keyOf(row)]),
+      () => {
+        const openMs = slides.startOf(context.watermarkMs());
+        for (const row of rows) {
+          const pane = paneOf(row);
+          const key = keyOf(row);
+          if (pane < openMs) kept.lateRows++;
+          else add(store.update(pane, key, empty), 0, row, leaveOut);
+        }
+      },
+    );
 }
 
 export const aggregate = defineOperator({
@@ -52,53 +96,47 @@ export const aggregate = defineOperator({
       single: key.length === 0,
     };
   },
-  // A store on disk must first fetch the entries of a whole batch.
   fuses: ({ settings }) => settings.state === "memory",
-  fragment({ aggregates }, { node, opened, local, constant, before, guarded }) {
+  decodes: ({ aggregates }, { keys }) => [...keys.flatMap(decodedFor), ...aggregates.flatMap(({ reads }) => reads)],
+  fragment({ aggregates }, fragment) {
+    const { node, opened, local, before, guarded } = fragment;
     const [own, openMs, startMs, endMs, pane] = ["aggregate", "openMs", "startMs", "endMs", "pane"].map(local);
-    const [key] = node.keys;
-    const keyCode = key?.type === "any" ? `${constant("asKey", asKey)}(${key.code})` : (key?.code ?? "0");
     before(`const ${own} = ${opened()}.inLoop;
       const ${openMs} = ${own}.slides.startOf(${own}.watermarkMs());
       let ${startMs} = Infinity, ${endMs} = -Infinity, ${pane};`);
-    const adding = `const key = ${keyCode};
+    const { declaration, key, find } = keySearch(
+      node.keys[0],
+      node.keys[0]?.type === "any" ? asKey : undefined,
+      fragment,
+    );
+    const adding = `${declaration}
       if (${startMs} < ${openMs}) {
         ${own}.kept.lateRows++;
       } else {
-        let sums = ${pane}?.get(key);
-        if (sums === undefined) {
-          sums = ${emptySumsCode(aggregates)};
-          ${own}.store.set(${startMs}, key, sums);
-          ${pane} ??= ${own}.store.entriesOf(${startMs});
-        }
+        let number = ${pane}.${find};
+        if (number < 0) number = ${own}.store.open(${pane}, ${key});
+        const sums = ${pane}.values;
+        const base = number * ${widthOf(aggregates)};
         ${addingCode(aggregates, `${own}.leaveOut`)}
       }`;
     return `if (weir_time_ms < ${startMs} || weir_time_ms >= ${endMs}) {
         ${startMs} = ${own}.slides.startOf(weir_time_ms);
         ${endMs} = ${own}.slides.shifted(${startMs}, 1);
-        ${pane} = ${own}.store.entriesOf(${startMs});
+        if (${startMs} >= ${openMs}) ${pane} = ${own}.store.paneAt(${startMs});
       }
       ${guarded(adding)}`;
   },
   async open({ panes, slide, zone, aggregates, cache }, context) {
-    const { store, kept, hooks } = await openState<Sums, { closedMs: number }>(context, cache, {
-      closedMs: Number.NEGATIVE_INFINITY,
-    });
-    const [keyOf] = keyReaders(context);
+    const width = widthOf(aggregates);
+    const isOnDisk = context.job.settings.state === "disk";
+    const store = isOnDisk ? await openDiskStore<Sums>(context, cache) : new Panes(context, width);
+    const { kept, hooks } = await keeping(store, context, { closedMs: Number.NEGATIVE_INFINITY });
     const strays = strayValues(context.node.name, aggregates, kept);
-    const empty = compile<() => Sums>(`function emptySums() { return ${emptySumsCode(aggregates)}; }`);
     const merge = merger(aggregates);
-    const add = compile<(sums: Sums, row: Row, leaveOut: LeaveOut) => void>(
-      `function addRow(sums, row, leaveOut) {
-        ${localsFromRow(["weir_id", "weir_due_us", ...context.node.reads])}
-        try { ${addingCode(aggregates, "leaveOut")} } catch (thrown) { throw new RowError(row, thrown); }
-      }`,
-      { functions: context.functions },
-    );
     const code = new Map([
       ...Object.entries({
-        weir_id: "sums[0]",
-        weir_due_us: "sums[1]",
+        weir_id: "sums[base]",
+        weir_due_us: "sums[base + 1]",
         weir_time_ms: "time",
         window_start: "start",
         window_end: "end",
@@ -106,19 +144,31 @@ export const aggregate = defineOperator({
       ...aggregates.map((one, index) => [one.name, resultCode(one, index)] as const),
     ]);
     const literal = rowLiteral(context.node.outputs[0].schema, (name) => code.get(name) ?? "key");
-    const resultOf = compile<(key: Key, sums: Sums, start: number, end: number, time: number) => Row>(
-      `function windowRow(key, sums, start, end, time) { return ${literal}; }`,
+    const resultOf = compile<(key: Key, sums: Sums, base: number, start: number, end: number, time: number) => Row>(
+      `function windowRow(key, sums, base, start, end, time) { return ${literal}; }`,
     );
     const slides = windowsIn(zone, slide);
-    const paneOf = (row: Row): number => slides.startOf(timeOf(row));
     const nextEndMs = (): number => slides.shifted(Math.max(store.firstSpace(), kept.closedMs), 1);
+
+    async function* resultsOf(startMs: number, endMs: number): AsyncGenerator<Row[]> {
+      const timeMs = slides.resultTime(endMs);
+      const starts = Array.from({ length: panes }, (_, at) => slides.shifted(startMs, at));
+      if (store instanceof Panes) {
+        const { keys, values: sums } = store.summed(starts, merge);
+        for (let from = 0; from < keys.length; from += SCAN_ENTRIES) {
+          const some = keys.slice(from, from + SCAN_ENTRIES);
+          yield some.map((key, at) => resultOf(key, sums, (from + at) * width, startMs, endMs, timeMs));
+        }
+        return;
+      }
+      for await (const entries of panes > 1 ? store.scanSums(starts, summer(merge)) : store.scan(startMs))
+        yield entries.map(([key, sums]) => resultOf(key, sums, 0, startMs, endMs, timeMs));
+    }
 
     async function closeWindow(endMs: number): Promise<void> {
       const startMs = slides.shifted(endMs, -panes);
-      const timeMs = slides.resultTime(endMs);
-      const starts = Array.from({ length: panes }, (_, at) => slides.shifted(startMs, at));
-      for await (const entries of panes > 1 ? store.scanSums(starts, merge) : store.scan(startMs)) {
-        context.emit(entries.map(([key, sums]) => resultOf(key, sums, startMs, endMs, timeMs)));
+      for await (const rows of resultsOf(startMs, endMs)) {
+        context.emit(rows);
         await context.drained();
       }
       await store.drop(startMs);
@@ -131,23 +181,12 @@ export const aggregate = defineOperator({
     async function closeUpTo(timeMs: number): Promise<void> {
       while (isDue(timeMs)) await closeWindow(nextEndMs());
     }
+    const inLoop = { store, kept, slides, leaveOut: strays.leaveOut, watermarkMs: context.watermarkMs };
     return {
       ...hooks,
-      inLoop: { store, kept, slides, leaveOut: strays.leaveOut, watermarkMs: context.watermarkMs },
+      inLoop,
       metrics: () => ({ ...hooks.metrics?.(), warnings: strays.warnings() }),
-      process: (rows) =>
-        store.using(
-          () => rows.map((row) => [paneOf(row), keyOf(row)]),
-          () => {
-            const openMs = slides.startOf(context.watermarkMs());
-            for (const row of rows) {
-              const pane = paneOf(row);
-              const key = keyOf(row);
-              if (pane < openMs) kept.lateRows++;
-              else add(store.update(pane, key, empty), row, strays.leaveOut);
-            }
-          },
-        ),
+      process: store instanceof Panes ? undefined : adderOnDisk(store, aggregates, inLoop, context),
       watermark: (timeMs) => (isDue(timeMs) ? closeUpTo(timeMs) : undefined),
       earliestOutput: (timeMs) => slides.earliestResult(timeMs),
     };

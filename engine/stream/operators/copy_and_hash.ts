@@ -20,7 +20,7 @@ export const copyAndHash = defineOperator({
   plan(options, { inputs, field, refuse }) {
     if (field(options.field, ["field"]).type !== "string")
       refuse(`"${options.field}" is not text. Name a text field in "field".`);
-    return { config: options, schema: withFields(inputs[0].schema, [{ name: "hash", type: "number" }]) };
+    return { config: options, isHeavy: true, schema: withFields(inputs[0].schema, [{ name: "hash", type: "number" }]) };
   },
   fragment({ operations, field }, fragment) {
     const code = `${fragment.constant("hashSteps", hashSteps)}(weir_id, ${localOf(field)}, ${operations})`;

@@ -13,6 +13,8 @@ export const filter = defineOperator({
     const config = branches.map(([name, text]) => expression(text, ["outputs", name]).code);
     return { config, outputs: new Map(branches.map(([name]) => [name, schema])) };
   },
+  decodes: (_, { reads }) => reads,
+  replaces: () => [],
   fragment(predicates, { local, guarded, nextIf }) {
     const branches = predicates.map((code, output) => {
       const holds = local("holds");

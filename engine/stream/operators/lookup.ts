@@ -9,6 +9,7 @@ import { asKey, matchKey, spelledAlike } from "../../job/keys.ts";
 import { choices, type Field, fieldNames } from "../../job/schema.ts";
 import { quoted } from "../../tables/tally.ts";
 import { withComputed } from "../compile/fragment.ts";
+import { decodedFor, keySearch } from "../compile/key_search.ts";
 import { defineOperator } from "../operator.ts";
 import { fileOptions, type ListedFields, type SurveyedFile, surveyFile } from "../sources/file_fields.ts";
 import { readTable } from "./lookup_table.ts";
@@ -62,26 +63,32 @@ export const lookup = defineOperator({
     const isAlike = spelledAlike([key.type, ...file.fields.flatMap(({ name, type }) => (name === match ? type : []))]);
     const fields: Field[] = added.map(({ name, type }) => ({ name, type }));
     return {
-      config: { file, match, key: key.code, added, isAlike, keeps: options.unmatched === "keep" },
+      config: { file, match, key, added, isAlike, keeps: options.unmatched === "keep" },
       schema: { ...schema, fields: [...schema.fields, ...fields] },
     };
   },
+  decodes: ({ key }) => decodedFor(key),
+  replaces: ({ added }) => added.map(({ name }) => name),
   fragment({ key, added, isAlike, keeps }, fragment) {
     const { node, opened, local, before, guarded, nextIf } = fragment;
     const [own, found] = ["lookup", "found"].map(local);
     before(`const ${own} = ${opened()}.inLoop;`);
     const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
-    const fields = read.map(({ name }, at) => ({ name, code: `${found} === undefined ? null : ${found}[${at}]` }));
-    const finding = `const key = ${key};
-      ${found} = ${own}.rows.get(${isAlike ? "key" : "matchKey(key)"});
-      if (${found} === undefined) ${own}.missed(weir_id, key);`;
-    const next = keeps ? fragment.next : () => nextIf(`${found} !== undefined`);
+    const fields = read.map(({ name }, at) => ({
+      name,
+      code: `${found} < 0 ? null : ${own}.keys.values[${found} * ${read.length} + ${at}]`,
+    }));
+    const search = keySearch(key, isAlike ? undefined : matchKey, fragment);
+    const finding = `${search.declaration}
+      ${found} = ${own}.keys.${search.find};
+      if (${found} < 0) ${own}.missed(weir_id, ${search.key});`;
+    const next = keeps ? fragment.next : () => nextIf(`${found} >= 0`);
     return `let ${found};\n${guarded(finding)}\n${withComputed(fields, fragment, next)}`;
   },
   async open({ file, match, added, isAlike, keeps }, { node, restored }) {
     const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
     const keyOf = isAlike ? asKey : matchKey;
-    const { rows, warnings } = await readTable(
+    const { keys, warnings } = await readTable(
       file,
       match,
       keyOf,
@@ -99,7 +106,7 @@ export const lookup = defineOperator({
       };
     }
     return {
-      inLoop: { rows, missed },
+      inLoop: { keys, missed },
       snapshot: () => misses,
       metrics: () => ({
         warnings: misses.count === 0 ? warnings : [...warnings, noMatch(misses)],

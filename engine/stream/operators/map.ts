@@ -1,8 +1,8 @@
 // Operators that make one new row from each row. Every expression sees the row as it came in.
 import * as v from "valibot";
 import type { Expression } from "../../job/expression.ts";
-import type { Planner } from "../../job/job.ts";
-import { fieldNames, withFields } from "../../job/schema.ts";
+import type { JobNode, Planner } from "../../job/job.ts";
+import { fieldNames, localOf, withFields } from "../../job/schema.ts";
 import { expressionText, named } from "../../job/settings.ts";
 import { type Fragment, withComputed } from "../compile/fragment.ts";
 import { defineOperator } from "../operator.ts";
@@ -15,11 +15,19 @@ function computedOf(fields: Map<string, string>, { expression }: Planner): Compu
   return [...fields].map(([name, text]) => ({ name, ...expression(text, ["fields", name]) }));
 }
 
-function fragment(fields: Computed, loop: Fragment): string {
-  const read = fieldNames(loop.node.outputs[0].schema);
-  const made = fields.filter(({ name, calls }) => read.includes(name) || calls.length > 0);
-  return withComputed(made, loop);
+/** A project passes a field on by computing it as itself. */
+const changed = (fields: Computed): Computed => fields.filter(({ name, code }) => code !== `(${localOf(name)})`);
+
+function made(fields: Computed, { outputs }: JobNode): Computed {
+  const read = fieldNames(outputs[0].schema);
+  return changed(fields).filter(({ name, calls }) => read.includes(name) || calls.length > 0);
 }
+
+const inLoop = {
+  decodes: (fields: Computed, node: JobNode): string[] => made(fields, node).flatMap(({ reads }) => reads),
+  replaces: (fields: Computed): string[] => changed(fields).map(({ name }) => name),
+  fragment: (fields: Computed, loop: Fragment): string => withComputed(made(fields, loop.node), loop),
+};
 
 /** Adds or replaces fields, and keeps the others. */
 export const map = defineOperator({
@@ -28,7 +36,7 @@ export const map = defineOperator({
     const computed = computedOf(fields, planner);
     return { config: computed, computed, schema: withFields(planner.inputs[0].schema, computed) };
   },
-  fragment,
+  ...inLoop,
 });
 
 /** Keeps only the fields that it names. */
@@ -43,5 +51,5 @@ export const project = defineOperator({
     const computed = computedOf(written, planner);
     return { config: computed, computed, schema: withFields({ ...planner.inputs[0].schema, fields: [] }, computed) };
   },
-  fragment,
+  ...inLoop,
 });

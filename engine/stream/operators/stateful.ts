@@ -6,6 +6,7 @@ import { asKey, type Key } from "../../job/keys.ts";
 import { size } from "../../job/settings.ts";
 import { evaluator, type Row } from "../compile/row.ts";
 import type { Context, Operator } from "../operator.ts";
+import type { DiskStore } from "../state/disk_store.ts";
 import { MemoryStore } from "../state/memory_store.ts";
 import type { Store } from "../state/store.ts";
 import { DAY_MS, isOffset, windowsIn } from "../state/zoned_windows.ts";
@@ -38,24 +39,38 @@ export interface State<Value, Extra = object> {
   hooks: Pick<Operator, "snapshot" | "metrics" | "close">;
 }
 
+export async function openDiskStore<Value>(
+  context: Pick<Context, "job" | "heldBytes" | "workFolder">,
+  cacheBytes: number,
+): Promise<DiskStore<Value>> {
+  return (await import("../state/disk_store.ts")).DiskStore.open(context, cacheBytes);
+}
+
 export async function openState<Value, Extra = object>(
   context: Pick<Context, "job" | "restored" | "heldBytes" | "workFolder">,
   cacheBytes: number,
   extra = {} as Extra,
 ): Promise<State<Value, Extra>> {
-  const saved = context.restored?.state as { store: unknown; kept: State<Value, Extra>["kept"] } | undefined;
-  const store: Store<Value> =
-    context.job.settings.state === "disk"
-      ? await (await import("../state/disk_store.ts")).DiskStore.open(context, cacheBytes)
-      : new MemoryStore(context);
+  const isOnDisk = context.job.settings.state === "disk";
+  const store = isOnDisk ? await openDiskStore<Value>(context, cacheBytes) : new MemoryStore<Value>(context);
+  return { store, ...(await keeping(store, context, extra)) };
+}
+
+/** Restores a store, and gives what goes with it. */
+export async function keeping<Extra>(
+  store: Pick<Store<unknown>, "size" | "snapshot" | "restore" | "metrics" | "close">,
+  context: Pick<Context, "restored">,
+  extra: Extra,
+): Promise<Omit<State<unknown, Extra>, "store">> {
+  const saved = context.restored?.state as { store: unknown; kept: State<unknown, Extra>["kept"] } | undefined;
   if (saved) await store.restore(saved.store, context.restored?.file ?? "");
   const kept = saved?.kept ?? { lateRows: 0, heldRows: null, ...extra };
-  const hooks: State<Value>["hooks"] = {
+  const hooks: State<unknown>["hooks"] = {
     snapshot: async ({ file }) => ({ store: await store.snapshot(file), kept }),
     metrics: () => ({ ...store.metrics(), held_rows: kept.heldRows ?? store.size, late_rows: kept.lateRows }),
     close: () => store.close(),
   };
-  return { store, kept, hooks };
+  return { kept, hooks };
 }
 
 export function requireEventTime({ inputs, refuse }: Planner): void {

@@ -2,22 +2,20 @@
 
 import { devNull } from "node:os";
 import { resolve } from "node:path";
-import { stringify } from "csv-stringify/sync";
 import * as v from "valibot";
 import { formatCount } from "../../base/count.ts";
 import { doubt } from "../../base/doubt.ts";
 import { fileError } from "../../base/file_errors.ts";
 import { fieldNames } from "../../job/schema.ts";
-import { ndjsonEncoder } from "../compile/ndjson.ts";
+import { lineCode } from "../compile/line_code.ts";
 import type { Row } from "../compile/row.ts";
 import { defineOperator } from "../operator.ts";
-import { type Measured, recorderFor } from "./measurement.ts";
+import { LineWriter } from "./line_writer.ts";
+import { type Measured, receiptsCode, recorderFor } from "./measurement.ts";
 import { isStream, openOutput, realPath } from "./output_file.ts";
 
-/** A spreadsheet would run text that opens like a formula. A dash, an amount or a telephone number is none. */
-function isFormula(text: string): boolean {
-  return /^[=+\-@\t\r]/.test(text) && !/^[+-][\d ().,/%-]*$/.test(text) && Number.isNaN(Number(text));
-}
+/** An unpaced job gathers so many for a file, or for one tick. */
+const WRITTEN_AT_ONCE_BYTES = 2 ** 16;
 
 export const fileSink = (format: "csv" | "ndjson") =>
   defineOperator({
@@ -32,8 +30,17 @@ export const fileSink = (format: "csv" | "ndjson") =>
         writes: path === devNull ? undefined : path,
       };
     },
+    decodes: () => [],
+    fragment(_, fragment) {
+      const { node, opened, local, before, guarded, handOver } = fragment;
+      const writer = local("writer");
+      const { receipts, code } = receiptsCode(fragment);
+      before(`const ${writer} = ${opened()}.inLoop;`);
+      handOver(receipts);
+      return `${guarded(lineCode(format, node.inputs[0].schema, writer, fragment))}\n${code}`;
+    },
     async open({ path, escapes }, context) {
-      const { job, node, restored } = context;
+      const { job, node, restored, consumed } = context;
       const writing = <T>(work: () => T): T => {
         try {
           return work();
@@ -41,41 +48,60 @@ export const fileSink = (format: "csv" | "ndjson") =>
           throw fileError("write", path, thrown);
         }
       };
-      const { schema } = node.inputs[0];
-      const names = fieldNames(schema);
-      let { escaped = 0 }: { escaped?: number } = Object(restored?.state);
-      function asText(text: string): string {
-        if (!escapes || !isFormula(text)) return text;
-        escaped++;
-        return `'${text}`;
-      }
-      const csvLines = (records: unknown[][]): string =>
-        stringify(records, { cast: { string: asText, boolean: String } });
-      const encode =
-        format === "csv"
-          ? (rows: Row[]) => csvLines(rows.map((row) => names.map((name) => row[name])))
-          : ndjsonEncoder(schema);
       const output = await openOutput(path, context).catch((thrown) =>
         Promise.reject(fileError("write", path, thrown)),
       );
-      const append = (text: string): void => writing(() => output.append(text));
-      if (format === "csv" && !restored) append(csvLines([names]));
+      const writer = new LineWriter(escapes);
+      writer.escaped = Object(restored?.state).escaped ?? 0;
+      const gathers = !isStream(path);
+      /** Past these, the writer may have part of a batch that failed. */
+      let wholeBytes = 0;
+      function flush(): void {
+        const bytes = writer.take(wholeBytes);
+        wholeBytes = 0;
+        if (bytes.length > 0) writing(() => output.append(bytes));
+      }
+      if (format === "csv" && !restored) {
+        for (const [at, name] of fieldNames(node.inputs[0].schema).entries()) {
+          writer.raw(at > 0 ? "," : "");
+          writer.csv(name);
+        }
+        writer.raw("\n");
+        wholeBytes = writer.length;
+        flush();
+      }
       const { arrivals, record } = recorderFor(job);
       return {
-        process(rows) {
-          append(encode(rows));
-          record(rows);
+        inLoop: writer,
+        took(rows, receipts: Row[]) {
+          wholeBytes = writer.length;
+          if (!gathers || receipts.length > 0 || wholeBytes >= WRITTEN_AT_ONCE_BYTES) flush();
+          record(receipts, rows);
+          if (receipts.length > 0) consumed(receipts);
         },
-        snapshot: (checkpoint) => ({ ...output.snapshot(checkpoint), escaped }),
-        metrics: () => ({
-          warnings:
-            escaped > 0 ? [{ ...doubt("escaped_formulas", path, formatCount(escaped, "cell")), count: escaped }] : [],
-        }),
+        tick: flush,
+        snapshot(checkpoint) {
+          flush();
+          return { ...output.snapshot(checkpoint), escaped: writer.escaped };
+        },
+        metrics() {
+          const count = writer.escaped;
+          return {
+            warnings: count > 0 ? [{ ...doubt("escaped_formulas", path, formatCount(count, "cell")), count }] : [],
+          };
+        },
         commit(isCutShort): Measured {
+          flush();
           writing(() => output.commit(isCutShort));
           return { arrivals, checksum: 0 };
         },
-        close: output.close,
+        close() {
+          try {
+            flush();
+          } finally {
+            output.close();
+          }
+        },
       };
     },
   });

@@ -7,13 +7,12 @@ import type { Fragment } from "../compile/fragment.ts";
 import type { Row } from "../compile/row.ts";
 import { delayer } from "../delay.ts";
 import { defineOperator } from "../operator.ts";
-import { type Measured, recorderFor } from "./measurement.ts";
+import { type Measured, receiptsCode, recorderFor } from "./measurement.ts";
 
 /** What a loop has summed of one batch. */
 interface Taken {
   checksum: number;
   digest: [number, number];
-  /** The id and due time of each row that has one, or is traced. */
   receipts: Row[];
   /** The last row's values. V8 would not compute what nothing keeps, and a real output gets every field. */
   last: unknown[];
@@ -40,21 +39,24 @@ export const measure = defineOperator({
     const names = fieldNames(inputs[0].schema);
     const checksum = options.checksum ?? names.find((name) => name === "hash");
     if (checksum !== undefined) field(checksum, ["checksum"]);
-    return { config: { ...options, checksum, digested: options.digest ? names.toSorted() : [] } };
+    return {
+      config: { ...options, checksum, digested: options.digest ? names.toSorted() : [] },
+      isHeavy: options.service_time > 0,
+    };
   },
   fragment({ checksum: field, digested: names }, fragment) {
-    const { job, node, local, before, handOver } = fragment;
-    const [checksum, low, high, receipts] = ["checksum", "digest", "digest", "receipts"].map(local);
+    const { node, local, before, handOver } = fragment;
+    const [checksum, low, high] = ["checksum", "digest", "digest"].map(local);
+    const { receipts, code: receiving } = receiptsCode(fragment);
     const kept = fieldNames(node.inputs[0].schema).map((name) => ({ value: localOf(name), last: local("last") }));
     const lasts = kept.map(({ last }) => last);
     before(`let ${[checksum, low, high, ...lasts].map((name) => `${name} = 0`).join(", ")};`);
-    before(`const ${receipts} = [];`);
     handOver(
       `{ checksum: ${checksum}, digest: [${low}, ${high}], receipts: ${receipts}, last: [${lasts.join(", ")}] }`,
     );
     return `${field === undefined ? "" : `${checksum} = (${checksum} + (${localOf(field)} | 0)) | 0;`}
       ${names.length === 0 ? "" : digestCode(names, [low, high], fragment)}
-      if (weir_due_us !== 0${job.settings.tracing ? " || weir_id === tracedId" : ""}) ${receipts}.push({ weir_id, weir_due_us });
+      ${receiving}
       ${kept.map(({ value, last }) => `${last} = ${value};`).join("\n")}`;
   },
   open({ service_time }, { job, restored, consumed }) {

@@ -26,7 +26,7 @@ import type { Checkpointing, Context } from "../operator.ts";
 const READER_POLL_MS = 20;
 
 export interface Output {
-  append(text: string): void;
+  append(bytes: Buffer): void;
   snapshot(checkpoint: Checkpointing): object;
   commit(isCutShort: boolean): void;
   close(): void;
@@ -94,8 +94,7 @@ async function openFile(path: string, { restored, overwrite }: Context): Promise
   const descriptor = openSync(part, "a");
   ftruncateSync(descriptor, saved?.bytes ?? 0);
   return {
-    append(text) {
-      const bytes = Buffer.from(text);
+    append(bytes) {
       writeFileSync(descriptor, bytes);
       crc = crc32(bytes, crc);
     },
@@ -133,7 +132,7 @@ async function openStream(path: string, { restored }: Context): Promise<Output> 
     throw new Error("it is a pipe or a device, so a restore would repeat rows. Run the job anew.");
   const descriptor = await openOnceRead(path);
   return {
-    append: (text) => writeFileSync(descriptor, text),
+    append: (bytes) => writeFileSync(descriptor, bytes),
     snapshot: (): Written => ({ bytes: 0, crc: 0, overwrite: true }),
     commit() {},
     close: () => closeSync(descriptor),

@@ -52,11 +52,15 @@ function layoutFor({ layout }: SurveyedFile, node: JobNode): LineLayout | undefi
 function head(file: SurveyedFile, { node, before }: HeadFragment): Head {
   const layout = layoutFor(file, node);
   if (layout === undefined) return ROWS_HEAD;
-  const { width, timeColumn, time } = cellPlaces(layout);
+  const { width, byColumn, timeColumn, time } = cellPlaces(layout);
   before("const { lines, firstLine } = batch;\nconst { numbers } = lines;");
   return {
     prelude: `${SPAN_PRELUDE}\nconst at = (firstLine + index) * ${width};`,
     codeOf: cellCode(layout),
+    cellOf(name) {
+      const column = layout.columns.findIndex((one) => one.name === name && one.type === "string");
+      return column < 0 ? undefined : `at + ${byColumn[column]}`;
+    },
     eventTimeMs: timeColumn < 0 ? undefined : `numbers[at + ${time}]`,
   };
 }

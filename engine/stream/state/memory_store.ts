@@ -2,12 +2,11 @@ import type { Key } from "../../job/keys.ts";
 import type { Context, OperatorMetrics } from "../operator.ts";
 import { Budget } from "./budget.ts";
 import { OrderedMap } from "./ordered_map.ts";
-import { bytesOf } from "./size.ts";
+import { bytesOf, MAP_ENTRY_BYTES } from "./size.ts";
 import { SCAN_ENTRIES, type Store } from "./store.ts";
 
 const SIZED_ENTRIES = 32;
 const SIZED_SPACES = 64;
-const MAP_ENTRY_BYTES = 40;
 
 function* inBatches<Value>(map: Map<Key, Value>): Iterable<[Key, Value][]> {
   const entries = map.entries();
@@ -63,11 +62,6 @@ export class MemoryStore<Value> implements Store<Value> {
     return value;
   }
 
-  /** The entries of a space, for a loop to read in place. It must add one with `set`. */
-  entriesOf(space: number): ReadonlyMap<Key, Value> | undefined {
-    return this.#spaces.get(space);
-  }
-
   delete(space: number, key: Key): void {
     if (this.#spaces.get(space)?.delete(key)) this.#size--;
   }
@@ -82,17 +76,6 @@ export class MemoryStore<Value> implements Store<Value> {
 
   scan(space: number): Iterable<[Key, Value][]> {
     return inBatches(this.#spaces.get(space) ?? new Map());
-  }
-
-  scanSums(spaces: number[], add: (a: Value, b: Value) => Value): Iterable<[Key, Value][]> {
-    const sums = new Map<Key, Value>();
-    for (const space of spaces) {
-      this.#spaces.get(space)?.forEach((value, key) => {
-        const before = sums.get(key);
-        sums.set(key, before === undefined ? value : add(before, value));
-      });
-    }
-    return inBatches(sums);
   }
 
   drop(space: number): void {

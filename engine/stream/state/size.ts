@@ -1,4 +1,5 @@
 const MAX_DEPTH = 6;
+export const MAP_ENTRY_BYTES = 40;
 
 /** Roughly the heap that a value holds. A long array is judged by its ends, so that the cost does not grow with it. */
 export function bytesOf(value: unknown, depth = 0): number {

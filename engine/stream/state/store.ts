@@ -19,8 +19,6 @@ export interface Store<Value> {
   firstSpace(): number;
   spaces(): number[];
   scan(space: number): AsyncIterable<[Key, Value][]> | Iterable<[Key, Value][]>;
-  /** Each key of these spaces once, with the sum of its values in their order. `add` must change neither of its two. */
-  scanSums(spaces: number[], add: (a: Value, b: Value) => Value): ReturnType<Store<Value>["scan"]>;
   drop(space: number): Awaitable<void>;
   /** What it returns and what it writes to `file` are given to `restore`. */
   snapshot(file: string): unknown;

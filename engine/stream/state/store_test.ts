@@ -75,7 +75,7 @@ for (const [where, open] of Object.entries(STORES)) {
         models.get(space).clear();
       }
       if (round % 3 === 0) assert.equal(await scanned(store.scan(space)), listed(models.get(space)));
-      if (round % 10 !== 0) continue;
+      if (round % 10 !== 0 || !(store instanceof DiskStore)) continue;
       const sums = KEYS.map((key) => [key, SPACES.flatMap((one) => models.get(one).get(key) ?? [])]);
       const found = await scanned(store.scanSums(SPACES, (a, b) => [...a, ...b]));
       assert.equal(found, listed(sums.filter(([, sum]) => sum.length > 0)));

@@ -41,7 +41,7 @@ export async function openSourceStage(context: Context): Promise<SourceStage> {
   const leads = saved?.leads ?? noLeads();
 
   async function reread(time: Expression): ReturnType<Rereading> {
-    const again = await openSource({ ...opening, node: { ...node, scanners: 0 } });
+    const again = await openSource(opening);
     // A user's function may count its calls, so this reading has a copy of their module.
     const module =
       time.calls.length > 0 ? await runnable(resolve(job.folder, job.settings.functions ?? "")) : undefined;

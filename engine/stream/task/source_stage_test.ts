@@ -4,7 +4,7 @@ import * as assert from "uvu/assert";
 import { refusalOf } from "../../../testing/checks.ts";
 import { scratch } from "../../../testing/project.ts";
 import { readJob } from "../client/load_job.ts";
-import { ndjsonEncoder } from "../compile/ndjson.ts";
+import { ndjsonEncoder } from "../compile/line_code.ts";
 import { evaluator } from "../compile/row.ts";
 import { rowsMaker } from "../compile/span_rows.ts";
 import { openSourceStage } from "./source_stage.ts";

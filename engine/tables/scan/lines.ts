@@ -66,53 +66,62 @@ export interface LineRun {
   length: number;
 }
 
+let serials = 0;
+
 export class Lines {
+  readonly serial = serials++;
   readonly numbers: Float64Array;
-  readonly #bytes: Buffer;
-  readonly #view: DataView;
-  readonly #text: string;
-  readonly #ends: Int32Array;
-  readonly #count: number;
-  readonly #width: number;
+  readonly ends: Int32Array;
+  readonly bytes: Buffer;
+  readonly view: DataView;
+  readonly count: number;
+  /** The cells of a line. */
+  readonly width: number;
   readonly #scanner: LineScanner;
   #next = 0;
+  #latin1: string | undefined;
 
   constructor(bytes: Buffer, cells: Cells, count: number, width: number, scanner: LineScanner) {
     this.numbers = cells.numbers;
-    this.#bytes = bytes;
-    this.#view = viewOf(bytes);
-    this.#text = bytes.toString("latin1");
-    this.#ends = cells.ends;
-    this.#count = count;
-    this.#width = width;
+    this.bytes = bytes;
+    this.view = viewOf(bytes);
+    this.ends = cells.ends;
+    this.count = count;
+    this.width = width;
     this.#scanner = scanner;
   }
 
   startOf(line: number): number {
-    return this.#ends[2 * line * this.#width];
+    return this.ends[2 * line * this.width];
   }
 
   endOf(line: number): number {
-    return this.#ends[2 * line * this.#width + 1];
+    return this.ends[2 * line * this.width + 1];
   }
 
   /** The lines from this place in the bytes on, if one starts there. The places asked for must ascend. */
   runFrom(at: number): LineRun | undefined {
-    while (this.#next < this.#count && this.startOf(this.#next) < at) this.#next++;
+    while (this.#next < this.count && this.startOf(this.#next) < at) this.#next++;
     const first = this.#next;
     let last = first;
-    if (first === this.#count || this.startOf(first) !== at) return undefined;
-    while (last + 1 < this.#count && this.startOf(last + 1) === this.endOf(last)) last++;
+    if (first === this.count || this.startOf(first) !== at) return undefined;
+    while (last + 1 < this.count && this.startOf(last + 1) === this.endOf(last)) last++;
     return { lines: this, first, length: last + 1 - first };
   }
 
   textAt(cell: number): string | null {
-    const from = this.#ends[2 * cell];
-    const to = this.#ends[2 * cell + 1];
+    const from = this.ends[2 * cell];
+    const to = this.ends[2 * cell + 1];
     if (from === NO_TEXT) return null;
-    if (to < 0) return this.#scanner.decode(this.#bytes, from, ~to);
-    if (to - from <= SHORT_BYTES && from + SHORT_BYTES <= this.#bytes.length)
-      return shortText(this.#view, this.#text, from, to);
-    return to - from < SHARED_LENGTH ? this.#text.slice(from, to) : this.#bytes.toString("latin1", from, to);
+    if (to < 0) return this.#scanner.decode(this.bytes, from, ~to);
+    if (to - from <= SHORT_BYTES && from + SHORT_BYTES <= this.bytes.length) return shortText(this, from, to);
+    return this.slice(from, to);
+  }
+
+  /** Of a text that is simply its bytes. */
+  slice(from: number, to: number): string {
+    if (to - from >= SHARED_LENGTH) return this.bytes.toString("latin1", from, to);
+    this.#latin1 ??= this.bytes.toString("latin1");
+    return this.#latin1.slice(from, to);
   }
 }

@@ -11,8 +11,13 @@ const MASKS = Int32Array.from({ length: 2 * (SHORT_BYTES + 1) }, (_, at) => {
 const words = new Int32Array(2 << PLACE_BITS);
 const texts: string[] = Array.from({ length: 1 << PLACE_BITS }, () => "");
 
-/** `text` has a character for each byte of the view, which must go on for `SHORT_BYTES` from `from`. */
-export function shortText(view: DataView, text: string, from: number, to: number): string {
+/** The view must go on for `SHORT_BYTES` from `from`. */
+export function shortText(
+  text: { view: DataView; slice(from: number, to: number): string },
+  from: number,
+  to: number,
+): string {
+  const { view } = text;
   const low = view.getInt32(from, true) & MASKS[2 * (to - from)];
   const high = view.getInt32(from + 4, true) & MASKS[2 * (to - from) + 1];
   const place = Math.imul(low ^ Math.imul(high, 31), 0x9e3779b1) >>> (32 - PLACE_BITS);

@@ -1,7 +1,7 @@
 // Turns the probes of a watched module into the snapshot that every system gives.
 import { availableParallelism } from "node:os";
 import { completeSnapshot, type OperatorInput, type Snapshot } from "../../formats/recording.ts";
-import { RecentLatencies } from "../../load/latency_recorder.ts";
+import { RecentLatencies } from "../../load/recent_latencies.ts";
 import { nowUs } from "../../runtime/clock.ts";
 import type { Hottest } from "./hottest.ts";
 import type { Probe } from "./probe.ts";

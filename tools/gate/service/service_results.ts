@@ -1,7 +1,8 @@
 // What one server of a pair showed: a benchmark for each route, and one for the CPU time of all.
 import { doubt } from "../../../engine/base/doubt.ts";
 import type { Report } from "../../../engine/formats/report.ts";
-import { denseOf, percentileMs, toHistogram } from "../../../engine/load/latency_counts.ts";
+import { denseOf } from "../../../engine/load/latency_counts.ts";
+import { percentileMs, toHistogram } from "../../../engine/load/latency_histogram.ts";
 import type { Ledger } from "../../../engine/load/ledger.ts";
 import { metricFrom } from "../../../engine/stats/estimate.ts";
 import { type ResultDraft, reportFrom } from "../../../reports/read/foreign.ts";
