@@ -1,6 +1,7 @@
 // How long does one checkpoint of a running job take?
 // Timed: from its trigger until it is complete and on disk. Not timed: start-up, ramp-up, verifying and shutdown.
 // Checked: the stored files match their manifest, and each checkpoint's source has begun and has not gone back.
+import { execFileSync } from "node:child_process";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -24,6 +25,8 @@ benchmark("CheckpointingTimeBenchmark.checkpointSingleInput", {
   unit: "s/op",
   background: true,
   async setup({ recordSize, parallelism, offeredRatePerSecond: rate }) {
+    // A checkpoint's fsync waits behind whatever else the disk is writing, such as a fresh install's files.
+    execFileSync("sync");
     const bench = await startEngine({
       parallelism,
       checkpoints: { interval: 0 },

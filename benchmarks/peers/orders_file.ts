@@ -59,9 +59,9 @@ export function ordersFile(format: "csv" | "ndjson", count = ORDERS): string {
 }
 
 /** The revenue of paid orders, in cents, by country and minute. */
-export function ordersJob(format: "csv" | "ndjson", path: string, source: object = {}): object {
+export function ordersJob(format: "csv" | "ndjson", path: string): object {
   return {
-    source: { type: format, path, event_time: "created", ...source },
+    source: { type: format, path, event_time: "created" },
     operators: [
       { type: "filter", where: 'status == "paid"' },
       { type: "map", fields: { cents: "Math.round(price * 100) * quantity" } },

@@ -33,7 +33,9 @@ function isColumnOfLists([first, second = [], ...rest]: string[][]): boolean {
 
 /** The separator that gives the most rows of one width. The comma is last: it also stands in numbers and prose. */
 export function findDelimiter(opening: string): string {
-  const scored = ["\t", ";", "|", ","].map((delimiter) => {
+  const occurring = ["\t", ";", "|", ","].filter((delimiter) => opening.includes(delimiter));
+  if (occurring.every((delimiter) => delimiter === ",")) return ",";
+  const scored = occurring.map((delimiter) => {
     const options = { ...CSV_OPTIONS, delimiter, quote: delimiter !== "\t", to: SEARCHED_ROWS };
     const rows = parse(opening, { ...options, skip_records_with_error: true });
     const { value, count } = commonest(rows.map((row) => row.length));

@@ -4,6 +4,8 @@ import { test } from "uvu";
 import * as assert from "uvu/assert";
 import { refusalOf } from "../../../testing/checks.ts";
 import { readJson, scratch } from "../../../testing/project.ts";
+import { slotsNeeded } from "../../job/job.ts";
+import { withThreads } from "../../job/threads.ts";
 import { jobFrom } from "../client/load_job.ts";
 import { persist, prune, startingPoint, verified } from "./store.ts";
 
@@ -72,6 +74,20 @@ test("pruning keeps the newest complete checkpoints, and one that is still being
   for (const id of [3, 5]) mkdirSync(pathOf(folder, id));
   await prune(folder, 4, 2);
   assert.equal(readdirSync(folder).sort(), ["checkpoint-000002", "checkpoint-000004", "checkpoint-000005"]);
+});
+
+test("a light job on a file goes on at any parallelism, and on the subtasks that its checkpoint has", async () => {
+  const home = scratch({ in: "a\n1" });
+  const content = { source: { type: "csv", path: "in" }, sink: { type: "measure" } };
+  const [one, two] = await Promise.all([1, 2].map((parallelism) => jobFrom({ ...content, parallelism }, home)));
+  for (const [taken, slots] of [
+    [one, 1],
+    [withThreads(two, () => true), 3],
+  ]) {
+    const folder = scratch();
+    await persist(taken, folder, 1, [Buffer.from("abc")], []);
+    assert.is(slotsNeeded((await startingPoint(two, folder, { restore: true })).job), slots);
+  }
 });
 
 test.run();

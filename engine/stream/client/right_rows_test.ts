@@ -80,8 +80,8 @@ test("in a join, a gather and a lookup, a number matches its text, and an empty 
   const source = (name) => `{ name: ${name}, type: csv, path: ${name}, event_time: t }`;
   for (const parallelism of [1, 3]) {
     const paidOf = async (sources, operator) => {
-      const job = `parallelism: ${parallelism}\nsources: [${sources.map(source)}]
-operators: [{ key: id, ${operator} }, { type: filter, where: t && paid }, { type: project, fields: [id, paid] }]`;
+      const job = `sources: [${sources.map(source)}]
+operators: [{ key: id, parallelism: ${parallelism}, ${operator} }, { type: filter, where: t && paid }, { type: project, fields: [id, paid] }]`;
       return (await run(job, files)).lines;
     };
     for (const type of ["join", "gather"])

@@ -40,10 +40,9 @@ test("the same rows of a file are late at any parallelism", async () => {
   for (const parallelism of [1, 3]) {
     const rows = await outputOf(
       {
-        parallelism,
         source: { type: "csv", path: "in.csv", event_time: "t", max_delay: "0s" },
         operators: [
-          { type: "filter", where: true },
+          { type: "filter", where: true, parallelism },
           { type: "aggregate", window: "10ms", aggregates: { n: "count()" } },
         ],
       },

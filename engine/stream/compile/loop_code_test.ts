@@ -161,4 +161,43 @@ test("a file that threads scan gives the rows, the late rows and the errors of o
   }
 });
 
+test("texts that stay bytes give the files that whole rows give, on any number of threads", async () => {
+  const notes = ["plain", '"a,b"', "=1+1", "é", '"say ""hi"""', "", "back\\slash"];
+  const lineAt = (_, at) =>
+    [1e12 + 50 * at, `user${(at * 7919) % 3001}`, notes[at % 7], at / 8, "padding padding"].join("\t");
+  const table = `time\tuser\tnote\tamount\tpad\n${Array.from({ length: 90_000 }, lineAt).join("\n")}`;
+  const users = `user,team\n${Array.from({ length: 2500 }, (_, at) => `user${at},t${at % 9}`).join("\n")}`;
+  const sums = { type: "aggregate", window: "20m", slide: "10m", aggregates: { sum: "sum(amount * 0.1)" } };
+  const operators = [
+    { type: "filter", where: 'note != "plain"' },
+    { type: "lookup", path: "users", key: "user" },
+    { ...sums, name: "byUser", key: "user" },
+    { type: "map", input: "lookup", fields: { user: "note", note: "user" } },
+    { ...sums, name: "bySwapped", key: "user" },
+    { type: "project", input: "map", fields: ["pad", "user", "note", "team", "amount"] },
+  ];
+  const sinks = [
+    ...["lookup", "byUser", "bySwapped", "project"].map((input) => ({ type: "csv", input, path: input })),
+    { type: "ndjson", input: "source", path: "source" },
+  ];
+  async function outputsOf(delimiter, parallelism) {
+    const folder = scratch({ in: table.replaceAll("\t", delimiter), users });
+    await run(
+      { parallelism, source: { type: "csv", path: "in", delimiter, event_time: "time" }, operators, sinks },
+      folder,
+    );
+    return sinks.map(({ path }) => readFileSync(join(folder, path), "utf8"));
+  }
+  const inFull = await outputsOf(";;", 1);
+  assert.match(
+    inFull[3],
+    /^pad,user,note,team,amount\npadding padding,"a,b",user1917,t0,0.125\npadding padding,'=1\+1,/,
+  );
+  for (const parallelism of [1, 2])
+    assert.equal(
+      (await outputsOf("\t", parallelism)).map((text, at) => text === inFull[at]),
+      Array(5).fill(true),
+    );
+});
+
 test.run();

@@ -40,7 +40,7 @@ export function addingCode(aggregates: Aggregate[], leaveOut: string): string {
 }
 
 /** Adds the sums at `from` in `other` to those at `base`. */
-export type Merge = (sums: Sums, base: number, other: Sums, from: number) => void;
+export type Merge = (sums: Sums | Float64Array, base: number, other: Sums | Float64Array, from: number) => void;
 
 export function merger(aggregates: Aggregate[]): Merge {
   const merges = aggregates.map((one, index) => {

@@ -144,9 +144,9 @@ export const aggregate = defineOperator({
       ...aggregates.map((one, index) => [one.name, resultCode(one, index)] as const),
     ]);
     const literal = rowLiteral(context.node.outputs[0].schema, (name) => code.get(name) ?? "key");
-    const resultOf = compile<(key: Key, sums: Sums, base: number, start: number, end: number, time: number) => Row>(
-      `function windowRow(key, sums, base, start, end, time) { return ${literal}; }`,
-    );
+    const resultOf = compile<
+      (key: Key, sums: ArrayLike<number>, base: number, start: number, end: number, time: number) => Row
+    >(`function windowRow(key, sums, base, start, end, time) { return ${literal}; }`);
     const slides = windowsIn(zone, slide);
     const nextEndMs = (): number => slides.shifted(Math.max(store.firstSpace(), kept.closedMs), 1);
 

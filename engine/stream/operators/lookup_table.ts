@@ -17,11 +17,11 @@ export async function readTable(
   match: string,
   keyOf: (value: unknown) => Key,
   fields: string[],
-): Promise<{ keys: KeyTable<unknown>; warnings: Doubt[] }> {
+): Promise<{ keys: KeyTable<unknown[]>; warnings: Doubt[] }> {
   const { path, table } = file;
   const tally = new Tally();
   const convert = rowConverter(file);
-  const keys = new KeyTable<unknown>(fields.length);
+  const keys = new KeyTable<unknown[]>(fields.length, []);
   // A text that many rows have is kept once, which also makes it quick as a later key.
   const texts = new Map<unknown, unknown>();
   function shared(value: unknown): unknown {

@@ -56,7 +56,7 @@ test("it answers as a Map does, at any parallelism", () => {
       people: `customer,twice\n${[...new Set(known)].map((key) => `${key},${2 * key}`).join("\n")}`,
     };
     const expected = asked.map((customer) => ({ customer, twice: known.includes(customer) ? 2 * customer : null }));
-    assert.equal((await lookedUp({}, files, { parallelism, batch_rows: 4 })).rows, expected);
+    assert.equal((await lookedUp({ parallelism }, files, { batch_rows: 4 })).rows, expected);
   });
   return fc.assert(same, { seed: 1, numRuns: 8 });
 });

@@ -2,12 +2,15 @@
 import type { Key } from "../../job/keys.ts";
 import { LAST_ASCII } from "../../tables/scan/bytes.ts";
 import type { Lines } from "../../tables/scan/lines.ts";
+import { IntegerIndex } from "./integer_index.ts";
 import { LINES_AT_ONCE, TextIndex } from "./text_index.ts";
 
 /** With fewer keys, a map is as quick and far smaller. */
 const MANY_KEYS = 256;
 const LONGEST_INDEXED = 256;
 const scratch = new DataView(new ArrayBuffer(LONGEST_INDEXED));
+
+const isInteger = (key: Key): key is number => typeof key === "number" && (key | 0) === key;
 
 /** Whether a text index takes this key. If so, its bytes are then in `scratch`. */
 function spell(key: Key): key is string {
@@ -34,25 +37,27 @@ interface Ahead {
 }
 
 /** Each key has `width` values, which begin at its number times that. */
-export class KeyTable<Value> {
+export class KeyTable<Values extends ArrayLike<unknown>> {
   readonly keys: Key[] = [];
-  readonly values: Value[];
+  values: Values;
   readonly #width: number;
-  /** The keys that are not in `#texts`. */
-  #map = new Map<Key, number>();
+  #integers: IntegerIndex | undefined;
+  /** The keys that are in neither index. */
+  #map: Map<Key, number> | undefined;
   /** Made once many keys are sought by their cells in a file. */
   #texts: TextIndex | undefined;
   #ahead: Ahead | undefined;
 
-  constructor(width: number, values: Value[] = []) {
+  constructor(width: number, values: Values) {
     this.#width = width;
     this.values = values;
   }
 
   /** -1 if it has none. */
   find(key: Key): number {
+    if (isInteger(key)) return this.#integers?.find(key) ?? -1;
     if (this.#texts !== undefined && spell(key)) return this.#texts.find(scratch, 0, key.length);
-    return this.#map.get(key) ?? -1;
+    return this.#map?.get(key) ?? -1;
   }
 
   findAt(lines: Lines, cell: number): number {
@@ -97,8 +102,15 @@ export class KeyTable<Value> {
   }
 
   #enter(key: Key, number: number): void {
-    if (this.#texts !== undefined && spell(key)) this.#texts.add(scratch, 0, key.length, number);
-    else this.#map.set(key, number);
+    if (isInteger(key)) {
+      this.#integers ??= new IntegerIndex(this.values.length / (this.#width || 1));
+      this.#integers.add(key, number);
+    } else if (this.#texts !== undefined && spell(key)) {
+      this.#texts.add(scratch, 0, key.length, number);
+    } else {
+      this.#map ??= new Map();
+      this.#map.set(key, number);
+    }
   }
 
   #indexTexts(): void {
@@ -111,7 +123,8 @@ export class KeyTable<Value> {
       sought: 0,
       touched: 0,
     };
-    this.#map = new Map();
+    this.#map = undefined;
+    this.#integers = undefined;
     for (let number = 0; number < this.keys.length; number++) this.#enter(this.keys[number], number);
   }
 }

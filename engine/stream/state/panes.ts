@@ -10,12 +10,15 @@ import { bytesOf, MAP_ENTRY_BYTES } from "./size.ts";
 const SIZED_KEYS = 32;
 const PANE_BYTES = 300;
 
-type Pane = KeyTable<number>;
+type Pane = KeyTable<Float64Array>;
 
 export class Panes {
   size = 0;
   readonly #budget: Budget;
   readonly #width: number;
+  /** The next pane is likely to get as many keys as this one. */
+  #latest: Pane | undefined;
+  #summedKeys = 0;
   readonly #panes = new OrderedMap<Pane>();
 
   constructor(context: Pick<Context, "heldBytes" | "job">, width: number) {
@@ -24,9 +27,11 @@ export class Panes {
   }
 
   paneAt(startMs: number): Pane {
-    const pane = this.#panes.get(startMs) ?? this.#emptyPane();
-    if (pane.keys.length === 0) this.#panes.set(startMs, pane);
-    return pane;
+    const known = this.#panes.get(startMs);
+    if (known !== undefined) return known;
+    this.#latest = this.#emptyPane(this.#latest?.keys.length ?? 1);
+    this.#panes.set(startMs, this.#latest);
+    return this.#latest;
   }
 
   /** Gives a new key empty sums, and returns its number. */
@@ -36,13 +41,16 @@ export class Panes {
   }
 
   #add(pane: Pane, key: Key): number {
-    for (let at = 0; at < this.#width; at++) pane.values.push(0);
+    if (pane.values.length === pane.keys.length * this.#width) {
+      const grown = new Float64Array(2 * pane.values.length);
+      grown.set(pane.values);
+      pane.values = grown;
+    }
     return pane.add(key);
   }
 
-  /** Its array is one of doubles from the start, so that the loop sees one shape. */
-  #emptyPane(): Pane {
-    return new KeyTable(this.#width, [0.5].slice(1));
+  #emptyPane(expectedKeys: number): Pane {
+    return new KeyTable(this.#width, new Float64Array(this.#width * Math.ceil(1 + 1.1 * expectedKeys)));
   }
 
   /** These panes as one, which must not be changed. */
@@ -50,13 +58,15 @@ export class Panes {
     const panes = starts.flatMap((startMs) => this.#panes.get(startMs) ?? []);
     if (panes.length === 1) return panes[0];
     const width = this.#width;
-    const total = this.#emptyPane();
+    const total = this.#emptyPane(this.#summedKeys);
     for (const { keys, values } of panes) {
       for (let number = 0; number < keys.length; number++) {
         const found = total.find(keys[number]);
-        merge(total.values, width * (found < 0 ? this.#add(total, keys[number]) : found), values, width * number);
+        const own = found < 0 ? this.#add(total, keys[number]) : found;
+        merge(total.values, width * own, values, width * number);
       }
     }
+    this.#summedKeys = total.keys.length;
     return total;
   }
 
@@ -73,7 +83,7 @@ export class Panes {
   snapshot(): Map<number, Map<Key, Sums>> {
     const width = this.#width;
     const entriesOf = ({ keys, values }: Pane): Map<Key, Sums> =>
-      new Map(keys.map((key, number) => [key, values.slice(width * number, width * (number + 1))]));
+      new Map(keys.map((key, number) => [key, Array.from({ length: width }, (_, at) => values[width * number + at])]));
     return new Map([...this.#panes.entries].map(([startMs, pane]) => [startMs, entriesOf(pane)]));
   }
 
@@ -81,10 +91,9 @@ export class Panes {
     for (const [startMs, entries] of saved as ReturnType<Panes["snapshot"]>) {
       for (const [key, sums] of entries) {
         const pane = this.paneAt(startMs);
-        pane.add(key);
-        pane.values.push(...sums);
+        const number = this.open(pane, key);
+        pane.values.set(sums, number * this.#width);
       }
-      this.size += entries.size;
     }
   }
 
