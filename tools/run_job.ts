@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { accepting } from "../engine/base/doubt.ts";
 import { parseDurationMs, parseRatio, parseSizeBytes, wholeNumber } from "../engine/base/quantity.ts";
 import type { Job } from "../engine/job/job.ts";
+import { asCheckpointed } from "../engine/stream/checkpoints/store.ts";
 import { DEFAULT_SLOTS, Engine } from "../engine/stream/client/engine.ts";
 import { readJob } from "../engine/stream/client/load_job.ts";
 import type { RunningJob } from "../engine/stream/client/running_job.ts";
@@ -65,7 +66,8 @@ export default defineTool(import.meta, {
   async run(args, signal) {
     const engine = new Engine(args.slots);
     if (!args.explain) engine.warm();
-    const job = await readJob(args.job);
+    const read = await readJob(args.job);
+    const job = args.restore === undefined ? read : await asCheckpointed(read, args.restore);
     if (args.explain) {
       process.stdout.write(explain(job));
       return {};

@@ -163,3 +163,8 @@ export function parseExpression(text: string, schema?: Schema, inlined?: Record<
   const { code, type } = translate(parse(text), 0);
   return { text, code: `(${code})`, type, reads: [...reads], calls: [...calls] };
 }
+
+/** The field that an expression is, if it is nothing else. */
+export function bareField({ reads, code }: Pick<Expression, "reads" | "code">): string | undefined {
+  return reads.find((name) => code === `(${localOf(name)})`);
+}

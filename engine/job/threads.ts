@@ -15,22 +15,23 @@ function chainOf(node: JobNode, ownThread: boolean, earlier: JobNode[]): string 
 }
 
 /**
- * The job's `parallelism` gives subtasks to a node that `isHeavy`, and to any whose rows do not come from files in one
- * lane. A light node costs less than handing it a file's rows would, so there it buys threads that scan the file.
+ * A node that is not heavy costs less than handing it a file's rows would. So it gets no subtasks from the job's
+ * `parallelism`, unless a node before it has some. The file's source uses that setting for threads that scan.
  */
-export function withThreads(job: Job, isHeavy = (node: JobNode): boolean => node.isHeavy): Job {
+export function withThreads(job: Job, { keepsLightWithFile = true } = {}): Job {
   const specs: NodeSpec[] = [...job.spec.sources, ...job.spec.operators, ...job.spec.sinks];
   const nodes: JobNode[] = [];
-  const inFileLane = new Set<JobNode>();
+  /** Those whose rows come from files, and have not been shared out on their way. */
+  const withFile = new Set<JobNode>();
   for (const [at, given] of job.nodes.entries()) {
-    const { parallelism: own, own_thread } = specs[at] as { parallelism?: number; own_thread?: boolean };
-    const feeders = feedersOf(given, nodes);
+    const { parallelism: own, own_thread = false } = specs[at] as { parallelism?: number; own_thread?: boolean };
     const isFromFiles =
-      given.role === "source" ? given.file !== undefined : feeders.every((one) => inFileLane.has(one));
-    const staysInLane = isFromFiles && !own_thread && !isHeavy(given);
-    const node = { ...given, parallelism: given.single ? 1 : (own ?? (staysInLane ? 1 : job.settings.parallelism)) };
-    node.chain = chainOf(node, own_thread ?? false, nodes);
-    if (isFromFiles && node.parallelism === 1) inFileLane.add(node);
+      given.role === "source" ? given.file !== undefined : feedersOf(given, nodes).every((one) => withFile.has(one));
+    const stays = keepsLightWithFile && isFromFiles && !own_thread && !given.isHeavy;
+    const inherited = stays ? 1 : job.settings.parallelism;
+    const node = { ...given, parallelism: given.single ? 1 : (own ?? inherited) };
+    node.chain = chainOf(node, own_thread, nodes);
+    if (isFromFiles && node.parallelism === 1) withFile.add(node);
     nodes.push(node);
   }
   return { ...job, nodes };

@@ -5,7 +5,7 @@ import type { Expression } from "../../job/expression.ts";
 import type { Job, JobNode } from "../../job/job.ts";
 import { asKey, type Key, matchKey } from "../../job/keys.ts";
 import { evaluator, type Row, type UserFunctions } from "../compile/row.ts";
-import { type Aggregate, merger, summer } from "../compile/sums.ts";
+import { type Aggregate, copyingMerge, merger } from "../compile/sums.ts";
 import { byPlace, type Waiting } from "../operators/merge.ts";
 import { openState, type State, timeOf } from "../operators/stateful.ts";
 import { compete, isRank } from "../operators/top.ts";
@@ -84,7 +84,7 @@ function ranked(rows: Row[], by: Expression, functions: UserFunctions): Row[] {
 
 /** Makes one entry of the two that a key has. */
 function combinerOf({ type, config }: JobNode): (own: never, other: never) => unknown {
-  if (type === "aggregate") return summer(merger((config as Config).aggregates));
+  if (type === "aggregate") return copyingMerge(merger((config as Config).aggregates));
   if (type === "top") return (own: Row[], other: Row[]) => [...own, ...other];
   if (type === "table") return (own) => own;
   return (own: Row[][], other: Row[][]) => own.map((rows, input) => [...rows, ...other[input]]);

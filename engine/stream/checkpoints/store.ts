@@ -17,8 +17,6 @@ export interface Restored {
   /** The highest id that the folder has used. */
   lastCheckpointId: number;
   restoreFrom?: string;
-  /** The job on the threads that the checkpoint was taken of. */
-  job?: Job;
   /** About the checkpoint. */
   doubts?: Doubt[];
 }
@@ -37,6 +35,11 @@ function fingerprintOf({ spec, nodes, settings }: Job, ignored = TUNING): string
   return createHash("sha256")
     .update(JSON.stringify([meaning, layout, settings.state]))
     .digest("hex");
+}
+
+/** A job that stopped to ask for a date_order goes on with one. Its source checks that it fits the earlier rows. */
+function isOf({ fingerprint }: Manifest, job: Job): boolean {
+  return [fingerprintOf(job), fingerprintOf(job, [...TUNING, "date_order"])].includes(fingerprint);
 }
 
 async function sha256Of(path: string): Promise<string> {
@@ -111,6 +114,18 @@ export async function verified(path: string): Promise<Manifest> {
   return manifest;
 }
 
+/** The job on the threads that this folder's checkpoints were taken of. In those of 0.1, light operators have subtasks too. */
+export async function asCheckpointed(job: Job, folder: string): Promise<Job> {
+  const spread = withThreads(job, { keepsLightWithFile: false });
+  for (const id of await idsIn(folder).catch(() => [])) {
+    const manifest = await readStored(manifestSchema, join(checkpointPath(folder, id), "manifest.json")).catch(
+      () => {},
+    );
+    if (manifest) return isOf(manifest, spread) ? spread : job;
+  }
+  return job;
+}
+
 export interface RestoreOptions {
   /** Goes on from the last complete checkpoint in the folder. */
   restore?: boolean;
@@ -135,20 +150,15 @@ export async function startingPoint(job: Job, folder: string, { restore, notify 
       notify?.(`${path} is damaged (${messageOf(thrown)}). Trying the one before it.`);
     });
     if (!manifest) continue;
-    // A job that stopped to ask for a date_order goes on with one. Its source checks that it fits the earlier rows.
-    const fits = (one: Job): boolean =>
-      [fingerprintOf(one), fingerprintOf(one, [...TUNING, "date_order"])].includes(manifest.fingerprint);
-    // In a checkpoint of 0.1, light operators have subtasks too.
-    const taken = [job, withThreads(job, () => true)].find(fits);
-    if (taken === undefined) {
+    if (!isOf(manifest, job)) {
       throw new InputError(
         `Cannot restore ${path}: it is from another job ("${manifest.job}"), with other operators or parallelism. Run the job file that wrote it.`,
       );
     }
     notify?.(`Going on from ${path}`);
-    if (manifest.version === 2) return { lastCheckpointId, job: taken, restoreFrom: path };
+    if (manifest.version === 2) return { lastCheckpointId, restoreFrom: path };
     const { migrate } = await import("./migrate.ts");
-    return { lastCheckpointId, job: taken, ...(await migrate(taken, path)) };
+    return { lastCheckpointId, ...(await migrate(job, path)) };
   }
   if (complete.length > 0)
     throw new InputError(

@@ -7,7 +7,7 @@ import { readJson, scratch } from "../../../testing/project.ts";
 import { slotsNeeded } from "../../job/job.ts";
 import { withThreads } from "../../job/threads.ts";
 import { jobFrom } from "../client/load_job.ts";
-import { persist, prune, startingPoint, verified } from "./store.ts";
+import { asCheckpointed, persist, prune, startingPoint, verified } from "./store.ts";
 
 const jobWith = (source = {}, settings = {}) =>
   jobFrom({ ...settings, source: { type: "generated", ...source }, sink: { type: "measure" } });
@@ -42,7 +42,7 @@ for (const [name, damage] of Object.entries(DAMAGES)) {
     const said = [];
     damage(pathOf(folder, 2));
     const point = await startingPoint(job, folder, { restore: true, notify: (message) => said.push(message) });
-    assert.equal(point, { lastCheckpointId: 2, job, restoreFrom: pathOf(folder, 1) });
+    assert.equal(point, { lastCheckpointId: 2, restoreFrom: pathOf(folder, 1) });
     assert.match(said[0], "checkpoint-000002 is damaged");
     damage(pathOf(folder, 1));
     assert.match(await refusalOf(() => startingPoint(job, folder, { restore: true })), "every checkpoint");
@@ -82,11 +82,13 @@ test("a light job on a file goes on at any parallelism, and on the subtasks that
   const [one, two] = await Promise.all([1, 2].map((parallelism) => jobFrom({ ...content, parallelism }, home)));
   for (const [taken, slots] of [
     [one, 1],
-    [withThreads(two, () => true), 3],
+    [withThreads(two, { keepsLightWithFile: false }), 3],
   ]) {
     const folder = scratch();
     await persist(taken, folder, 1, [Buffer.from("abc")], []);
-    assert.is(slotsNeeded((await startingPoint(two, folder, { restore: true })).job), slots);
+    const restored = await asCheckpointed(two, folder);
+    assert.is(slotsNeeded(restored), slots);
+    assert.is((await startingPoint(restored, folder, { restore: true })).restoreFrom, pathOf(folder, 1));
   }
 });
 

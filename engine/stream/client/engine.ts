@@ -4,7 +4,8 @@ import type { Worker } from "node:worker_threads";
 import { InputError } from "../../base/errors.ts";
 import { type Job, slotsNeeded } from "../../job/job.ts";
 import { startThread } from "../../runtime/thread.ts";
-import { prepareRun, type RunOptions } from "./run_options.ts";
+import { asCheckpointed } from "../checkpoints/store.ts";
+import { checkpointFolderOf, prepareRun, type RunOptions } from "./run_options.ts";
 import { RunningJob } from "./running_job.ts";
 
 export const DEFAULT_SLOTS = 12;
@@ -58,23 +59,24 @@ export class Engine {
 
   /** Resolves once the job's sources have started. */
   async submit(given: Job, options: RunOptions = {}): Promise<RunningJob> {
-    await this.prepare(given);
-    const run = await prepareRun(given, options);
-    const job = run.job ?? given;
+    const restored = options.restore && checkpointFolderOf(given, options);
+    const job = restored ? await asCheckpointed(given, restored) : given;
     const needed = slotsNeeded(job);
-    try {
-      do await this.prepare(job);
-      while (this.#idle.length < needed);
-    } catch (thrown) {
-      run.unlock();
-      throw thrown;
-    }
+    do await this.prepare(job);
+    while (this.#idle.length < needed);
     const workers = this.#idle.splice(0, needed);
     this.#taken += needed;
-    const running: RunningJob = new RunningJob(job, workers, run, () => {
-      this.#running.delete(running);
+    const giveBack = (): void => {
       this.#taken -= needed;
       this.#idle.unshift(...workers.filter(({ threadId }) => threadId !== -1));
+    };
+    const run = await prepareRun(job, options).catch((thrown) => {
+      giveBack();
+      throw thrown;
+    });
+    const running: RunningJob = new RunningJob(job, workers, run, () => {
+      this.#running.delete(running);
+      giveBack();
     });
     this.#running.add(running);
     await running.started;

@@ -23,11 +23,18 @@ export interface PreparedRun extends RunOptions, Restored {
   unlock(): void;
 }
 
+export function checkpointFolderOf(
+  { settings: { checkpoints }, folder }: Job,
+  options: RunOptions,
+): string | undefined {
+  return options.checkpointFolder ?? (checkpoints?.folder && resolve(folder, checkpoints.folder));
+}
+
 export async function prepareRun(job: Job, options: RunOptions): Promise<PreparedRun> {
-  const { checkpoints, functions, state } = job.settings;
+  const { functions, state } = job.settings;
   // Built here, once, so that the threads only load it.
   if (functions !== undefined) await runnable(resolve(job.folder, functions));
-  const checkpointFolder = options.checkpointFolder ?? (checkpoints?.folder && resolve(job.folder, checkpoints.folder));
+  const checkpointFolder = checkpointFolderOf(job, options);
   const unlocks: (() => void)[] = [];
   const unlock = (): void => {
     for (const one of unlocks) one();

@@ -31,6 +31,7 @@ export function ndjsonEncoder(schema: Schema): (rows: Row[]) => string {
   );
   const writer = new LineWriter(false);
   return (rows) => {
+    // A call that threw has left part of a line.
     writer.take();
     write(writer, rows);
     return writer.take().toString();

@@ -200,4 +200,15 @@ test("texts that stay bytes give the files that whole rows give, on any number o
     );
 });
 
+test("a fault further on in a file is not met sooner on more threads", async () => {
+  const bytes = Buffer.from(largeTable());
+  bytes[1_600_000] = 0xff;
+  const folder = scratch({ in: bytes });
+  assert.is(
+    (await run(largeJob({ parallelism: 2, rows: 10_000 }), folder)).snapshot.operators[0].subtasks[0].rows_out,
+    10_000,
+  );
+  assert.match(await failureOf(largeJob({ parallelism: 2 }), folder), "not UTF-8");
+});
+
 test.run();

@@ -53,7 +53,7 @@ export function merger(aggregates: Aggregate[]): Merge {
 }
 
 /** The same for sums that lie alone. The function gives new ones. */
-export function summer(merge: Merge): (first: Sums, other: Sums) => Sums {
+export function copyingMerge(merge: Merge): (first: Sums, other: Sums) => Sums {
   return (first, other) => {
     const sums = first.slice();
     merge(sums, 0, other, 0);

@@ -8,7 +8,7 @@ import { named, positiveDuration } from "../../job/settings.ts";
 import { decodedFor, keySearch } from "../compile/key_search.ts";
 import { compile, localsFromRow, type Row, rowLiteral } from "../compile/row.ts";
 import { type LeaveOut, strayValues } from "../compile/stray_values.ts";
-import { type Aggregate, addingCode, merger, resultCode, type Sums, summer, widthOf } from "../compile/sums.ts";
+import { type Aggregate, addingCode, copyingMerge, merger, resultCode, type Sums, widthOf } from "../compile/sums.ts";
 import { type Context, defineOperator, type Operator } from "../operator.ts";
 import { Panes } from "../state/panes.ts";
 import { SCAN_ENTRIES, type Store } from "../state/store.ts";
@@ -17,10 +17,10 @@ import { windowsIn } from "../state/zoned_windows.ts";
 import {
   cacheOption,
   checkZone,
-  keeping,
   keyReaders,
   openDiskStore,
   requireEventTime,
+  restoreState,
   timeOf,
   zoneOption,
 } from "./stateful.ts";
@@ -130,7 +130,7 @@ export const aggregate = defineOperator({
     const width = widthOf(aggregates);
     const isOnDisk = context.job.settings.state === "disk";
     const store = isOnDisk ? await openDiskStore<Sums>(context, cache) : new Panes(context, width);
-    const { kept, hooks } = await keeping(store, context, { closedMs: Number.NEGATIVE_INFINITY });
+    const { kept, hooks } = await restoreState(store, context, { closedMs: Number.NEGATIVE_INFINITY });
     const strays = strayValues(context.node.name, aggregates, kept);
     const merge = merger(aggregates);
     const code = new Map([
@@ -161,7 +161,7 @@ export const aggregate = defineOperator({
         }
         return;
       }
-      for await (const entries of panes > 1 ? store.scanSums(starts, summer(merge)) : store.scan(startMs))
+      for await (const entries of panes > 1 ? store.scanSums(starts, copyingMerge(merge)) : store.scan(startMs))
         yield entries.map(([key, sums]) => resultOf(key, sums, 0, startMs, endMs, timeMs));
     }
 

@@ -76,7 +76,7 @@ export const lookup = defineOperator({
     const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
     const fields = read.map(({ name }, at) => ({
       name,
-      code: `${found} < 0 ? null : ${own}.keys.values[${found} * ${read.length} + ${at}]`,
+      code: `${found} < 0 ? null : ${own}.columns[${at}][${found}]`,
     }));
     const search = keySearch(key, isAlike ? undefined : matchKey, fragment);
     const finding = `${search.declaration}
@@ -88,7 +88,7 @@ export const lookup = defineOperator({
   async open({ file, match, added, isAlike, keeps }, { node, restored }) {
     const read = added.filter(({ name }) => fieldNames(node.outputs[0].schema).includes(name));
     const keyOf = isAlike ? asKey : matchKey;
-    const { keys, warnings } = await readTable(
+    const { keys, columns, warnings } = await readTable(
       file,
       match,
       keyOf,
@@ -106,7 +106,7 @@ export const lookup = defineOperator({
       };
     }
     return {
-      inLoop: { keys, missed },
+      inLoop: { keys, columns, missed },
       snapshot: () => misses,
       metrics: () => ({
         warnings: misses.count === 0 ? warnings : [...warnings, noMatch(misses)],

@@ -11,17 +11,18 @@ import { KeyTable } from "../state/key_table.ts";
 const MAX_LOOKUP_ROWS = 5_000_000;
 const MOST_SHARED_TEXTS = 10_000;
 
-/** Its keys, with the values of these `fields`. A row whose key is missing or empty can match nothing, and is left out. */
+/** Its keys, and for each of these `fields` the values by their keys' numbers. A row whose key is missing or empty can match nothing, and is left out. */
 export async function readTable(
   file: SurveyedFile,
   match: string,
   keyOf: (value: unknown) => Key,
   fields: string[],
-): Promise<{ keys: KeyTable<unknown[]>; warnings: Doubt[] }> {
+): Promise<{ keys: KeyTable<unknown[]>; columns: unknown[][]; warnings: Doubt[] }> {
   const { path, table } = file;
   const tally = new Tally();
   const convert = rowConverter(file);
-  const keys = new KeyTable<unknown[]>(fields.length, []);
+  const columns = fields.map((): unknown[] => []);
+  const keys = new KeyTable(Math.min(1, fields.length), columns[0] ?? []);
   // A text that many rows have is kept once, which also makes it quick as a later key.
   const texts = new Map<unknown, unknown>();
   function shared(value: unknown): unknown {
@@ -40,12 +41,12 @@ export async function readTable(
       if (keys.find(key) >= 0)
         throw new Error(`row ${id} of ${path} repeats the ${match} ${quoted(String(key))}. Keep one row for each.`);
       keys.add(key);
-      for (const name of fields) keys.values.push(shared(row[name]));
+      for (let at = 0; at < fields.length; at++) columns[at].push(shared(row[fields[at]]));
     }
     if (id > MAX_LOOKUP_ROWS)
       throw new Error(
         `${path} has over ${MAX_LOOKUP_ROWS.toLocaleString("en-US")} rows, the limit for a lookup. Read it as a source, into a table.`,
       );
   }
-  return { keys, warnings: tally.warnings() };
+  return { keys, columns, warnings: tally.warnings() };
 }

@@ -1,8 +1,8 @@
 // Operators that make one new row from each row. Every expression sees the row as it came in.
 import * as v from "valibot";
-import type { Expression } from "../../job/expression.ts";
+import { bareField, type Expression } from "../../job/expression.ts";
 import type { JobNode, Planner } from "../../job/job.ts";
-import { fieldNames, localOf, withFields } from "../../job/schema.ts";
+import { fieldNames, withFields } from "../../job/schema.ts";
 import { expressionText, named } from "../../job/settings.ts";
 import { type Fragment, withComputed } from "../compile/fragment.ts";
 import { defineOperator } from "../operator.ts";
@@ -16,7 +16,7 @@ function computedOf(fields: Map<string, string>, { expression }: Planner): Compu
 }
 
 /** A project passes a field on by computing it as itself. */
-const changed = (fields: Computed): Computed => fields.filter(({ name, code }) => code !== `(${localOf(name)})`);
+const changed = (fields: Computed): Computed => fields.filter((field) => bareField(field) !== field.name);
 
 function made(fields: Computed, { outputs }: JobNode): Computed {
   const read = fieldNames(outputs[0].schema);

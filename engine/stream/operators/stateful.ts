@@ -53,11 +53,11 @@ export async function openState<Value, Extra = object>(
 ): Promise<State<Value, Extra>> {
   const isOnDisk = context.job.settings.state === "disk";
   const store = isOnDisk ? await openDiskStore<Value>(context, cacheBytes) : new MemoryStore<Value>(context);
-  return { store, ...(await keeping(store, context, extra)) };
+  return { store, ...(await restoreState(store, context, extra)) };
 }
 
 /** Restores a store, and gives what goes with it. */
-export async function keeping<Extra>(
+export async function restoreState<Extra>(
   store: Pick<Store<unknown>, "size" | "snapshot" | "restore" | "metrics" | "close">,
   context: Pick<Context, "restored">,
   extra: Extra,

@@ -14,7 +14,7 @@ import { LineWriter } from "./line_writer.ts";
 import { type Measured, receiptsCode, recorderFor } from "./measurement.ts";
 import { isStream, openOutput, realPath } from "./output_file.ts";
 
-/** An unpaced job gathers so many for a file, or for one tick. */
+/** An unpaced job writes to a file once it has this much, and at each tick. */
 const WRITTEN_AT_ONCE_BYTES = 2 ** 16;
 
 export const fileSink = (format: "csv" | "ndjson") =>
@@ -41,13 +41,6 @@ export const fileSink = (format: "csv" | "ndjson") =>
     },
     async open({ path, escapes }, context) {
       const { job, node, restored, consumed } = context;
-      const writing = <T>(work: () => T): T => {
-        try {
-          return work();
-        } catch (thrown) {
-          throw fileError("write", path, thrown);
-        }
-      };
       const output = await openOutput(path, context).catch((thrown) =>
         Promise.reject(fileError("write", path, thrown)),
       );
@@ -56,10 +49,18 @@ export const fileSink = (format: "csv" | "ndjson") =>
       const gathers = !isStream(path);
       /** Past these, the writer may have part of a batch that failed. */
       let wholeBytes = 0;
+      let failure: Error | undefined;
+      /** A checkpoint that fails here does not stop the job. But rows were lost, so every later call fails too. */
       function flush(): void {
+        if (failure) throw failure;
         const bytes = writer.take(wholeBytes);
         wholeBytes = 0;
-        if (bytes.length > 0) writing(() => output.append(bytes));
+        try {
+          if (bytes.length > 0) output.append(bytes);
+        } catch (thrown) {
+          failure = fileError("write", path, thrown);
+          throw failure;
+        }
       }
       if (format === "csv" && !restored) {
         for (const [at, name] of fieldNames(node.inputs[0].schema).entries()) {
@@ -80,6 +81,8 @@ export const fileSink = (format: "csv" | "ndjson") =>
           if (receipts.length > 0) consumed(receipts);
         },
         tick: flush,
+        // At the end, so that a write fails the job before any sink has replaced a file.
+        watermark: (timeMs) => (timeMs === Number.POSITIVE_INFINITY ? flush() : undefined),
         snapshot(checkpoint) {
           flush();
           return { ...output.snapshot(checkpoint), escaped: writer.escaped };
@@ -91,8 +94,12 @@ export const fileSink = (format: "csv" | "ndjson") =>
           };
         },
         commit(isCutShort): Measured {
-          flush();
-          writing(() => output.commit(isCutShort));
+          try {
+            flush();
+            output.commit(isCutShort);
+          } catch (thrown) {
+            throw failure ?? fileError("write", path, thrown);
+          }
           return { arrivals, checksum: 0 };
         },
         close() {

@@ -57,7 +57,8 @@ export class LineWriter {
     else if (typeof value === "string") this.#csvText(value);
     else if (value instanceof Date) this.#number(value.getTime());
     else if (typeof value === "boolean" || typeof value === "bigint") this.raw(String(value));
-    else if (value !== null) this.#quotedIfNeeded(JSON.stringify(value) ?? "");
+    else if (typeof value === "object" && value !== null) this.#quotedIfNeeded(JSON.stringify(value) ?? "");
+    else if (value != null) throw new Error(`a ${typeof value} cannot be written. Give the field a value.`);
   }
 
   json(value: unknown): void {

@@ -4,8 +4,9 @@ import { statSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
+import { bareField } from "../../job/expression.ts";
 import type { JobNode } from "../../job/job.ts";
-import { type Field, fieldNames, localOf } from "../../job/schema.ts";
+import { type Field, fieldNames } from "../../job/schema.ts";
 import type { TableFormat } from "../../tables/csv_rows.ts";
 import { longIntegerFields } from "../../tables/json_rows.ts";
 import { type PlainRow, readRuns } from "../../tables/row_file.ts";
@@ -45,7 +46,7 @@ function changed(path: string, how: string): Error {
 /** The file's layout, with cells only for what this job reads. */
 function layoutFor({ layout }: SurveyedFile, node: JobNode): LineLayout | undefined {
   const time = node.source?.event_time;
-  const timeField = time?.reads.find((name) => time.code === `(${localOf(name)})`);
+  const timeField = time && bareField(time);
   return layout && { ...layout, timeField, wanted: [...fieldNames(node.outputs[0].schema), ...node.reads] };
 }
 

@@ -51,14 +51,25 @@ export async function* scannedAhead(
     }
   }
 
+  async function* rest(): AsyncGenerator<Piece> {
+    while (given < put) yield next();
+  }
+
   try {
     for await (const piece of pieces) {
-      const fits = piece.bytes.length <= TRAY_BYTES;
-      if (fits) put = trays.put(piece.bytes);
-      while (put - given >= (fits ? shared.bytes.length : 1)) yield next();
-      if (!fits) yield piece;
+      if (piece.bytes.length > TRAY_BYTES) {
+        yield* rest();
+        yield piece;
+        continue;
+      }
+      put = trays.put(piece.bytes);
+      if (put - given === shared.bytes.length) yield next();
     }
-    while (given < put) yield next();
+    yield* rest();
+  } catch (thrown) {
+    // A fault further on in the file is met only when the source comes to it.
+    yield* rest();
+    throw thrown;
   } finally {
     trays.close();
   }

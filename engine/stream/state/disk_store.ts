@@ -144,8 +144,10 @@ export class DiskStore<Value> implements Store<Value> {
     if (entries.length > 0) yield entries;
   }
 
-  /** The sums may be too many for the cache, so they get a space of their own. */
-  /** Each key of these spaces once, with the sum of its values in their order. `add` must change neither of its two. */
+  /**
+   * Each key of these spaces once, with the sum of its values in their order. `add` must change neither of its two.
+   * The sums may be too many for the cache, so they get a space of their own.
+   */
   async *scanSums(spaces: number[], add: (a: Value, b: Value) => Value): AsyncIterable<[Key, Value][]> {
     for (const space of spaces) {
       for await (const entries of this.scan(space)) {

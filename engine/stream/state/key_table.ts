@@ -12,8 +12,8 @@ const scratch = new DataView(new ArrayBuffer(LONGEST_INDEXED));
 
 const isInteger = (key: Key): key is number => typeof key === "number" && (key | 0) === key;
 
-/** Whether a text index takes this key. If so, its bytes are then in `scratch`. */
-function spell(key: Key): key is string {
+/** Puts a key's bytes in `scratch`, and returns whether it is one that a text index takes. */
+function encodeAscii(key: Key): key is string {
   if (typeof key !== "string" || key.length > LONGEST_INDEXED) return false;
   for (let at = 0; at < key.length; at++) {
     const code = key.charCodeAt(at);
@@ -26,7 +26,6 @@ function spell(key: Key): key is string {
 /** The numbers of the keys in the next lines of a file. */
 interface Ahead {
   numbers: Int32Array;
-  /** Of their `Lines`, which it must not keep alive. */
   serial: number;
   firstCell: number;
   endCell: number;
@@ -56,7 +55,7 @@ export class KeyTable<Values extends ArrayLike<unknown>> {
   /** -1 if it has none. */
   find(key: Key): number {
     if (isInteger(key)) return this.#integers?.find(key) ?? -1;
-    if (this.#texts !== undefined && spell(key)) return this.#texts.find(scratch, 0, key.length);
+    if (this.#texts !== undefined && encodeAscii(key)) return this.#texts.find(scratch, 0, key.length);
     return this.#map?.get(key) ?? -1;
   }
 
@@ -105,7 +104,7 @@ export class KeyTable<Values extends ArrayLike<unknown>> {
     if (isInteger(key)) {
       this.#integers ??= new IntegerIndex(this.values.length / (this.#width || 1));
       this.#integers.add(key, number);
-    } else if (this.#texts !== undefined && spell(key)) {
+    } else if (this.#texts !== undefined && encodeAscii(key)) {
       this.#texts.add(scratch, 0, key.length, number);
     } else {
       this.#map ??= new Map();

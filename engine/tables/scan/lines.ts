@@ -69,6 +69,7 @@ export interface LineRun {
 let serials = 0;
 
 export class Lines {
+  /** Tells them from all others, for a cache that must not keep them alive. */
   readonly serial = serials++;
   readonly numbers: Float64Array;
   readonly ends: Int32Array;

@@ -11,7 +11,7 @@ import { checkPool } from "./thread_pool.ts";
 import { watchWorkers } from "./workers.ts";
 
 const WRITE_MS = 240;
-const PROFILE_MS = 1000;
+const TURN_MS = { profiled: 1000, unprofiled: 400 };
 const BUSY_SHARE = 0.75;
 const IDLE_SHARE = 0.1;
 const AFTER_TROUBLE_MS = 10_000;
@@ -23,6 +23,7 @@ function start({ folder, routes }: { folder: string; routes: string[] }): void {
   const checkWorkers = watchWorkers();
   const last = { writeMs: 0, troubleMs: Number.NEGATIVE_INFINITY };
   let profiled = { ...loop };
+  let turnMs = TURN_MS.profiled;
   const startMs = performance.now();
 
   function write(nowMs: number): void {
@@ -40,7 +41,9 @@ function start({ folder, routes }: { folder: string; routes: string[] }): void {
   function turnProfile(nowMs: number, isLast: boolean): void {
     const busyShare = (loop.busy_ms - profiled.busy_ms) / (loop.clock_ms - profiled.clock_ms);
     if (isServer() && (busyShare >= BUSY_SHARE || loop.stalls > profiled.stalls)) last.troubleMs = nowMs;
-    countFunctions(!isLast && (!isServer() || nowMs - last.troubleMs < AFTER_TROUBLE_MS));
+    const goesOn = !isLast && (!isServer() || nowMs - last.troubleMs < AFTER_TROUBLE_MS);
+    countFunctions(goesOn);
+    turnMs = goesOn ? TURN_MS.profiled : TURN_MS.unprofiled;
     checkWorkers(!isServer() && busyShare < IDLE_SHARE);
     profiled = { ...loop };
   }
@@ -50,7 +53,7 @@ function start({ folder, routes }: { folder: string; routes: string[] }): void {
     bookLoop();
     pulse(nowMs);
     if (!isLast) checkPool(nowMs);
-    if (isLast || loop.clock_ms - profiled.clock_ms >= PROFILE_MS) turnProfile(nowMs, isLast);
+    if (isLast || loop.clock_ms - profiled.clock_ms >= turnMs) turnProfile(nowMs, isLast);
     if (isLast || nowMs - last.writeMs >= WRITE_MS) write(nowMs);
   }
 

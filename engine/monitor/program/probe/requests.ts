@@ -12,7 +12,7 @@ import { callingLine } from "./lines.ts";
 import type { RoundTrip } from "./sockets.ts";
 import { watchWork } from "./thread_pool.ts";
 
-const BURST = { admitsMs: 100, longestMs: 4000, ofARoute: 4, stacks: 1500 };
+const BURST = { admitsMs: 100, longestMs: 4000, ofARoute: 6, stacks: 1500 };
 /** A loop that is always busy rests so many times as long as the burst took. An idle one hardly rests. */
 const REST = 25;
 /** A process that has had no request for this long is taken for a script. */
@@ -85,7 +85,9 @@ function begin(nowMs: number): Burst {
     stopWork();
     context.disable();
     const { active, utilization } = performance.eventLoopUtilization(loop);
-    nextBurstMs = performance.now() + Math.min(BURST.longestMs, REST * active * utilization);
+    // Loading a program keeps its loop busy, and a short watch must not be spent resting from that.
+    const ageMs = performance.now();
+    nextBurstMs = ageMs + Math.min(BURST.longestMs, ageMs / 3, REST * active * utilization);
     burst = undefined;
   }
   const script = nowMs - lastRequestMs > QUIET_MS ? { route: "", calls: [] } : undefined;

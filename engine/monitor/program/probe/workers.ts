@@ -5,7 +5,7 @@ import { rowOf } from "./counters.ts";
 
 const BUSY_SHARE = 0.5;
 
-/** Call the function that it gives each second. A script that idles is taken to wait for its workers. */
+/** Call the function that it gives at each turn of the profile. A script that idles is taken to wait for its workers. */
 export function watchWorkers(): (isIdleScript: boolean) => void {
   const workers = new Map<Worker, EventLoopUtilization | undefined>();
   process.on("worker", (worker) => {
