@@ -1,7 +1,9 @@
 // A route is a method and a path with its ids folded, so that it names a kind of request, and no one's data.
 
 const MOST_ROUTE_CHARACTERS = 120;
+const MOST_KEPT_WORDS = 1000;
 const DIGIT = /\d/;
+const NUMBER = /^\d+$/;
 const ENDING = /\.[a-z][a-z\d]{1,4}$/i;
 
 /** A number, a UUID, a hash, a token or an address. A version such as v2, and a word such as sha256, is none. */
@@ -20,8 +22,16 @@ function isId(text: string): boolean {
   );
 }
 
+/** Most segments are a number or one of a few words, and telling that by `isId` would cost a tenth of a quick request. */
+const words = new Set([""]);
+
 function folded(segment: string): string {
-  if (!isId(segment)) return segment;
+  if (words.has(segment)) return segment;
+  if (NUMBER.test(segment)) return ":id";
+  if (!isId(segment)) {
+    if (words.size < MOST_KEPT_WORDS) words.add(segment);
+    return segment;
+  }
   const ending = /@|%40/.test(segment) ? "" : (ENDING.exec(segment)?.[0] ?? "");
   return `:id${ending}`;
 }

@@ -24,7 +24,7 @@ const tables = Object.fromEntries(Object.keys(FIGURES).map((table) => [table, ne
 /** A new one has zeros. */
 export function rowOf<Table extends keyof Program>(table: Table, names: Names<Table>): Row<Table> {
   const rows = tables[table];
-  const own = Object.values(names).join("\n");
+  const own: string = Object(names).line === undefined ? Object(names).name : Object.values(names).join("\n");
   const key = rows.size < MOST_ROWS || rows.has(own) ? own : "others";
   if (!rows.has(key)) {
     const texts = Object.entries(names).map(([field, text]) => [field, key === own ? text : key]);

@@ -14,7 +14,7 @@ import { watchWork } from "./thread_pool.ts";
 
 const BURST = { admitsMs: 100, longestMs: 4000, ofARoute: 6, stacks: 1500 };
 /** A loop that is always busy rests so many times as long as the burst took. An idle one hardly rests. */
-const REST = 25;
+const REST = { factor: 60, longestMs: 8000 };
 /** A process that has had no request for this long is taken for a script. */
 const QUIET_MS = 2000;
 
@@ -34,12 +34,32 @@ interface Burst {
   stop(): void;
 }
 
+class Given {
+  constructor(object: object) {
+    // biome-ignore lint/correctness/noConstructorReturn: a subclass's fields then go on this object
+    return object;
+  }
+}
+
+/** A request's route, in a private field that the program cannot see. A WeakMap would cost the collector far more. */
+class Routed extends Given {
+  #route: Row<"routes"> | undefined;
+
+  static set(request: object, route: Row<"routes">): void {
+    (#route in request ? request : new Routed(request)).#route = route;
+  }
+
+  static get(request: object): Row<"routes"> | undefined {
+    return #route in request ? request.#route : undefined;
+  }
+}
+
 const context = new AsyncLocalStorage<Caller | undefined>();
 const awaited = new WeakMap<object, { caller: Caller; line: string; madeMs: number }>();
-const routes = new WeakMap<IncomingMessage, Row<"routes">>();
 let burst: Burst | undefined;
 let nextBurstMs = 0;
 let lastRequestMs = Number.NEGATIVE_INFINITY;
+let hasNewRequests = false;
 let reply: RoundTrip | undefined;
 
 function made(promise: object): void {
@@ -87,7 +107,7 @@ function begin(nowMs: number): Burst {
     const { active, utilization } = performance.eventLoopUtilization(loop);
     // Loading a program keeps its loop busy, and a short watch must not be spent resting from that.
     const ageMs = performance.now();
-    nextBurstMs = ageMs + Math.min(BURST.longestMs, ageMs / 3, REST * active * utilization);
+    nextBurstMs = ageMs + Math.min(REST.longestMs, ageMs / 3, REST.factor * active * utilization);
     burst = undefined;
   }
   const script = nowMs - lastRequestMs > QUIET_MS ? { route: "", calls: [] } : undefined;
@@ -98,6 +118,8 @@ export const isServer = (): boolean => Number.isFinite(lastRequestMs);
 
 /** Begins and ends bursts. */
 export function pulse(nowMs: number): void {
+  if (hasNewRequests) lastRequestMs = nowMs;
+  hasNewRequests = false;
   if (burst === undefined) {
     if (nowMs >= nextBurstMs) burst = begin(nowMs);
     return;
@@ -125,13 +147,13 @@ export function watchRequests(patterns: string[]): void {
     const { request } = message as { request: IncomingMessage };
     const route = rowOf("routes", { name: nameOf(String(request.method), String(request.url)) });
     route.started++;
-    routes.set(request, route);
-    lastRequestMs = performance.now();
+    Routed.set(request, route);
+    hasNewRequests = true;
     if (burst) admit(request, route.name, burst);
   });
   subscribe("http.server.response.finish", (message) => {
     const { request, response } = message as { request: IncomingMessage; response: ServerResponse };
-    const route = routes.get(request);
+    const route = Routed.get(request);
     if (route === undefined) return;
     route.finished++;
     if (response.statusCode >= 400) route.failed++;

@@ -1,5 +1,6 @@
 // Round trips on outgoing connections, whatever their protocol. TLS is watched on its plain side.
 import { Socket } from "node:net";
+import { performance } from "node:perf_hooks";
 import { TLSSocket } from "node:tls";
 import type { Row } from "../../../formats/program.ts";
 import { rowOf } from "./counters.ts";
@@ -26,23 +27,24 @@ interface Connection {
 type Method = (this: Socket, ...args: any[]) => unknown;
 
 const connections = new WeakMap<Socket, Connection>();
-const inFlight = new Map<Row<"remotes">, number>();
-let bookedMs = 0;
+/** What is in flight to each remote end, and the time up to which that is booked. */
+const flights = new Map<Row<"remotes">, { count: number; bookedMs: number }>();
+
+/** Returns how many were in flight before. */
+function changeInFlight(remote: Row<"remotes">, by: number, nowMs: number): number {
+  const flight = flights.get(remote) ?? { count: 0, bookedMs: nowMs };
+  const { count } = flight;
+  if (count === 0) flights.set(remote, flight);
+  remote.busy_ms += count * (nowMs - flight.bookedMs);
+  if (count === 1) remote.alone_ms += nowMs - flight.bookedMs;
+  flight.count += by;
+  flight.bookedMs = nowMs;
+  return count;
+}
 
 /** Brings the times of all that is in flight up to now. */
 export function bookRoundTrips(nowMs: number): void {
-  for (const [remote, count] of inFlight) {
-    remote.busy_ms += count * (nowMs - bookedMs);
-    if (count === 1) remote.alone_ms += nowMs - bookedMs;
-  }
-  bookedMs = nowMs;
-}
-
-function changeInFlight(remote: Row<"remotes">, by: number, nowMs: number): void {
-  bookRoundTrips(nowMs);
-  const count = (inFlight.get(remote) ?? 0) + by;
-  if (count > 0) inFlight.set(remote, count);
-  else inFlight.delete(remote);
+  for (const remote of flights.keys()) changeInFlight(remote, 0, nowMs);
 }
 
 function forget(socket: Socket): void {
@@ -62,8 +64,8 @@ function written(socket: Socket, connection: Connection): void {
   }
   const { remote, waiting } = connection;
   if (waiting === undefined) {
-    connection.waiting = { remote: remote.name, writtenMs: nowMs, isShared: false, isCalm: !inFlight.has(remote) };
-    changeInFlight(remote, 1, nowMs);
+    const isCalm = changeInFlight(remote, 1, nowMs) === 0;
+    connection.waiting = { remote: remote.name, writtenMs: nowMs, isShared: false, isCalm };
   } else if (nowMs - connection.lastWriteMs > SAME_MESSAGE_MS) {
     remote.overlaps++;
     waiting.isShared = true;
@@ -88,7 +90,7 @@ function replied(connection: Connection): void {
 function before(prototype: object, name: string, see: Method): void {
   const own: Method = Object(prototype)[name];
   Object(prototype)[name] = function (this: Socket, ...args: unknown[]) {
-    see.apply(this, args);
+    see.call(this, args[0]);
     return own.apply(this, args);
   };
 }
