@@ -41,8 +41,8 @@ export const programSchema = v.object({
   ),
   /** How long a trivial job waited for libuv's pool. `threads` is a level. */
   thread_pools: v.array(v.object({ name: v.string(), threads: count, checks: count, waited_ms: count })),
-  /** Sampled jobs of that pool, by their kind. `least_ms` is a level: the quickest, which did not queue. */
-  work: v.array(v.object({ name: v.string(), jobs: count, least_ms: count })),
+  /** Sampled jobs of that pool, by their kind and line, if any. `least_ms` is a level: the quickest, which did not queue. */
+  work: v.array(v.object({ name: v.string(), line: v.string(), jobs: count, least_ms: count })),
   /** CPU time, by the user's innermost function and its line. */
   functions: v.array(v.object({ name: v.string(), line: v.string(), cpu_ms: count })),
   /** How often there was work that the probe cannot see into, by its kind. */

@@ -55,8 +55,8 @@ function programAt(seconds, given) {
     ],
     thread_pools: [{ name: "libuv", threads: 4, checks: seconds, waited_ms: threads.poolWaitMs * seconds }],
     work: [
-      { name: "files", jobs: 50 * seconds, least_ms: 0.1 },
-      { name: "zlib", jobs: 5 * seconds, least_ms: 20 },
+      { name: "files", line: "", jobs: 50 * seconds, least_ms: 0.1 },
+      { name: "zlib", line: "a.js:9", jobs: 5 * seconds, least_ms: 20 },
     ],
     functions: [{ name: "sign", line: "a.js:3", cpu_ms: 150 * seconds }],
     unseen: [{ name: "HTTP/2", times: threads.unseen * seconds }],
@@ -116,6 +116,7 @@ test("sizes follow Little's law, and threads are advised only where there are co
   assert.match(diagnosed({ offered: 500, poolWaitMs: 900 }).first.advice, "UV_THREADPOOL_SIZE=10");
   assert.match(diagnosed({ offered: 500, poolWaitMs: 900, cores: 1.9 }).first.advice, "needs 3.8 cores");
   assert.match(diagnosed({ offered: 0, done: 80, connections: 1, alone: 0.8 }).first.advice, "up to 3.3 ×");
+  assert.match(diagnosed({ poolWaitMs: 900 }).first.evidence, "zlib from a.js:9");
   assert.match(diagnosed({ loop: 1, cores: 1 }).first.advice, "cheaper");
   assert.match(diagnosed({ loop: 1, cores: 0.05 }).first.advice, "asynchronous");
 });

@@ -68,7 +68,7 @@ export const threadPoolFull: Rule<"program"> = (timeline, goal) =>
     );
     const used = meanKnown(intervals.map((interval) => coresUsed(interval, "program"))) ?? 0;
     const cores = last(intervals).after.processes[0].cores ?? 1;
-    const evidence = `A job waits ${formatDurationMs(waited_ms / Math.max(1, checks))} for libuv's ${formatCount(threads, "thread")}. Most of their time goes to ${most.name}, at ${formatDurationMs(most.least_ms)} a job.`;
+    const evidence = `A job waits ${formatDurationMs(waited_ms / Math.max(1, checks))} for libuv's ${formatCount(threads, "thread")}. Most of their time goes to ${most.name}${most.line && ` from ${most.line}`}, at ${formatDurationMs(most.least_ms)} a job.`;
     const needed = (used * size * goal.utilisation) / threads;
     const said =
       used >= FULL_CORES * cores || needed > cores

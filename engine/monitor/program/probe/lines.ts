@@ -49,7 +49,7 @@ export function ownLineAt(file: string, line: number, column: number): string | 
 }
 
 /** The innermost of the user's lines on the stack, outside this hook. */
-export function callingLine(hook: (promise: object) => void): string | undefined {
+export function callingLine(hook: (...given: never[]) => void): string | undefined {
   const { prepareStackTrace, stackTraceLimit } = Error;
   const holder: { stack?: NodeJS.CallSite[] } = {};
   // A hardened program has frozen Error, and its calls go without lines.
