@@ -13,7 +13,7 @@ import { usableCores } from "../harness/result/environment.ts";
 import { resultOf } from "../harness/result/result.ts";
 import { sum } from "../stats/estimate.ts";
 import type { Random } from "../stats/random.ts";
-import { hasFailed, isDecided, looksWorse } from "../stats/stopping_rule.ts";
+import { hasFailed, isDecided, looksWorse, rulesOutLargeSlowdown } from "../stats/stopping_rule.ts";
 import { MAX_PAIRS_PAST_BUDGET, MIN_PAIRS_OF_UNSETTLED } from "../stats/thresholds.ts";
 
 /** More lanes than this would start more pairs at once than most verdicts need. */
@@ -131,7 +131,12 @@ export class Pairing {
 
   /** Whether it goes on although its time is spent. */
   get isOwedPairs(): boolean {
-    return this.#options.gate === true && this.pairs < MAX_PAIRS_PAST_BUDGET && this.rows.flat().some(looksWorse);
+    if (!this.#options.gate || this.pairs >= MAX_PAIRS_PAST_BUDGET) return false;
+    const rows = this.rows.flat();
+    // A service's quickest route is its noisiest, and would often end the default budget with "could not tell".
+    const mayGoOn = this.runs[0].side.command?.serves && this.#options.budgetMs === undefined;
+    const open = mayGoOn ? rows.filter(({ metric, verdict }) => metric === "score" && verdict === "inconclusive") : [];
+    return rows.some(looksWorse) || !open.every(rulesOutLargeSlowdown);
   }
 
   judge(): void {

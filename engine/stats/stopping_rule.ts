@@ -1,5 +1,6 @@
 // When a live comparison has learned what it was asked. The sequential test allows looking after every pair.
 import type { Interval } from "./estimate.ts";
+import { largeSlowdownPercent } from "./thresholds.ts";
 
 /** One metric of one side, as it is judged so far. */
 export interface Standing {
@@ -39,6 +40,10 @@ export function isDecided(metrics: Standing[], widthPercent?: number): boolean {
 /** It has no verdict yet, and would be worse if what it reads now held. */
 export function looksWorse({ verdict, change_percent, threshold_percent }: Standing): boolean {
   return verdict === "inconclusive" && change_percent !== null && change_percent <= -threshold_percent;
+}
+
+export function rulesOutLargeSlowdown({ interval_percent, threshold_percent }: Standing): boolean {
+  return interval_percent !== null && interval_percent[0] > -largeSlowdownPercent(threshold_percent);
 }
 
 /** One of them is surely worse, and none of the others looks it. */

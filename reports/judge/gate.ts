@@ -4,7 +4,8 @@ import { about, accepting, type Doubt, doubt, isVoiding } from "../../engine/bas
 import { groupBy } from "../../engine/base/group_by.ts";
 import type { Comparison, ComparisonRow } from "../../engine/formats/comparison.ts";
 import { isForeign, keyOf, labelOf } from "../../engine/formats/report.ts";
-import { GROSS_FACTOR, largeSlowdownPercent } from "../../engine/stats/thresholds.ts";
+import { rulesOutLargeSlowdown } from "../../engine/stats/stopping_rule.ts";
+import { GROSS_FACTOR } from "../../engine/stats/thresholds.ts";
 import { formatNames } from "../render/numbers.ts";
 import { doubtsOfMatch, type Match } from "./judge.ts";
 import { isTimed } from "./units.ts";
@@ -23,10 +24,6 @@ function worseningOf({ baseline_score: before, candidate_score: after, ratio, di
 
 function hasVerdict({ verdict }: ComparisonRow): boolean {
   return verdict !== "inconclusive" && verdict !== "incomparable";
-}
-
-function rulesOutLargeSlowdown({ interval_percent, threshold_percent }: ComparisonRow): boolean {
-  return interval_percent !== null && interval_percent[0] > -largeSlowdownPercent(threshold_percent);
 }
 
 /** One row that shows something proves that any could. Counts prove nothing about times. */

@@ -74,7 +74,7 @@ export const harnessFlags = {
 };
 
 export const budgetFlag = option(
-  "The most time for one benchmark (default 60s; 120s for a pipeline, and 75s for a service)",
+  "The most time for one benchmark (default 60s; 120s for a pipeline, and 80s for a service)",
   "TIME",
   parseDurationMs,
 );
