@@ -122,8 +122,8 @@ for (const signal of ["SIGINT", "SIGKILL"]) {
 }
 
 test("a rare route that falls behind fails the load, and so does one that misses an objective of its own", async () => {
-  const log = logOf([...Array(199).fill("GET /orders/1"), "GET /export"]);
-  const rare = await served({ log }, ..."--from log --rate 1600 --duration 2s --warmup 0 --p99 10s".split(" "));
+  const log = logOf([...Array(39).fill("GET /orders/1"), "GET /export"]);
+  const rare = await served({ log }, ..."--from log --rate 320 --duration 2s --warmup 0 --p99 10s".split(" "));
   ended(rare.outcome, 1, /GET \/export.*backlog/);
   assert.equal(
     rare.sample.routes.map(({ keeps_up }) => keeps_up),
