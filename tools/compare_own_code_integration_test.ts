@@ -38,6 +38,12 @@ test("a file that git ignores is built on both sides with the project's script, 
   }
 });
 
+test("a name that matches no benchmark is refused with those that exist, also where they need a build", async () => {
+  const files = { "package.json": BUILD, "src/cost.mjs": cost(100), "bench/a_bench.mjs": costing("../dist/cost.mjs") };
+  const folder = await repository({ ...IGNORED, ...files });
+  ended(await compare(folder, "--benchmark", "Nothing"), 2, "No benchmark matches", "Cost");
+});
+
 test("a build is made that a benchmark reaches by the project's entry, or through its own package's link", async () => {
   const required = `const { cost } = require("..");
     require("weir-bench").benchmark("Cost", { mode: "avgt", run: (_, probe) => probe.duration(cost) });`;

@@ -40,12 +40,17 @@ export function pathOf(node: AnyNode): (string | undefined)[] {
   return path[0] === "module" && path[1] === "exports" ? path.slice(1) : path;
 }
 
+/** Empty where the text is computed. */
+function textOf(node: AnyNode | undefined): string {
+  if (node?.type === "TemplateLiteral" && node.expressions.length === 0) return node.quasis[0].value.cooked ?? "";
+  return node?.type === "Literal" ? String(node.value) : "";
+}
+
 /** What `require(…)` or `import(…)` asks for. */
 export function requestOf(node: AnyNode | null | undefined): string | undefined {
-  const literal = (name: AnyNode | undefined): string => (name?.type === "Literal" ? String(name.value) : "");
-  if (node?.type === "ImportExpression") return literal(node.source);
+  if (node?.type === "ImportExpression") return textOf(node.source);
   if (node?.type !== "CallExpression" || node.callee.type !== "Identifier") return undefined;
-  return /^(_*require|__weirRequire|__weirImport)$/.test(node.callee.name) ? literal(node.arguments[0]) : undefined;
+  return /^(_*require|__weirRequire|__weirImport)$/.test(node.callee.name) ? textOf(node.arguments[0]) : undefined;
 }
 
 export function namesIn(pattern: AnyNode): string[] {

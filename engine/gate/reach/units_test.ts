@@ -58,4 +58,10 @@ test("code may call any method where it reads a property whose name is computed,
   assert.equal([...plain, ...computed].filter(callsAny), computed);
 });
 
+test("a module's name in backticks is known, unless a part of it is computed", () => {
+  const required = (name) => mentionsOf(`function f(a) { return require(${name}); }`).modules.map((use) => use.name);
+  assert.equal(required("`./b`"), ["./b"]);
+  assert.equal(required(`\`./\${a}\``), [""]);
+});
+
 test.run();

@@ -157,7 +157,9 @@ export async function prepare(
     if (isMade(after, path)) builder.lend({ by: "", path });
   }
   if (textsOf(commands).length > 0) await builder.provide(committedBuildsIn(after));
-  while (await builder.provide(needsOf(after, catalogue)))
+  while (await builder.provide(needsOf(after, catalogue))) {
     catalogue = await catalogueIn(after, named, selection, caller);
+    checkSelection(catalogue, selection);
+  }
   return { copies: [before, after], catalogue, builder, doubtsOfCommands };
 }
