@@ -18,7 +18,7 @@ import { asReport, resultsIn } from "../../reports/read/read_report.ts";
 /** Runs for `bench`. A command that gives results takes long, and has many samples in each run. */
 const RUNS = { timed: 10, read: 3 };
 /** Short turns let a change in the machine's speed fall on both sides. */
-const SERVICE_TURNS = 30;
+const SERVICE_TURNS = 60;
 
 /** A server that both sides of a comparison start, and the requests that it gets. */
 export interface Service extends Pick<TrialRequest, "from" | "headerFrom"> {

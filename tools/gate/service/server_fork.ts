@@ -21,7 +21,8 @@ import { reportOfServer } from "./service_results.ts";
 const WARMUP = { ms: 1500, callers: 4, requests: 300 };
 /** Of the slower side's rate in its warm-up. */
 const RATE = { share: 0.3, most: 1000 };
-const MEASURED_MS = 1200;
+/** Brief stalls, and not a process's luck, make most of a route's spread. So a longer pair tells more than a fresh one. */
+const MEASURED_MS = 2400;
 
 /** What the servers of all pairs share. The first pair's warm-up sets the rate, unless the user has. */
 export interface Load {
