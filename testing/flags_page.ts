@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { glob } from "zx";
+import { groupBy } from "../engine/base/group_by.ts";
 import type { Block } from "../reports/render/document.ts";
 import { table } from "../reports/render/document.ts";
 import { toMarkdown } from "../reports/render/markdown.ts";
@@ -11,6 +12,7 @@ import type { Tool } from "../tools/cli/tool.ts";
 
 const OPENING =
   "This page is made by make docs from the tools' declarations, as weir TOOL --help is. " +
+  "Flags that several tools share are explained at its end. " +
   "Every tool takes --accept CODE,... for the doubts that are not to void its answer. " +
   "A TIME is written as 500ms, 30s or 5m, and a rate as 500 or 20k.";
 
@@ -28,20 +30,34 @@ function usageOf(name: string, args: Arguments): string {
   return ["weir", name, ...ofKind("positional", "positionals"), "[OPTIONS]", ...ofKind("rest")].join(" ");
 }
 
+function rowsOf({ accept: _, ...args }: Arguments): string[][] {
+  return Object.entries(args).map(([key, one]) => [spelling(key, one), one.description]);
+}
+
 const folder = fileURLToPath(new URL("../tools", import.meta.url));
+const tools = new Map<string, Tool<Arguments>>();
+for (const file of (await glob("*.ts", { cwd: folder, ignore: ["*_test.ts"] })).sort())
+  tools.set(basename(file, ".ts"), (await import(`../tools/${file}`)).default.declared);
+
+const flags = [...tools.values()].flatMap(({ args }) => rowsOf(args)).filter(([flag]) => flag.startsWith("-"));
+const repeated = [...groupBy(flags, String).values()].filter(({ length }) => length > 1).map(([row]) => row);
+// A name that is shared in two meanings stays with its tools, so that it leads to one row.
+const nameOf = ([flag]: string[]): string => flag.split(" ")[0];
+const shared = [...groupBy(repeated, nameOf).values()].filter(({ length }) => length === 1).flat();
+const isShared = (row: string[]): boolean => shared.some((other) => String(other) === String(row));
+
 const blocks: Block[] = [{ type: "text", text: OPENING }];
-for (const file of (await glob("*.ts", { cwd: folder, ignore: ["*_test.ts"] })).sort()) {
-  const name = basename(file, ".ts");
-  const tool: Tool<Arguments> = (await import(`../tools/${file}`)).default.declared;
-  const { accept: _, ...args } = tool.args;
+for (const [name, { description, examples, args }] of tools) {
+  const own = rowsOf(args).filter((row) => !isShared(row));
+  const others = rowsOf(args).filter(isShared).map(nameOf);
   blocks.push(
     { type: "heading", text: name },
-    { type: "text", text: `${tool.description}.` },
-    { type: "code", text: [usageOf(name, args), "", ...tool.examples].join("\n") },
-    table(
-      ["Argument", "Meaning"],
-      Object.entries(args).map(([key, one]) => [spelling(key, one), one.description]),
-    ),
+    { type: "text", text: `${description}.` },
+    { type: "code", text: [usageOf(name, args), "", ...examples].join("\n") },
   );
+  if (own.length > 0) blocks.push(table(["Argument", "Meaning"], own));
+  if (others.length > 0) blocks.push({ type: "text", text: `Shared flags: ${others.join(", ")}.` });
 }
+const sorted = shared.sort(([one], [other]) => one.replace(/^-+/, "").localeCompare(other.replace(/^-+/, ""), "en"));
+blocks.push({ type: "heading", text: "Shared flags" }, table(["Flag", "Meaning"], sorted));
 process.stdout.write(toMarkdown({ title: "Every tool's flags", blocks }));
