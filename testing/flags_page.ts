@@ -48,8 +48,9 @@ const isShared = (row: string[]): boolean => shared.some((other) => String(other
 
 const blocks: Block[] = [{ type: "text", text: OPENING }];
 for (const [name, { description, examples, args }] of tools) {
-  const own = rowsOf(args).filter((row) => !isShared(row));
-  const others = rowsOf(args).filter(isShared).map(nameOf);
+  const rows = rowsOf(args);
+  const own = rows.filter((row) => !isShared(row));
+  const others = rows.filter(isShared).map(nameOf);
   blocks.push(
     { type: "heading", text: name },
     { type: "text", text: `${description}.` },
@@ -58,6 +59,6 @@ for (const [name, { description, examples, args }] of tools) {
   if (own.length > 0) blocks.push(table(["Argument", "Meaning"], own));
   if (others.length > 0) blocks.push({ type: "text", text: `Shared flags: ${others.join(", ")}.` });
 }
-const sorted = shared.sort(([one], [other]) => one.replace(/^-+/, "").localeCompare(other.replace(/^-+/, ""), "en"));
-blocks.push({ type: "heading", text: "Shared flags" }, table(["Flag", "Meaning"], sorted));
+shared.sort(([one], [other]) => one.replace(/^-+/, "").localeCompare(other.replace(/^-+/, ""), "en"));
+blocks.push({ type: "heading", text: "Shared flags" }, table(["Flag", "Meaning"], shared));
 process.stdout.write(toMarkdown({ title: "Every tool's flags", blocks }));
